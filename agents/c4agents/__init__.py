@@ -1,0 +1,1 @@
+"""Who plays: bots, the solver, learners and checkpoints."""

@@ -1,0 +1,52 @@
+"""The one exception for a user's mistake, and the checks that raise it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib.util import find_spec
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """Something that the user gave can't be used. The message names the cause and the fix."""
+
+
+def shown(value: object, limit: int = 70) -> str:
+    """`value` as it is quoted in a message."""
+    text = repr(value)
+    return text if len(text) <= limit else f"{text[: limit - 3]}..."
+
+
+def suggestion(name: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name and lists them all."""
+    names = sorted(valid)
+    nearest = get_close_matches(name[:100].lower(), names, n=1)
+    return (f"Did you mean '{nearest[0]}'? " if nearest else "") + f"Choose from: {', '.join(names)}."
+
+
+def whole_number(name: str, value: object, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {shown(value)}.")
+    return int(value)
+
+
+def number(name: str, value: object, low: float, high: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {shown(value)}.")
+    return float(value)
+
+
+def one_of(name: str, value: object, choices: Iterable[str]) -> str:
+    """The choice that `value` names, in any letter case."""
+    valid = list(choices)
+    if not isinstance(value, str) or value.lower() not in valid:
+        raise InputError(f"{name} can't be {shown(value)}. {suggestion(str(value), valid)}")
+    return value.lower()
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    for module in modules:
+        if find_spec(module) is None:
+            raise InputError(
+                f"This needs the '{extra}' extra, and {module} is not installed. "
+                f'In the c4env checkout, run: pip install ".[{extra}]"'
+            )

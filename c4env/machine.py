@@ -1,0 +1,55 @@
+"""Single processor instructions for kernels. LLVM has a portable form of each, with the same result."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+_WORD = ir.IntType(64)
+_INT = types.int64
+
+
+def _instruction(result: Any, operands: int, emit: Any) -> Any:
+    """An operation on one or two int64 values; `emit` takes LLVM's builder and the operands."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        value = emit(builder, *values)
+        return context.get_dummy_value() if result is types.void else value
+
+    def unary(context: Any, a: Any) -> Any:
+        return result(_INT), generate
+
+    def binary(context: Any, a: Any, b: Any) -> Any:
+        return result(_INT, _INT), generate
+
+    return intrinsic(unary if operands == 1 else binary)
+
+
+def _pointer(builder: Any, address: Any) -> Any:
+    return builder.inttoptr(address, _WORD.as_pointer())
+
+
+def _prefetch(builder: Any, address: Any) -> None:
+    small, byte_pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+    signature = ir.FunctionType(ir.VoidType(), [byte_pointer, small, small, small])
+    function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
+    builder.call(function, [builder.inttoptr(address, byte_pointer), small(0), small(3), small(1)])
+
+
+count_bits = _instruction(_INT, 1, lambda b, bits: b.ctpop(bits))
+lowest_index = _instruction(_INT, 1, lambda b, bits: b.cttz(bits, ir.IntType(1)(0)))
+leading_zeros = _instruction(_INT, 1, lambda b, bits: b.ctlz(bits, ir.IntType(1)(0)))
+
+# Numba lets LLVM assume that signed arithmetic never overflows, and its `>>` copies the sign bit.
+wrapping_add = _instruction(_INT, 2, lambda b, x, y: b.add(x, y))
+wrapping_subtract = _instruction(_INT, 2, lambda b, x, y: b.sub(x, y))
+wrapping_multiply = _instruction(_INT, 2, lambda b, x, y: b.mul(x, y))
+shift_down = _instruction(_INT, 2, lambda b, x, y: b.lshr(x, y))
+
+# Memory by address. Threads may share the words that they `load` and `store`: each access is atomic.
+load = _instruction(_INT, 1, lambda b, address: b.load_atomic(_pointer(b, address), "monotonic", 8, typ=_WORD))
+store = _instruction(types.void, 2, lambda b, address, x: b.store_atomic(x, _pointer(b, address), "monotonic", 8))
+store_unaligned = _instruction(types.void, 2, lambda b, address, x: b.store(x, _pointer(b, address), align=1))
+prefetch = _instruction(types.void, 1, _prefetch)

@@ -1,0 +1,107 @@
+"""The `Player` protocol, and the players that need no knowledge of the game."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from c4env.board import Board
+from c4env.errors import InputError
+from c4env.kernels import Array, kernel
+from c4env.positions import Positions, as_columns
+
+
+@runtime_checkable
+class Player(Protocol):
+    """Anything that chooses moves. It may also have `scores(positions)`: (n, columns) floats, higher is better."""
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        """One 0-based column for each position. It is called on live games only."""
+        ...
+
+
+@dataclass(frozen=True)
+class RandomPlayer:
+    """Uniform over the open columns."""
+
+    board: Board
+
+    def scores(self, positions: Positions) -> Array:
+        return np.where(positions.masks(), 0.0, -np.inf)
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        return best_columns(self.scores(positions), rng)
+
+
+@dataclass(frozen=True)
+class Noisy:
+    """Plays a random column a share of the time, and otherwise as `player` does."""
+
+    player: Player
+    noise: float
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        columns = RandomPlayer(positions.board).choose(positions, rng)
+        careful = np.flatnonzero(rng.random(len(positions)) >= self.noise)
+        if len(careful):
+            columns[careful] = chosen_columns(self.player, positions[careful], rng)
+        return columns
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("scores", "details", "board"):
+            return getattr(self.player, name)
+        raise AttributeError(name)
+
+
+@dataclass(frozen=True)
+class _Policy:
+    policy: Callable[[Array, Array], ArrayLike]
+    name: str
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        return as_columns(self.policy(positions.observations(), positions.masks()), len(positions), "a policy's columns")
+
+
+def as_player(policy: Callable[[Array, Array], ArrayLike]) -> Player:
+    """A `Player` from a function of observations (n, rows, columns, 2) and masks (n, columns) that returns n columns."""
+    return _Policy(policy, getattr(policy, "__name__", "policy"))
+
+
+def chosen_columns(player: Player, positions: Positions, rng: np.random.Generator) -> Array:
+    """`player.choose`, checked for type, shape and range. A full column is for the caller to judge."""
+    columns = as_columns(player.choose(positions, rng), len(positions), "a player's columns")
+    if len(columns) and (columns.min() < 0 or columns.max() >= positions.board.columns):
+        wrong = columns.min() if columns.min() < 0 else columns.max()
+        raise InputError(f"A player chose column {wrong}, which is outside 0 to {positions.board.columns - 1}.")
+    return columns
+
+
+def check_board(board: Board, positions: Positions) -> None:
+    if positions.board != board:
+        raise InputError(f"This player was made for the {board} board, but the positions are on {positions.board}.")
+
+
+def best_columns(scores: Array, rng: np.random.Generator) -> Array:
+    """The highest-scoring column of each row, with ties broken at random."""
+    columns = np.empty(len(scores), np.int64)
+    _break_ties(np.ascontiguousarray(scores, np.float64), rng.random(len(scores)), columns)
+    return columns
+
+
+@kernel
+def _break_ties(scores: Array, draws: Array, columns: Array) -> None:
+    for i in range(len(scores)):
+        best, ties = -np.inf, 0
+        for score in scores[i]:
+            best = max(best, score)
+        for score in scores[i]:
+            ties += score == best
+        passed = int(draws[i] * ties)
+        columns[i] = 0
+        for column in range(scores.shape[1]):
+            if scores[i, column] == best:
+                if passed == 0:
+                    columns[i] = column
+                passed -= 1

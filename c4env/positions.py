@@ -1,0 +1,138 @@
+"""A batch of positions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from c4env.bitboard import has_line, is_over, landing_cell, shape_of, shared_key
+from c4env.board import STANDARD, Board
+from c4env.errors import InputError, shown
+from c4env.kernels import Array, kernel
+from c4env.moves import parse_moves
+from c4env.planes import write_mask, write_observation
+
+
+@dataclass(frozen=True, eq=False)
+class Positions:
+    """Positions on one board, each seen by its side to move. `play` and indexing give new batches."""
+
+    board: Board
+    bits: Array  # (n, 2) int64, C-ordered: the mover's discs and all discs
+
+    @classmethod
+    def from_moves(cls, moves: Iterable[str], board: Board | str = STANDARD) -> "Positions":
+        """One position for each move string, such as `["", "4453"]`."""
+        board = Board.parse(board)
+        texts = [moves] if isinstance(moves, str) else moves
+        return cls(board, np.array([parse_moves(text, board)[1] for text in texts], np.int64).reshape(-1, 2))
+
+    def __len__(self) -> int:
+        return len(self.bits)
+
+    def __getitem__(self, which: Any) -> "Positions":
+        """The batch that an index, a slice, an index array or a boolean mask selects."""
+        return Positions(self.board, np.ascontiguousarray(self.bits[which, :].reshape(-1, 2)))
+
+    def observations(self) -> Array:
+        """(n, rows, columns, 2) int8: top row first, the mover's discs in plane 0."""
+        out = np.empty((len(self), self.board.rows, self.board.columns, 2), np.int8)
+        _observe(self.board.code, self.bits, out)
+        return out
+
+    def masks(self) -> Array:
+        """(n, columns) bool: the open columns."""
+        out = np.empty((len(self), self.board.columns), np.bool_)
+        _mask(self.board.code, self.bits, out)
+        return out
+
+    def plies(self) -> Array:
+        """(n,) int: the number of discs."""
+        return np.bitwise_count(self.bits[:, 1]).astype(np.int64)
+
+    def winners(self) -> Array:
+        """(n,) int8: +1 where the first player has a line, -1 where the second has, otherwise 0."""
+        return np.where(self._facts()[0], self.plies() % 2 * 2 - 1, 0).astype(np.int8)
+
+    def finished(self) -> Array:
+        """(n,) bool: the games that are won or drawn."""
+        return self._facts()[1] != 0
+
+    def keys(self) -> Array:
+        """(n,) int64: a number that a position shares with its mirror image alone."""
+        return self._facts()[2]
+
+    def play(self, columns: ArrayLike) -> "Positions":
+        """The positions after one legal move in each."""
+        moves = as_columns(columns, len(self), "columns")
+        after = np.empty_like(self.bits)
+        index = _play(self.board.code, self.bits, moves, after)
+        if index >= 0:
+            fault = "the game is over" if self.finished()[index] else column_fault(moves[index], self.board)
+            raise InputError(f"Can't play in position {index}: {fault}.")
+        return Positions(self.board, after)
+
+    def _facts(self) -> Array:
+        out = np.empty((3, len(self)), np.int64)
+        _describe(self.board.code, self.bits, out)
+        return out
+
+
+def as_columns(columns: ArrayLike, count: int, what: str) -> Array:
+    """`columns` as `count` int64 values. Their range is for the kernel that uses them to check."""
+    try:
+        array = np.asarray(columns)
+    except (ValueError, TypeError, RuntimeError):
+        array = np.asarray(None)
+    if array.shape != (count,) or (array.dtype.kind not in "iu" and count):
+        raise InputError(
+            f"Expected {what} as integers of shape ({count},), but got {array.dtype} of shape {array.shape}: "
+            f"{shown(columns)}."
+        )
+    return np.ascontiguousarray(array, np.int64)
+
+
+def column_fault(column: int, board: Board) -> str:
+    """Why a column that was refused can't be played."""
+    if 0 <= column < board.columns:
+        return f"column {column} (0-based) is full"
+    return f"column {column} is outside 0 to {board.columns - 1}"
+
+
+@kernel
+def _observe(code: int, bits: Array, out: Array) -> None:
+    shape = shape_of(code)
+    for i in range(len(bits)):
+        write_observation(bits[i, 0], bits[i, 0] ^ bits[i, 1], shape, out, i)
+
+
+@kernel
+def _mask(code: int, bits: Array, out: Array) -> None:
+    shape = shape_of(code)
+    for i in range(len(bits)):
+        write_mask(bits[i, 1], shape, out, i)
+
+
+@kernel
+def _describe(code: int, bits: Array, out: Array) -> None:
+    shape = shape_of(code)
+    for i in range(len(bits)):
+        own, occupied = bits[i, 0], bits[i, 1]
+        out[0, i] = has_line(own ^ occupied, shape)
+        out[1, i] = is_over(own, occupied, shape)
+        out[2, i] = shared_key(own, occupied, shape)
+
+
+@kernel
+def _play(code: int, bits: Array, columns: Array, after: Array) -> int:
+    """Returns the index of the first illegal move, or -1."""
+    shape = shape_of(code)
+    for i in range(len(bits)):
+        own, occupied = bits[i, 0], bits[i, 1]
+        cell = landing_cell(occupied, columns[i], shape) if 0 <= columns[i] < shape.columns else 0
+        if not cell or is_over(own, occupied, shape):
+            return i
+        after[i, 0], after[i, 1] = own ^ occupied, occupied | cell
+    return -1

@@ -1,0 +1,153 @@
+"""The Gymnasium vector environment: a whole batch of games in each kernel call."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from c4env import turns
+from c4env.arena import Arena
+from c4env.board import Board
+from c4env.env import ConnectFourEnv, observation_space
+from c4env.errors import InputError, one_of, shown
+from c4env.kernels import Array
+from c4env.player import Player
+from c4env.positions import Positions
+from c4env.render import check_mode, render
+
+Info = dict[str, Any]
+_MODES = {mode.name.lower().replace("_", ""): mode for mode in AutoresetMode}
+
+
+class ConnectFourVectorEnv(VectorEnv):
+    """`num_envs` games of `ConnectFourEnv`, in any of Gymnasium's three autoreset modes.
+
+    With DISABLED, a finished game ignores its actions, and stays terminated with reward 0, until it is reset.
+    """
+
+    metadata: dict[str, Any] = {**ConnectFourEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        opponent: str | Player | None = "random",
+        seat: str = "random",
+        board: Board | str = "7x6",
+        opening_plies: int = 0,
+        illegal_move: str = "forfeit",
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    ) -> None:
+        self.board = Board.parse(board)
+        self.arena = Arena(num_envs, self.board, opponent, seat, opening_plies, illegal_move)
+        self.num_envs = len(self.arena.state)
+        self.render_mode = check_mode(render_mode)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            autoreset_mode = _MODES[one_of("autoreset_mode", str(autoreset_mode).replace("_", ""), _MODES)]
+        self.autoreset_mode = autoreset_mode
+        self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
+
+    # The trainer makes an environment for every batch of games and reads no space, so these are built on demand.
+    @cached_property
+    def single_observation_space(self) -> spaces.Space[Any]:  # type: ignore[override]
+        return observation_space(self.board)
+
+    @cached_property
+    def single_action_space(self) -> spaces.Space[Any]:  # type: ignore[override]
+        return spaces.Discrete(self.board.columns)
+
+    @cached_property
+    def observation_space(self) -> spaces.Space[Any]:  # type: ignore[override]
+        return batch_space(self.single_observation_space, self.num_envs)
+
+    @cached_property
+    def action_space(self) -> spaces.Space[Any]:  # type: ignore[override]
+        return batch_space(self.single_action_space, self.num_envs)
+
+    def set_opponent(self, opponent: str | Player | None) -> None:
+        """Change the opponent from its next move on."""
+        self.arena.set_opponent(opponent)
+
+    def action_masks(self) -> Array:
+        return self.positions().masks().view(np.int8)
+
+    def positions(self) -> Positions:
+        """Every game's position, for a `Player` to choose from."""
+        return self.arena.positions()
+
+    def reset(self, *, seed: int | Sequence[int] | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        """Start all games, or those in `options["reset_mask"]`; from `options["moves"]`, if given."""
+        arena, options = self.arena, options or {}
+        which = arena.everyone
+        if options.get("reset_mask") is not None:
+            mask = np.asarray(options["reset_mask"])
+            if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+                raise InputError(f"reset_mask must be {self.num_envs} booleans, not {shown(options['reset_mask'])}.")
+            which = np.flatnonzero(mask)
+        if isinstance(seed, Sequence):
+            seed = None if None in seed else int(np.random.SeedSequence(seed).generate_state(1)[0])
+        super().reset(seed=seed)
+        if arena.rng is not self.np_random:
+            arena.seed(self.np_random)
+        with arena.all_or_nothing():
+            if options.get("moves") is not None:
+                arena.resume(which, options["moves"])
+            else:
+                arena.deal(which)
+        return self._view({})
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
+        arena = self.arena
+        if arena.rng is None:
+            raise ResetNeeded("No game is in progress. Call reset() first.")
+        rewards, info = np.zeros(self.num_envs, np.float32), {}
+        with arena.all_or_nothing():
+            idle = arena.finished()
+            arena.play(actions)
+            if self.autoreset_mode is AutoresetMode.NEXT_STEP:
+                arena.deal(idle.nonzero()[0])
+            terminated = arena.finished()
+            ended = terminated > idle
+            which = ended.nonzero()[0]
+            if len(which):
+                info = self._settle(which, ended, rewards)
+                if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                    info = self._as_final(which, ended, info)
+                    arena.deal(which)
+        observations, info = self._view(info)
+        return observations, rewards, terminated, np.zeros(self.num_envs, np.bool_), info
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        positions = self.positions()
+        return tuple(render(positions[i], self.render_mode) for i in range(self.num_envs))
+
+    def _view(self, info: Info) -> tuple[Array, Info]:
+        observations, info["action_mask"] = self.arena.view()
+        info["_action_mask"] = np.ones(self.num_envs, np.bool_)
+        if self.render_mode == "human":
+            self.render()
+        return observations, info
+
+    def _settle(self, which: Array, ended: Array, rewards: Array) -> Info:
+        """Write the rewards of the games that have just ended, and give their info."""
+        arena = self.arena
+        forfeits, moves = np.zeros(self.num_envs, np.bool_), np.full_like(arena.moves, -1)
+        turns.settle(arena.state, arena.moves, which, arena.replies, rewards, forfeits, moves)
+        return {"moves": moves, "_moves": ended, "illegal_move": forfeits, "_illegal_move": ended.copy()}
+
+    def _as_final(self, which: Array, ended: Array, info: Info) -> Info:
+        """SAME_STEP's form. `final_obs` holds objects, since wrappers put observations of any shape into it."""
+        observations, masks = self.arena.view(which)
+        final = np.empty(self.num_envs, object)
+        final[which] = np.fromiter(observations, object, len(which))
+        info["action_mask"] = np.zeros((self.num_envs, self.board.columns), np.int8)
+        info["action_mask"][which] = masks
+        info["_action_mask"] = ended.copy()
+        return {"final_obs": final, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
