@@ -31,6 +31,11 @@ def _pointer(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, _WORD.as_pointer())
 
 
+def _load_byte(builder: Any, address: Any) -> Any:
+    byte = ir.IntType(8)
+    return builder.sext(builder.load(builder.inttoptr(address, byte.as_pointer()), typ=byte), _WORD)
+
+
 def _prefetch(builder: Any, address: Any) -> None:
     small, byte_pointer = ir.IntType(32), ir.IntType(8).as_pointer()
     signature = ir.FunctionType(ir.VoidType(), [byte_pointer, small, small, small])
@@ -52,4 +57,5 @@ shift_down = _instruction(_INT, 2, lambda b, x, y: b.lshr(x, y))
 load = _instruction(_INT, 1, lambda b, address: b.load_atomic(_pointer(b, address), "monotonic", 8, typ=_WORD))
 store = _instruction(types.void, 2, lambda b, address, x: b.store_atomic(x, _pointer(b, address), "monotonic", 8))
 store_unaligned = _instruction(types.void, 2, lambda b, address, x: b.store(x, _pointer(b, address), align=1))
+load_byte = _instruction(_INT, 1, _load_byte)
 prefetch = _instruction(types.void, 1, _prefetch)

@@ -1,0 +1,143 @@
+"""The `lines` and `weights` bots. They weigh the lines through a move differently, and look ahead alike."""
+
+from functools import cache
+from itertools import product
+
+import numpy as np
+
+from c4agents.bots.scoring import WIN, score_columns
+from c4agents.bots.tactical import WINS, Tactical
+from c4env.bitboard import Bits, Shape, landing_cell, playable_cells, shape_of, winning_moves
+from c4env.board import Board
+from c4env.errors import number, one_of, whole_number
+from c4env.kernels import Array, inline, kernel
+from c4env.machine import count_bits, lowest_index
+from c4env.player import best_columns
+from c4env.positions import Positions
+
+MAX_DEPTH = 10
+MAX_WEIGHT = 1000
+BLOCK = 499_999.0
+_STYLES = {"offensive": (2, 10, 1, 5), "defensive": (1, 5, 2, 10)}
+
+
+class Lines:
+    """Scores a move by the number of winning lines through it that are still open."""
+
+    def __init__(self, board: Board, depth: int = 2, fraction: float = 0.5) -> None:
+        self._scorer = _LookAhead(board, depth, fraction, made=[1.0] * 5, blocked=[0.0] * 5, block_first=False)
+        self.scores, self.choose = self._scorer.scores, self._scorer.choose
+
+
+class Weights:
+    """Scores a move by the lines that it makes and blocks. Making a whole line comes first, then blocking one."""
+
+    def __init__(
+        self,
+        board: Board,
+        style: str = "offensive",
+        depth: int = 2,
+        fraction: float = 0.5,
+        make2: float | None = None,
+        make3: float | None = None,
+        block2: float | None = None,
+        block3: float | None = None,
+    ) -> None:
+        given = {"make2": make2, "make3": make3, "block2": block2, "block3": block3}
+        make2, make3, block2, block3 = (
+            number(name, usual if weight is None else weight, 0, MAX_WEIGHT)
+            for (name, weight), usual in zip(given.items(), _STYLES[one_of("style", style, _STYLES)], strict=True)
+        )
+        made, blocked = [0, make3, make2, 0, 0], [0, block3, block2, 0, 0]
+        self._scorer = _LookAhead(board, depth, fraction, made, blocked, block_first=True)
+        self.scores, self.choose = self._scorer.scores, self._scorer.choose
+
+
+class _LookAhead:
+    """A move's base score, less a fraction of the best reply's score.
+
+    `made[k]` is the worth of an open line that lacks k discs after the move, and `blocked[k]` that of the opponent's.
+    """
+
+    def __init__(
+        self, board: Board, depth: int, fraction: float, made: list[float], blocked: list[float], block_first: bool
+    ) -> None:
+        self.board = board
+        self.depth = whole_number("depth", depth, 1, MAX_DEPTH)
+        weights = np.array([made, blocked], np.float64)
+        self.settings = (_lines_through(board), weights, number("fraction", fraction, 0, 1), self.depth, block_first)
+
+    def scores(self, positions: Positions) -> Array:
+        return score_columns(_score, self.board, positions, 0.03 * self.board.columns**self.depth, *self.settings)
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        # With a fraction near 1, a forced win further on can outscore the win at hand.
+        wins = Tactical(self.board).scores(positions) == WINS
+        return best_columns(np.where(wins, np.inf, self.scores(positions)), rng)
+
+
+@cache
+def _lines_through(board: Board) -> Array:
+    """Row b lists the lines through bit b, and ends with zeros."""
+    table = np.zeros((64, 4 * board.connect + 1), np.int64)
+    for column, row, (right, up) in product(range(board.columns), range(board.rows), ((0, 1), (1, 0), (1, 1), (1, -1))):
+        cells = [(column + i * right, row + i * up) for i in range(board.connect)]
+        if cells[-1][0] < board.columns and 0 <= cells[-1][1] < board.rows:
+            bits = [x * (board.rows + 1) + y for x, y in cells]
+            for bit in bits:
+                table[bit, np.count_nonzero(table[bit])] = sum(1 << b for b in bits)
+    return table
+
+
+@inline
+def _base_score(own: Bits, theirs: Bits, cell: Bits, shape: Shape, lines: Array, weights: Array) -> float:
+    total = 0.0
+    for line in lines[lowest_index(cell)]:
+        if not line:
+            break
+        total += weights[0, shape.connect - 1 - count_bits(line & own)] * (line & theirs == 0)
+        total += weights[1, shape.connect - 1 - count_bits(line & theirs)] * (line & own == 0)
+    return total
+
+
+@kernel
+def _move_score(
+    own: Bits, occupied: Bits, cell: Bits, depth: int, shape: Shape, lines: Array, weights: Array, fraction: float,
+    halt: Array,
+) -> float:  # fmt: skip
+    """The score of a move that doesn't win at once."""
+    theirs, after = own ^ occupied, occupied | cell
+    base = _base_score(own, theirs, cell, shape, lines, weights)
+    if depth == 1 or after == shape.all_cells or halt[0]:
+        return base
+    replies, wins = playable_cells(after, shape), winning_moves(theirs, after, shape)
+    best = -np.inf
+    while replies:
+        reply = replies & -replies
+        replies ^= reply
+        if reply & wins:
+            best = max(best, WIN)
+        elif depth == 2:
+            best = max(best, _base_score(theirs, own | cell, reply, shape, lines, weights))
+        else:
+            best = max(best, _move_score(theirs, after, reply, depth - 1, shape, lines, weights, fraction, halt))
+    return base - fraction * best
+
+
+@kernel
+def _score(
+    start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array,
+    lines: Array, weights: Array, fraction: float, depth: int, block_first: bool,
+) -> None:  # fmt: skip
+    shape = shape_of(code)
+    for i in range(start, stop):
+        own, occupied = bits[i, 0], bits[i, 1]
+        wins, blocks = winning_moves(own, occupied, shape), winning_moves(own ^ occupied, occupied, shape)
+        for column in range(shape.columns):
+            cell = landing_cell(occupied, column, shape)
+            if cell & wins:
+                scores[i, column] = WIN
+            elif block_first and cell & blocks:
+                scores[i, column] = BLOCK
+            elif cell:
+                scores[i, column] = _move_score(own, occupied, cell, depth, shape, lines, weights, fraction, halt)

@@ -1,0 +1,45 @@
+"""What players that score columns in a kernel have in common."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from c4env.bitboard import landing_cell, sensible_moves, shape_of
+from c4env.board import Board
+from c4env.kernels import Array, kernel
+from c4env.player import check_board
+from c4env.positions import Positions
+from c4env.threads import split_search
+
+WIN = 999_999.0
+_WORTH_MERGING = 1.0  # microseconds a position, above which looking for repeats in a batch pays
+
+
+def score_columns(
+    work: Callable[..., None], board: Board, positions: Positions, microseconds: float, *settings: object
+) -> Array:
+    """Run `work(start, stop, halt, code, bits, scores, *settings)`, which leaves -inf in columns that it skips."""
+    check_board(board, positions)
+    bits, copies = positions.bits, None
+    if microseconds > _WORTH_MERGING and len(bits) > 8:
+        _, firsts, copies = np.unique(bits[:, 0] + bits[:, 1], return_index=True, return_inverse=True)
+        bits = bits[firsts]
+    scores = np.full((len(bits), board.columns), -np.inf)
+    split_search(work, len(bits), microseconds, board.code, bits, scores, *settings)
+    return scores if copies is None else scores[copies]
+
+
+def sensible_columns(positions: Positions) -> Array:
+    """(n, columns) bool: the wins in one; failing those, the moves that don't lose at once; failing those, all."""
+    out = np.empty((len(positions), positions.board.columns), np.bool_)
+    _sensible(positions.board.code, positions.bits, out)
+    return out
+
+
+@kernel
+def _sensible(code: int, bits: Array, out: Array) -> None:
+    shape = shape_of(code)
+    for i in range(len(bits)):
+        moves = sensible_moves(bits[i, 0], bits[i, 1], shape)
+        for column in range(shape.columns):
+            out[i, column] = moves & landing_cell(bits[i, 1], column, shape) != 0

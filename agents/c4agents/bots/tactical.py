@@ -1,0 +1,38 @@
+"""The `tactical` bot: wins if it can, blocks if it must, and otherwise plays at random."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from c4agents.bots.scoring import score_columns
+from c4env.bitboard import landing_cell, shape_of, winning_moves
+from c4env.board import Board
+from c4env.kernels import Array, kernel
+from c4env.player import best_columns
+from c4env.positions import Positions
+
+BLOCKS, WINS = 1.0, 2.0
+
+
+@dataclass(frozen=True)
+class Tactical:
+    board: Board
+
+    def scores(self, positions: Positions) -> Array:
+        """2 for a win, 1 for a block, otherwise 0."""
+        return score_columns(_score, self.board, positions, 0.01)
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        return best_columns(self.scores(positions), rng)
+
+
+@kernel
+def _score(start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array) -> None:
+    shape = shape_of(code)
+    for i in range(start, stop):
+        own, occupied = bits[i, 0], bits[i, 1]
+        wins, blocks = winning_moves(own, occupied, shape), winning_moves(own ^ occupied, occupied, shape)
+        for column in range(shape.columns):
+            cell = landing_cell(occupied, column, shape)
+            if cell:
+                scores[i, column] = WINS if cell & wins else BLOCKS if cell & blocks else 0.0

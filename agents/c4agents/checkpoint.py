@@ -1,0 +1,95 @@
+"""The checkpoint format, and finding a run's checkpoints."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, SerializeAsAny
+
+from c4agents.learner import Learner, LearnerSettings, learner_settings
+from c4agents.settings import Settings
+from c4agents.storage import DamagedFileError, read_archive, write_archive
+from c4env.board import Board
+from c4env.errors import InputError
+from c4env.kernels import Array
+
+FORMAT, VERSION = "c4env checkpoint", 1
+FOLDER = "checkpoints"
+_log = logging.getLogger("c4env")
+
+AnyLearnerSettings = Annotated[SerializeAsAny[LearnerSettings], BeforeValidator(learner_settings)]
+
+
+class Header(Settings):
+    format: str = FORMAT
+    version: int = VERSION
+    board: str
+    seed: int = Field(ge=0)
+    games: int
+    learner: AnyLearnerSettings
+    depth: int | None = None  # the search that it plays with when a spec names none
+    trainer: dict[str, Any] = Field(default_factory=dict)  # where its run stood; not needed to play
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    header: Header
+    state: Mapping[str, Array]
+    pool: list[dict[str, Array]] = field(default_factory=list)  # the states of the run's past selves
+
+    def save(self, path: Path, compress: bool = False) -> None:
+        arrays = {f"learner/{name}": array for name, array in self.state.items()}
+        arrays |= {f"pool{i}/{name}": array for i, past in enumerate(self.pool) for name, array in past.items()}
+        write_archive(path, self.header.model_dump(mode="json"), arrays, compress)
+
+    @classmethod
+    def load(cls, path: Path, header_only: bool = False) -> "Checkpoint":
+        header, arrays = read_archive(path, FORMAT, VERSION, header_only=header_only)
+        groups: dict[str, dict[str, Array]] = {}
+        for full_name, array in arrays.items():
+            group, _, name = full_name.partition("/")
+            groups.setdefault(group, {})[name] = array
+        return cls(Header.read(header, str(path)), groups.pop("learner", {}), list(groups.values()))
+
+    def check_board(self, board: Board | None) -> Board:
+        own = Board.parse(self.header.board)
+        if board not in (None, own):
+            raise InputError(f"this agent was trained on {own} and can't play on {board}. Use the board {own}.")
+        return own
+
+    def learner(self) -> Learner:
+        learner = self.header.learner.build(Board.parse(self.header.board), self.header.seed)
+        restore(learner, self.state)
+        return learner
+
+
+def restore(learner: Learner, state: Mapping[str, Array]) -> None:
+    try:
+        learner.load_state(state)
+    except (KeyError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"the checkpoint's arrays don't fit the learner's settings ({error}).") from error
+
+
+def numbered_path(run: Path, games: int) -> Path:
+    return run / FOLDER / f"{games:012d}.npz"
+
+
+def numbered(run: Path) -> list[Path]:
+    """A run's checkpoints, oldest first."""
+    return sorted(path for path in (run / FOLDER).glob("*.npz") if path.stem.isdecimal())
+
+
+def open_checkpoint(path: Path) -> tuple[Path, Checkpoint]:
+    """A checkpoint file, or the newest checkpoint of a run folder that is not damaged."""
+    if not path.is_dir():
+        return path, Checkpoint.load(path)
+    for candidate in reversed(numbered(path)):
+        try:
+            return candidate, Checkpoint.load(candidate)
+        except DamagedFileError as error:
+            if candidate == numbered(path)[0]:
+                raise
+            _log.warning("%s Using the checkpoint before it.", error)
+    raise InputError(f"{path} is not a run folder with a checkpoint. Give a folder that `c4 train` wrote.")

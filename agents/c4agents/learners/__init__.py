@@ -1,0 +1,1 @@
+"""The learners. Each has a settings class that builds it."""

@@ -1,0 +1,80 @@
+"""Maximin a level at a time, for values that are cheap only in large batches."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from c4agents.learners.returns import A_PLY, PROVEN
+from c4env.bitboard import column_of, playable_cells, safe_moves, shape_of, winning_moves
+from c4env.kernels import Array, kernel
+from c4env.machine import count_bits
+from c4env.positions import Positions
+from c4env.threads import check_time
+
+MAX_DEPTH = 9
+_AT_ONCE = 8192  # positions, which bounds the memory of a level
+
+Evaluate = Callable[[Positions], Array]  # the value of each position for its side to move
+
+
+def search_scores(positions: Positions, depth: int, evaluate: Evaluate, skip_obvious: bool = False) -> Array:
+    """(n, columns): each move's value, `depth` plies deep. With `skip_obvious`, a forced move just gets 0."""
+    board = positions.board
+    scores = np.full((len(positions), board.columns), -np.inf)
+    children, places = np.empty((scores.size, 2), np.int64), np.empty(scores.size, np.int64)
+    count = _expand(board.code, positions.bits, skip_obvious, scores, children, places)
+    if count:
+        keys = children[:count, 0] + children[:count, 1]
+        _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
+        distinct = Positions(board, children[firsts])
+        parts = [_values(distinct[i : i + _AT_ONCE], depth - 1, evaluate) for i in range(0, len(distinct), _AT_ONCE)]
+        scores.reshape(-1)[places[:count]] = -np.concatenate(parts)[copies]
+    return scores
+
+
+def _values(positions: Positions, depth: int, evaluate: Evaluate) -> Array:
+    check_time()
+    if depth == 0:
+        return evaluate(positions)
+    bits, signs = positions.bits.copy(), np.ones(len(positions))
+    _play_forced(positions.board.code, bits, signs)
+    return signs * search_scores(Positions(positions.board, bits), depth, evaluate).max(axis=1)
+
+
+@kernel
+def _expand(code: int, bits: Array, skip_obvious: bool, scores: Array, children: Array, places: Array) -> int:
+    """Score the moves that end the game or lose at once, and list the positions that the others lead to."""
+    shape = shape_of(code)
+    count = 0
+    for i in range(len(bits)):
+        own, occupied = bits[i, 0], bits[i, 1]
+        plies, wins, safe = count_bits(occupied), winning_moves(own, occupied, shape), safe_moves(own, occupied, shape)
+        moves = playable_cells(occupied, shape)
+        while moves:
+            cell = moves & -moves
+            moves ^= cell
+            column = column_of(cell, shape)
+            if cell & wins:
+                scores[i, column] = PROVEN - A_PLY * (plies + 1)
+            elif not cell & safe:
+                scores[i, column] = -(PROVEN - A_PLY * (plies + 2))
+            elif plies + 1 == shape.cells or (skip_obvious and (wins != 0 or cell == safe)):
+                scores[i, column] = 0.0
+            else:
+                children[count, 0], children[count, 1] = own ^ occupied, occupied | cell
+                places[count] = i * shape.columns + column
+                count += 1
+    return count
+
+
+@kernel
+def _play_forced(code: int, bits: Array, signs: Array) -> None:
+    """Play on while only one move doesn't lose at once, short of filling the board."""
+    shape = shape_of(code)
+    for i in range(len(bits)):
+        while True:
+            own, occupied = bits[i, 0], bits[i, 1]
+            safe = safe_moves(own, occupied, shape)
+            if count_bits(safe) != 1 or occupied | safe == shape.all_cells:
+                break
+            bits[i, 0], bits[i, 1], signs[i] = own ^ occupied, occupied | safe, -signs[i]

@@ -1,0 +1,88 @@
+"""The policy and value network, and the players that use it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from c4agents.bots.scoring import sensible_columns
+from c4agents.learner import DivergedError
+from c4agents.learners.batch_search import MAX_DEPTH, search_scores
+from c4agents.learners.features import feature_count, features
+from c4env.board import Board
+from c4env.errors import whole_number
+from c4env.kernels import Array
+from c4env.player import best_columns, check_board
+from c4env.positions import Positions
+
+_MASKED = -1e9
+
+
+class PolicyValueNetwork(nn.Module):
+    """A residual MLP. It gives a logit for each column, and the mover's value before its tanh."""
+
+    def __init__(self, board: Board, width: int, blocks: int) -> None:
+        super().__init__()
+        self.entry = nn.Linear(feature_count(board), width)
+        self.blocks = nn.ModuleList(
+            nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.ReLU(inplace=True), nn.Linear(width, width))
+            for _ in range(blocks)
+        )
+        self.head = nn.Linear(width, board.columns + 1)
+
+    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        hidden = self.entry(inputs).relu_()
+        for block in self.blocks:
+            hidden = hidden + block(hidden)
+        outputs = self.head(hidden)
+        return outputs[:, :-1], outputs[:, -1]
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.head.weight.device)
+
+    def judge(self, positions: Positions) -> tuple[Tensor, Tensor]:
+        """The policy's log-probabilities, over the sensible moves alone, and the value before its tanh."""
+        logits, values = self(self.tensor(features(positions)))
+        return logits.masked_fill(self.tensor(~sensible_columns(positions)), _MASKED).log_softmax(dim=1), values
+
+    @torch.inference_mode()
+    def policy(self, positions: Positions) -> tuple[Array, Array]:
+        """`judge` as arrays, with values from -1 to 1."""
+        log_chances, values = self.judge(positions)
+        return _finite(log_chances), np.tanh(_finite(values))
+
+    @torch.inference_mode()
+    def values(self, positions: Positions) -> Array:
+        return np.tanh(_finite(self(self.tensor(features(positions)))[1]))
+
+
+@dataclass(frozen=True)
+class NeuralPlayer:
+    """At depth 0 it plays the policy's likeliest move; otherwise it searches on the values."""
+
+    board: Board
+    network: PolicyValueNetwork
+    depth: int
+
+    def __post_init__(self) -> None:
+        whole_number("A neural agent's depth", self.depth, 0, MAX_DEPTH)
+
+    def scores(self, positions: Positions, skip_obvious: bool = False) -> Array:
+        check_board(self.board, positions)
+        if self.depth:
+            return search_scores(positions, self.depth, self.network.values, skip_obvious)
+        return np.where(positions.masks(), np.exp(self.network.policy(positions)[0]), -np.inf)
+
+    def rank(self, positions: Positions) -> Array:
+        return self.scores(positions, skip_obvious=True)
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        return best_columns(self.rank(positions), rng)
+
+
+def _finite(tensor: Tensor) -> Array:
+    array = tensor.cpu().numpy().astype(np.float64)
+    if not np.isfinite(array).all():
+        raise DivergedError("the network's output is not finite")
+    return array

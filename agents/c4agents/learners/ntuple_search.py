@@ -1,0 +1,175 @@
+"""Plays by an n-tuple network's values, bare or with an alpha-beta search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from c4agents.bots.scoring import score_columns
+from c4agents.learners.patterns import UNIT, Network, locate, sum_after
+from c4agents.learners.returns import A_PLY, PROVEN
+from c4env.bitboard import (
+    Bits,
+    Shape,
+    central_column,
+    column_cells,
+    landing_cell,
+    position_key,
+    safe_moves,
+    shape_of,
+    winning_moves,
+)
+from c4env.board import Board
+from c4env.chance import scrambled
+from c4env.errors import whole_number
+from c4env.kernels import Array, inline, kernel
+from c4env.machine import count_bits, lowest_index
+from c4env.player import best_columns
+from c4env.positions import Positions
+
+MAX_DEPTH = 20
+_WIN = 2**40  # less the number of discs once the game is won; beyond any sum of weights
+_INFINITY = 2 * _WIN
+_KEY, _DEPTH, _LOWER, _UPPER = range(4)  # the fields of a remembered result
+
+
+@dataclass(frozen=True)
+class NTuplePlayer:
+    board: Board
+    network: Network
+    depth: int = 1
+
+    def __post_init__(self) -> None:
+        whole_number("An n-tuple agent's depth", self.depth, 1, MAX_DEPTH)
+
+    def scores(self, positions: Positions) -> Array:
+        """Learned values from -1 to 1. A proven win or loss lies beyond them."""
+        return self._search(positions, exact=True)
+
+    def rank(self, positions: Positions) -> Array:
+        """Quicker than `scores`: only the best columns are sure to be exact, and a forced move isn't looked at."""
+        return self._search(positions, exact=False)
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        return best_columns(self.rank(positions), rng)
+
+    def _search(self, positions: Positions, exact: bool) -> Array:
+        microseconds = 1.0 * 2.6 ** (self.depth - 1)
+        return score_columns(self._work, self.board, positions, microseconds, exact)
+
+    def _work(self, start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array, exact: bool) -> None:
+        places = np.empty((self.board.cells + 1, len(self.network.origins)), np.uint32)
+        ranks = np.empty((self.board.cells + 1, self.board.columns), np.int64)
+        memory = np.zeros((1 << min(self.depth + 3, 19), 4), np.int64)
+        _score(start, stop, halt, code, bits, scores, self.depth, exact, self.network, places, ranks, memory)
+
+
+@inline
+def _descend(network: Network, places: Array, plies: int, cell: Bits) -> None:
+    step, before, after = network.steps[plies & 1, lowest_index(cell)], places[plies], places[plies + 1]
+    for reading in range(len(step)):
+        after[reading] = before[reading] + step[reading]
+
+
+@inline
+def _bare_value(network: Network, places: Array, plies: int, cell: Bits, shape: Shape) -> int:
+    return 0 if plies + 1 == shape.cells else -sum_after(network, places[plies], plies & 1, cell)
+
+
+@kernel
+def _value(
+    own: Bits, occupied: Bits, depth: int, alpha: int, beta: int,
+    shape: Shape, network: Network, places: Array, ranks: Array, memory: Array, halt: Array,
+) -> int:  # fmt: skip
+    """The mover's value at `depth` >= 1: exact within (alpha, beta), else a bound. It has no win in one."""
+    if occupied == shape.all_cells or halt[0]:
+        return 0
+    plies, theirs = count_bits(occupied), own ^ occupied
+    moves = safe_moves(own, occupied, shape)
+    if not moves:
+        return plies + 2 - _WIN
+    if moves & (moves - 1) == 0:
+        _descend(network, places, plies, moves)
+        return -_value(theirs, occupied | moves, depth, -beta, -alpha, shape, network, places, ranks, memory, halt)
+
+    best = -_INFINITY
+    if depth == 1:
+        for rank in range(shape.columns):
+            cell = moves & column_cells(central_column(rank, shape), shape)
+            if cell:
+                best = max(best, _bare_value(network, places, plies, cell, shape))
+                if best >= beta:
+                    break
+        return best
+
+    # A result is reused only at its own depth, so that no value depends on what was searched before.
+    key = position_key(own, occupied)
+    known = memory[scrambled(key) & len(memory) - 1]
+    if known[_KEY] == key and known[_DEPTH] == depth:
+        if known[_LOWER] >= beta or known[_LOWER] == known[_UPPER]:
+            return known[_LOWER]
+        if known[_UPPER] <= alpha:
+            return known[_UPPER]
+
+    order = ranks[plies]
+    for column in range(shape.columns):
+        cell = moves & column_cells(column, shape)
+        order[column] = _bare_value(network, places, plies, cell, shape) if cell else -_INFINITY
+    for tried in range(count_bits(moves)):
+        column = 0
+        for other in range(1, shape.columns):
+            column = other if order[other] > order[column] else column
+        order[column] = -_INFINITY
+        cell = moves & column_cells(column, shape)
+        _descend(network, places, plies, cell)
+        floor, after = max(alpha, best), occupied | cell
+        ceiling = floor + 1 if tried and depth > 2 else beta
+        value = -_value(theirs, after, depth - 1, -ceiling, -floor, shape, network, places, ranks, memory, halt)
+        if ceiling <= value < beta:
+            value = -_value(theirs, after, depth - 1, -beta, 1 - value, shape, network, places, ranks, memory, halt)
+        best = max(best, value)
+        if best >= beta:
+            break
+    known[_KEY], known[_DEPTH] = key, depth
+    known[_LOWER], known[_UPPER] = best if best > alpha else -_INFINITY, best if best < beta else _INFINITY
+    return best
+
+
+@inline
+def _as_score(value: int) -> float:
+    if abs(value) < _WIN // 2:
+        return np.tanh(value / UNIT)
+    return np.sign(value) * (PROVEN - A_PLY * (_WIN - abs(value)))
+
+
+@kernel
+def _score(
+    start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array,
+    depth: int, exact: bool, network: Network, places: Array, ranks: Array, memory: Array,
+) -> None:  # fmt: skip
+    shape = shape_of(code)
+    lowest = np.int64(-_INFINITY)
+    for i in range(start, stop):
+        own, occupied = bits[i, 0], bits[i, 1]
+        plies, wins, safe = count_bits(occupied), winning_moves(own, occupied, shape), safe_moves(own, occupied, shape)
+        obvious = not exact and (wins != 0 or safe & (safe - 1) == 0)
+        if not obvious:
+            locate(network, own, occupied, places[plies])
+        best = lowest
+        for rank in range(shape.columns):
+            column = central_column(rank, shape)
+            cell = landing_cell(occupied, column, shape)
+            if not cell:
+                continue
+            if cell & wins:
+                value = _WIN - plies - 1
+            elif not cell & safe:
+                value = plies + 2 - _WIN
+            elif obvious:
+                value = 0
+            elif depth == 1:
+                value = _bare_value(network, places, plies, cell, shape)
+            else:
+                _descend(network, places, plies, cell)
+                theirs, after, beta = own ^ occupied, occupied | cell, -lowest if exact else 1 - best
+                value = -_value(theirs, after, depth - 1, lowest, beta, shape, network, places, ranks, memory, halt)
+            scores[i, column], best = _as_score(value), max(best, value)

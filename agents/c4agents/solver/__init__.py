@@ -1,0 +1,1 @@
+"""Perfect play: the exact solver, its books and the `perfect` player."""

@@ -1,0 +1,37 @@
+"""The `perfect` player."""
+
+import numpy as np
+
+from c4agents.solver.search import FULL, UNKNOWN
+from c4agents.solver.solver import MAX_SECONDS, Solver
+from c4env.board import Board
+from c4env.errors import number
+from c4env.kernels import Array
+from c4env.positions import Positions
+from c4env.threads import OutOfTimeError
+
+
+class Perfect:
+    """Wins as fast and loses as slowly as it can, at random among equal moves. It raises rather than guess."""
+
+    def __init__(self, board: Board, time_limit: float = 10, book: str = "auto", memory_mb: int = 256) -> None:
+        self.board = board
+        self.time_limit = number("time_limit", time_limit, 0.001, MAX_SECONDS)
+        self.solver = Solver(board, None if str(book).lower() == "none" else str(book), memory_mb)
+
+    def scores(self, positions: Positions) -> Array:
+        scores = self._known(self.solver.column_scores(positions, self.time_limit, all_or_none=True), positions)
+        return np.where(scores == FULL, -np.inf, scores)
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        columns = self.solver.best_moves(positions, rng, self.time_limit, all_or_none=True)
+        return self._known(columns, positions).astype(np.int64)
+
+    def _known(self, answers: Array, positions: Positions) -> Array:
+        if (answers == UNKNOWN).any():
+            plies = positions.plies()[np.nonzero(answers == UNKNOWN)[0][0]]
+            raise OutOfTimeError(
+                f"perfect could not solve a {self.board} position of {plies} plies within {self.time_limit:g} s, and "
+                "it never guesses. Start from a later position, build a book, or use perfect:time_limit=SECONDS."
+            )
+        return answers

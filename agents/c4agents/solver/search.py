@@ -1,0 +1,266 @@
+"""The solver's kernels: a null-window search, and the questions that are answered with it.
+
+A score is for the side to move: 0 is a draw, a win is `(cells + 1 - plies before the winning move) // 2`, and a
+loss is the negative of the opponent's win.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from c4agents.solver.table import UNBOUNDED, best_column, bucket_of, look_up, lower_bound, remember, upper_bound
+from c4agents.solver.zugzwang import follower_bound
+from c4env.bitboard import (
+    Bits,
+    Shape,
+    central_column,
+    landing_cell,
+    mirrored,
+    moves_that_survive,
+    playable_cells,
+    position_key,
+    shared_key,
+    threats,
+    winning_moves,
+)
+from c4env.chance import scrambled
+from c4env.kernels import Array, inline, kernel
+from c4env.machine import count_bits, load, load_byte, lowest_index, prefetch
+
+UNKNOWN = -128  # in place of a score or a column that was not found in time
+FULL = -127  # in place of a full column's score
+SCORE, COLUMNS, MOVE = range(3)  # the questions
+
+_STOPPED = 1000
+_SLOTS = 16  # room for one position's moves
+_MIRROR_PLIES = 16  # later than this, a position's mirror image hardly ever comes up in the same search
+
+# One thread's search. It is a record, so that the recursion passes one pointer, and it also serves as the `Shape`.
+SEARCH = np.dtype(
+    [(name, np.int64) for name in Shape._fields]
+    + [(name, np.int64) for name in ("claimed", "table", "table_shift", "book_keys", "book_scores", "book_size")]
+    + [(name, np.int64) for name in ("book_first_ply", "book_last_ply", "halt", "nodes", "node_limit", "variation")]
+    + [(name, np.int64, 64) for name in ("column_at", "cell_worth", "w")]
+    + [(name, np.int64, 64 * _SLOTS) for name in ("ranks", "move_cells", "move_threats", "move_hashes")],
+    align=True,
+)
+Search = Any
+
+
+@inline
+def _win_at(plies: int, s: Search) -> int:
+    """The score of a win by the move that is played after `plies` others."""
+    return s.cells + 1 - plies >> 1
+
+
+@inline
+def _hash(own: Bits, occupied: Bits, plies: int, s: Search) -> int:
+    return scrambled(shared_key(own, occupied, s) if plies <= _MIRROR_PLIES else position_key(own, occupied))
+
+
+@inline
+def _book_score(own: Bits, occupied: Bits, s: Search) -> int:
+    key = shared_key(own, occupied, s)
+    low, size = 0, s.book_size
+    while size > 1:
+        half = size >> 1
+        low += half if load(s.book_keys + 8 * (low + half)) <= key else 0
+        size -= half
+    return load_byte(s.book_scores + low) if load(s.book_keys + 8 * low) == key else UNKNOWN
+
+
+@inline
+def _promise(cell: Bits, own_threats: Bits, their_threats: Bits, after: Bits, s: Search) -> int:
+    """How early to try a move: by the threats that it leaves, most of all those that bite soon."""
+    useful = own_threats & ~(their_threats << 1)
+    playable = playable_cells(after, s)
+    good = s.claimed if (s.cells - count_bits(after)) & 1 == 0 else ~s.claimed
+    return (
+        s.w[0] * count_bits(useful)
+        + s.w[1] * count_bits(useful & playable)
+        + s.w[2] * count_bits(useful & playable << 1)
+        + s.w[3] * count_bits(useful & good & ~playable)
+        + s.w[4] * count_bits(useful & useful << 1)
+        + s.w[5] * s.cell_worth[lowest_index(cell)]
+        + s.w[6] * (cell & good != 0)
+        + s.w[8] * (cell << 1 & own_threats != 0)
+        + s.w[9] * count_bits(playable & s.claimed)
+        + s.w[10] * s.cell_worth[lowest_index(cell) + 1]
+        + 4096
+    )
+
+
+@kernel
+def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threats: Bits, beta: int) -> int:
+    """A lower bound on the score that is at least `beta`, or else an upper bound that is less.
+
+    The side to move has no win in one.
+    """
+    s.nodes += 1
+    plies = count_bits(occupied)
+    moves = moves_that_survive(playable_cells(occupied, s), their_threats)
+    if not moves:
+        return -_win_at(plies + 1, s) if plies < s.cells else 0
+    if plies >= s.cells - 2:
+        return 0
+    lower, upper = -_win_at(plies + 3, s), _win_at(plies + 2, s)
+    if lower >= beta:
+        return lower
+    if upper < beta:
+        return upper
+    if s.book_first_ply <= plies <= s.book_last_ply:
+        known = _book_score(own, occupied, s)
+        if known != UNKNOWN:
+            return known
+    if s.nodes > s.node_limit or load(s.halt):
+        return _STOPPED
+
+    theirs = own ^ occupied
+    if moves & (moves - 1) == 0:  # a forced move isn't worth a place in the table
+        after = occupied | moves
+        new_threats = threats(own | moves, after, s)
+        bound = follower_bound(theirs, after, new_threats, s.claimed, s)
+        if bound >= beta:
+            return bound
+        score = _search(s, theirs, after, their_threats & ~moves, new_threats, 1 - beta)
+        return score if score == _STOPPED else -score
+
+    hashed = _hash(own, occupied, plies, s)
+    bucket = bucket_of(s.table, s.table_shift, hashed)
+    word = look_up(bucket, hashed)
+    lower, upper = max(lower, lower_bound(word)), min(upper, upper_bound(word))
+    if lower >= beta:
+        return lower
+    if upper < beta:
+        return upper
+    remembered, flipped = best_column(word), False
+    if plies <= _MIRROR_PLIES:
+        key = position_key(own, occupied)
+        flipped = mirrored(key, s) < key
+        if flipped:
+            remembered = s.columns - 1 - remembered
+
+    # Look at each move once: some prove enough with no search, and the rest are ranked.
+    first, count = plies * _SLOTS, 0
+    while moves:
+        cell = moves & -moves
+        moves ^= cell
+        after = occupied | cell
+        move_hash = _hash(theirs, after, plies + 1, s)
+        prefetch(bucket_of(s.table, s.table_shift, move_hash))
+        new_threats = threats(own | cell, after, s)
+        if not moves_that_survive(playable_cells(after, s), new_threats):
+            return _win_at(plies + 2, s)
+        if beta <= s.w[11]:
+            bound = follower_bound(theirs, after, new_threats, s.claimed, s)
+            if bound >= beta:
+                return bound
+        promise = _promise(cell, new_threats, their_threats, after, s)
+        if s.column_at[lowest_index(cell)] == remembered:
+            promise += s.w[7]
+        if s.variation:
+            promise += (move_hash >> s.variation & 255) * s.w[12] >> 8
+        slot = first + count
+        s.move_cells[slot], s.move_threats[slot], s.move_hashes[slot] = cell, new_threats, move_hash
+        s.ranks[slot] = promise * _SLOTS + count
+        count += 1
+
+    # The table may already hold a move's result.
+    best = -UNBOUNDED
+    for slot in range(first, first + count):
+        move_hash = s.move_hashes[slot]
+        move_word = look_up(bucket_of(s.table, s.table_shift, move_hash), move_hash)
+        if -upper_bound(move_word) >= beta:
+            return -upper_bound(move_word)
+        if -lower_bound(move_word) < beta:
+            best, s.ranks[slot] = max(best, -lower_bound(move_word)), 0
+
+    nodes_before = s.nodes
+    while True:
+        rank = 0
+        for slot in range(first, first + count):
+            rank = max(rank, s.ranks[slot])
+        if not rank:
+            break
+        slot = first + (rank & _SLOTS - 1)
+        s.ranks[slot] = 0
+        cell = s.move_cells[slot]
+        score = -_search(s, theirs, occupied | cell, their_threats & ~cell, s.move_threats[slot], 1 - beta)
+        if score == -_STOPPED:
+            return _STOPPED
+        if score >= beta:
+            column = s.column_at[lowest_index(cell)]
+            remember(bucket, hashed, score, upper, s.columns - 1 - column if flipped else column, s.nodes - nodes_before)
+            return score
+        best = max(best, score)
+    remember(bucket, hashed, lower, best, best_column(word), s.nodes - nodes_before)
+    return best
+
+
+@inline
+def _test(s: Search, own: Bits, occupied: Bits, beta: int) -> int:
+    """`_search` for any position in which nobody has a line."""
+    if winning_moves(own, occupied, s):
+        return _win_at(count_bits(occupied), s)
+    return _search(s, own, occupied, threats(own, occupied, s), threats(own ^ occupied, occupied, s), beta)
+
+
+@kernel
+def _solve(s: Search, own: Bits, occupied: Bits, ceiling: int) -> int:
+    """The exact score, known to be at most `ceiling`, or UNKNOWN if the search was stopped."""
+    plies = count_bits(occupied)
+    low, high = -_win_at(plies + 1, s), min(ceiling, _win_at(plies, s))
+    while low < high:
+        # Tests far from 0 are shallow, and so cheap: they come first.
+        middle = low + high >> 1
+        if middle <= 0:
+            middle = min(middle, -(-low >> 1))
+        else:
+            middle = max(middle, high >> 1)
+        middle = max(low, min(middle, high - 1))
+        bound = _test(s, own, occupied, middle + 1)
+        if bound == _STOPPED:
+            return UNKNOWN
+        if bound > middle:
+            low = bound
+        else:
+            high = bound
+    return low
+
+
+@kernel
+def answer(searches: Array, thread: int, question: int, own: Bits, occupied: Bits, order: Array, out: Array) -> bool:
+    """Write the SCORE, the score of all COLUMNS, or the first best MOVE in `order`. Returns False if stopped."""
+    s = searches[thread]
+    plies, wins = count_bits(occupied), winning_moves(own, occupied, s)
+    unbounded = np.int64(UNBOUNDED)
+    if question == COLUMNS:
+        for rank in range(s.columns):
+            column = central_column(rank, s)
+            cell = landing_cell(occupied, column, s)
+            if not cell or cell & wins:
+                out[column] = _win_at(plies, s) if cell else FULL
+            elif out[column] == UNKNOWN:
+                score = _solve(s, own ^ occupied, occupied | cell, unbounded)
+                if score == UNKNOWN:
+                    return False
+                out[column] = -score
+        return True
+    moves = wins if wins else moves_that_survive(playable_cells(occupied, s), threats(own ^ occupied, occupied, s))
+    obvious = question == MOVE and (wins != 0 or moves & (moves - 1) == 0)
+    score = 0 if obvious else _solve(s, own, occupied, unbounded)
+    if score == UNKNOWN:
+        return False
+    if question == SCORE:
+        out[0] = score
+        return True
+    for column in order:
+        cell = landing_cell(occupied, column, s)
+        if cell and (cell & moves or not moves):
+            bound = -score if obvious else _test(s, own ^ occupied, occupied | cell, 1 - score)
+            if bound == _STOPPED:
+                return False
+            if -bound >= score:
+                out[0] = column
+                break
+    return True

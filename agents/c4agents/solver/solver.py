@@ -1,0 +1,176 @@
+"""The exact solver: batches of positions on all threads, with a time limit for each."""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from c4agents.solver.book import Book, find_book
+from c4agents.solver.search import COLUMNS, MOVE, SCORE, SEARCH, UNKNOWN, answer
+from c4agents.solver.table import MIN_MEMORY_MB, new_table
+from c4agents.solver.zugzwang import claimed_rows
+from c4env.bitboard import Shape, central_column, line_starts, shape_of
+from c4env.board import STANDARD, Board
+from c4env.errors import InputError, number, whole_number
+from c4env.kernels import Array
+from c4env.player import check_board
+from c4env.positions import Positions
+from c4env.threads import supervise, thread_count
+
+MAX_MEMORY_MB = 65_536
+MAX_SECONDS = 1e7
+_NO_LIMIT = 2**62
+_QUICK_NODES = 20_000  # about a millisecond: a search this small isn't worth handing to a thread
+
+Progress = Callable[[int, int], object]  # positions answered, nodes searched
+
+
+class Solver:
+    """Exact scores, for the side to move. 0 is a draw; a win or a loss is further from 0 the sooner it comes.
+
+    `book` is a book's file, None for no book, or "auto" for the best that is installed. A `time_limit` is in
+    seconds for each position; what is not proven by then is `UNKNOWN`. With `all_or_none`, the first position
+    that runs out of time gives up the rest of the batch too.
+    """
+
+    def __init__(
+        self, board: Board | str = STANDARD, book: str | os.PathLike[str] | Book | None = "auto", memory_mb: int = 256
+    ) -> None:
+        self.board = Board.parse(board)
+        self.memory_mb = whole_number("memory_mb", memory_mb, MIN_MEMORY_MB, MAX_MEMORY_MB)
+        self.book = book if book is None or isinstance(book, Book) else find_book(self.board, book)
+        self.nodes = 0
+        self._table, shift = new_table(self.memory_mb)
+        self._blank = _blank_search(self.board)
+        self._blank["table"], self._blank["table_shift"] = self._table.ctypes.data, shift
+        if self.book is not None and len(self.book.keys):
+            self._blank["book_keys"], self._blank["book_size"] = self.book.keys.ctypes.data, len(self.book.keys)
+            self._blank["book_scores"] = self.book.scores.ctypes.data
+            self._blank["book_first_ply"], self._blank["book_last_ply"] = self.book.first_ply, self.book.last_ply
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Solver, (self.board, self.book, self.memory_mb)  # the addresses mean nothing in a copy
+
+    def solve(self, positions: Positions, time_limit: float | None = None, progress: Progress | None = None) -> Array:
+        """(n,) int8: each position's score."""
+        return self._ask(SCORE, positions, None, time_limit, progress)[:, 0]
+
+    def column_scores(
+        self,
+        positions: Positions,
+        time_limit: float | None = None,
+        progress: Progress | None = None,
+        all_or_none: bool = False,
+    ) -> Array:
+        """(n, columns) int8: the score of each move, or `FULL`."""
+        return self._ask(COLUMNS, positions, None, time_limit, progress, all_or_none)
+
+    def best_moves(
+        self, positions: Positions, rng: np.random.Generator | None = None, time_limit: float | None = None, all_or_none: bool = False
+    ) -> Array:
+        """(n,) int8: a column with the best score; among equals a random one, or without `rng` the most central."""
+        orders = None if rng is None else rng.random((len(positions), self.board.columns)).argsort(axis=1)
+        return self._ask(MOVE, positions, orders, time_limit, None, all_or_none)[:, 0]
+
+    def _ask(
+        self, question: int, positions: Positions, orders: Array | None, seconds: float | None, progress: Progress | None, all_or_none: bool = False
+    ) -> Array:
+        check_board(self.board, positions)
+        if (over := positions.finished()).any():
+            raise InputError(f"Position {over.argmax()} is a finished game, which has no score.")
+        if orders is None:
+            shape = shape_of(self.board.code)
+            orders = np.tile([central_column(rank, shape) for rank in range(shape.columns)], (len(positions), 1))
+        limit = np.inf if seconds is None else number("time_limit", seconds, 0, MAX_SECONDS)
+        batch = _Batch(self._blank, question, positions, orders, limit)
+        try:
+            batch.run(progress, all_or_none)
+        finally:
+            self.nodes += batch.nodes()
+        return batch.out
+
+
+class _Batch:
+    """Shares positions out among threads. A thread with none left joins another's, trying moves in its own order."""
+
+    def __init__(self, blank: Array, question: int, positions: Positions, orders: Array, seconds: float) -> None:
+        self.question, self.bits, self.orders, self.seconds = question, positions.bits, orders, seconds
+        self.out = np.full((len(positions), positions.board.columns), UNKNOWN, np.int8)
+        self.searches = blank.view(np.int64)[None].repeat(thread_count(), axis=0).view(SEARCH)[:, 0]
+        self.waiting = iter(range(len(positions)))
+        self.deadlines: dict[int, float] = {}  # of the positions in hand
+        self.in_hand: dict[int, int] = {}  # the position that each thread has
+        self.answered = 0
+        self.lock = threading.Lock()
+
+    def nodes(self) -> int:
+        return int(self.searches["nodes"].sum())
+
+    def run(self, progress: Progress | None, all_or_none: bool) -> None:
+        if len(self.bits) == 1:
+            never = np.zeros(1, np.int64)
+            self.searches["halt"], self.searches["node_limit"] = never.ctypes.data, _QUICK_NODES
+            if self._answer(0, 0):
+                return
+
+        def tick() -> None:
+            with self.lock:
+                for index in [index for index, deadline in self.deadlines.items() if deadline < time.monotonic()]:
+                    self._close(index)
+                    if all_or_none:
+                        self.waiting = iter(())
+            if progress:
+                progress(self.answered, self.nodes())
+
+        supervise(self._work, len(self.searches), tick)
+
+    def _answer(self, thread: int, index: int) -> bool:
+        own, occupied = self.bits[index].tolist()
+        return answer(self.searches, thread, self.question, own, occupied, self.orders[index], self.out[index])
+
+    def _work(self, thread: int, halt: Array) -> None:
+        self.searches["halt"][thread] = halt.ctypes.data
+        while not halt[0] and (index := self._take(thread)) is not None:
+            self._answer(thread, index)
+            with self.lock:
+                self._close(index)
+
+    def _take(self, thread: int) -> int | None:
+        with self.lock:
+            index = next(self.waiting, None)
+            self.searches["variation"][thread] = 0 if index is not None else 1 + thread % 50
+            if index is not None:
+                self.deadlines[index] = time.monotonic() + self.seconds
+            elif self.deadlines:
+                index = next(iter(self.deadlines))
+            else:
+                return None
+            self.in_hand[thread] = index
+            self.searches["node_limit"][thread] = _NO_LIMIT
+            return index
+
+    def _close(self, index: int) -> None:
+        """Stop every thread that is on this position."""
+        if self.deadlines.pop(index, None) is not None:
+            self.answered += 1
+            for thread in [thread for thread, held in self.in_hand.items() if held == index]:
+                self.searches["node_limit"][thread] = 0
+
+
+def _blank_search(board: Board) -> Array:
+    shape = shape_of(board.code)
+    search = np.zeros(1, SEARCH)
+    for name, value in zip(Shape._fields, shape, strict=True):
+        search[name] = value
+    search["claimed"] = claimed_rows(shape)
+    search["book_first_ply"] = board.cells + 1
+    search["column_at"] = np.arange(64) // shape.stride
+    for step in (1, shape.across, shape.rising, shape.falling):
+        starts = line_starts(shape.all_cells, step, shape)
+        for offset in range(board.connect):
+            search["cell_worth"] += [starts << offset * step >> bit & 1 for bit in range(64)]
+    search["w"][0, :13] = [10, 60, 40, 30, 30, 4, 2, 50, -30, -4, -1, 4, 20]
+    return search

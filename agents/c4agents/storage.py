@@ -1,0 +1,93 @@
+"""Files that are never half written, and archives of arrays that are never code."""
+
+import json
+import os
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from c4env.errors import InputError
+from c4env.kernels import Array
+
+MAX_UNPACKED_BYTES = 8 * 2**30
+_HEADER = "header"
+
+
+class DamagedFileError(InputError):
+    """A stored file is cut short, corrupt, or of another kind."""
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """A file that is written beside `path`, synced, and only then renamed to it."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from error
+    finally:
+        partial.unlink(missing_ok=True)
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as file:
+        file.write(text.encode())
+
+
+def write_archive(path: Path, header: Mapping[str, Any], arrays: Mapping[str, Array], compress: bool = False) -> None:
+    """An .npz of a JSON header and plain arrays. The same contents always give the same bytes."""
+    members = {_HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8)}
+    members |= {f"arrays/{name}": array for name, array in arrays.items()}
+    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
+    with replacing(path) as file, zipfile.ZipFile(file, "w", method) as archive:
+        for name, array in members.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+
+def read_archive(
+    path: Path, kind: str, version: int, *, header_only: bool = False
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The header and arrays of an archive whose header says `format: kind`, in `version` or an earlier one."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise InputError(f"{path} unpacks to more than the limit of {MAX_UNPACKED_BYTES >> 30} GB.")
+            header = json.loads(_read_array(archive, f"{_HEADER}.npy").tobytes())
+            if header["format"] != kind:
+                raise InputError(f"{path} is a {header['format']}, not a {kind}.")
+            if header["version"] > version:
+                raise InputError(
+                    f"{path} was written by a newer c4env (format {header['version']}; this one reads up to "
+                    f"{version}). Upgrade c4env to open it."
+                )
+            names = [] if header_only else [name for name in archive.namelist() if name.startswith("arrays/")]
+            return header, {name[len("arrays/") : -len(".npy")]: _read_array(archive, name) for name in names}
+    except InputError:
+        raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from error
+    except Exception as error:  # zip, zlib, NumPy and JSON each have their own ways to fail on corrupt bytes
+        raise DamagedFileError(f"{path} is damaged, or is not a {kind} ({error}).") from error
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+    with archive.open(name) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1):  # reading to the end is also what checks the CRC
+            raise ValueError(f"{name} is longer than its header says")
+        return array

@@ -1,0 +1,98 @@
+"""Files of positions: `MOVES`, `MOVES SCORE`, or `MOVES SCORE` and a score for each column."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from c4agents.solver.search import FULL, UNKNOWN
+from c4env.board import Board
+from c4env.errors import InputError, shown
+from c4env.kernels import Array
+from c4env.moves import parse_moves
+from c4env.positions import Positions
+from c4train.textfile import read_text
+
+MAX_BYTES = 16 * 2**20
+_SEPARATOR = re.compile(r"\s*[,;|]\s*|\s*?\t *|\s+")
+_SCORE = re.compile(r"[+-]?\d{1,3}(\.0*)?")
+
+
+@dataclass(frozen=True, eq=False)
+class PositionSet:
+    """Live positions with what is known of their scores, and the lines that could not be used."""
+
+    name: str
+    moves: list[str]
+    positions: Positions
+    scores: Array  # (n,) int8, or UNKNOWN
+    column_scores: Array  # (n, columns) int8, or FULL or UNKNOWN
+    faults: tuple[str, ...] = ()
+
+
+def read_positions(path: Path, board: Board) -> PositionSet:
+    """Comments, blank lines and a header row are passed over. Any other line that can't be used is a fault."""
+    moves: list[str] = []
+    bits, scores, faults = [], [], []
+    for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), start=1):
+        fields = _fields(line)
+        if not fields or (not moves and not any(character.isdigit() for character in fields[0]) and fields[0][:1].isalpha()):
+            continue
+        try:
+            position = parse_moves(fields[0], board, live=True)[1]
+            scores.append(_scores(fields, board))
+        except InputError as error:
+            faults.append(f"{path}, line {number}: {error}")
+            continue
+        moves.append(fields[0])
+        bits.append(position)
+    if not moves:
+        raise InputError(f"{path} has no position for the {board} board. {faults[0] if faults else 'Write one move string a line.'}")
+    table = np.array(scores, np.int8)
+    return PositionSet(path.stem, moves, Positions(board, np.array(bits)), table[:, 0], table[:, 1:], tuple(faults))
+
+
+def format_line(moves: str, score: int, column_scores: Array) -> str:
+    """A line that `read_positions` reads back: `-` is a full column, and `?` is not known."""
+    marks = {FULL: "-", UNKNOWN: "?"}
+    return " ".join([moves or '""', *(marks.get(value, str(value)) for value in [score, *column_scores.tolist()])])
+
+
+def _fields(line: str) -> list[str]:
+    text = line.partition("#")[0].replace("\u2212", "-").replace("\ufeff", "").strip()
+    if not text.strip(",;|\t "):
+        return []
+    fields = [field.strip("\"' ") for field in _SEPARATOR.split(text)]
+    while len(fields) > 1 and not fields[-1]:
+        fields.pop()
+    return fields
+
+
+def _scores(fields: list[str], board: Board) -> list[int]:
+    """The position's score and then each column's."""
+    moves, *given = fields
+    full = [moves.count(str(column + 1)) == board.rows for column in range(board.columns)]
+    if len(given) > 1 and all(full[len(given) - 1 :]):
+        given += [""] * (board.columns + 1 - len(given))  # a spreadsheet leaves full columns empty
+    if len(given) not in (0, 1, board.columns + 1):
+        raise InputError(
+            f"it has {len(fields)} fields. On {board} a line is MOVES, MOVES SCORE, or those and {board.columns} "
+            "column scores."
+        )
+    given += ["?"] * (board.columns + 1 - len(given))
+    values = [_score(text, board, len(moves), is_full) for text, is_full in zip(given, [False, *full], strict=True)]
+    if UNKNOWN not in values and values[0] != max(values[1:]):
+        raise InputError(f"its score is {values[0]}, but its best column scores {max(values[1:])}.")
+    return values
+
+
+def _score(text: str, board: Board, plies: int, full: bool) -> int:
+    if full and text not in ("-", "?", ""):
+        raise InputError(f"a full column has the score {shown(text)}. Write - for it.")
+    if full or text in ("?", ""):
+        return FULL if full else UNKNOWN
+    most = (board.cells + 1 - plies) // 2
+    if not _SCORE.fullmatch(text) or abs(float(text)) > most:
+        raise InputError(f"{shown(text)} is not a score. Here it is a whole number from {-most} to {most}.")
+    return int(float(text))
