@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from c4agents.learner import Learner, LearnerSettings
+    from c4agents.solver.book_builder import build_book
     from c4agents.solver.search import FULL, UNKNOWN
     from c4agents.solver.solver import Solver
 
-__all__ = ["FULL", "UNKNOWN", "Learner", "LearnerSettings", "Solver"]
+__all__ = ["FULL", "UNKNOWN", "Learner", "LearnerSettings", "Solver", "build_book"]
 
 _HOMES = {
     "FULL": "solver.search",
     "UNKNOWN": "solver.search",
     "Solver": "solver.solver",
+    "build_book": "solver.book_builder",
     "Learner": "learner",
     "LearnerSettings": "learner",
 }

@@ -92,4 +92,9 @@ def open_checkpoint(path: Path) -> tuple[Path, Checkpoint]:
             if candidate == numbered(path)[0]:
                 raise
             _log.warning("%s Using the checkpoint before it.", error)
+    loose = list(path.glob("*.npz"))  # as in a folder of `c4 play --learn`
+    if len(loose) == 1:
+        return open_checkpoint(loose[0])
+    if loose:
+        raise InputError(f"{path} is not a run folder, and holds several files. Name one, such as {min(loose)}.")
     raise InputError(f"{path} is not a run folder with a checkpoint. Give a folder that `c4 train` wrote.")

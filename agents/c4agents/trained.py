@@ -4,16 +4,18 @@ from pathlib import Path
 
 from c4agents.checkpoint import open_checkpoint
 from c4env.board import Board
-from c4env.errors import InputError
+from c4env.errors import InputError, one_of
 from c4env.player import Player
 
 CHAMPION = Path(__file__).parent / "data" / "champion.npz"
 
 
-def load_agent(path: Path, board: Board | None, depth: int | None = None) -> Player:
+def load_agent(path: Path, board: Board | None, depth: int | None = None, untrained: str = "no") -> Player:
+    """With `untrained=yes`, the same agent as it was before its first game."""
     _, checkpoint = open_checkpoint(path)
     board = checkpoint.check_board(board)
-    learner = checkpoint.learner()
+    fresh = one_of("untrained", untrained, ("yes", "no")) == "yes"
+    learner = checkpoint.header.learner.build(board, checkpoint.header.seed) if fresh else checkpoint.learner()
     depth = checkpoint.header.depth if depth is None else depth
     if depth is None:
         player = learner.player()
@@ -26,5 +28,5 @@ def load_agent(path: Path, board: Board | None, depth: int | None = None) -> Pla
     return player
 
 
-def champion(board: Board, depth: int | None = None) -> Player:
-    return load_agent(CHAMPION, board, depth)
+def champion(board: Board, depth: int | None = None, untrained: str = "no") -> Player:
+    return load_agent(CHAMPION, board, depth, untrained)

@@ -97,11 +97,16 @@ class SequenceLearner:
     def explorer(self) -> Player:
         return replace(self._player, temperature=self.settings.temperature)
 
+    def live_player(self) -> SequencePlayer:
+        """`player` without the copy, so it changes as the learner does."""
+        return self._player
+
     def player(self) -> SequencePlayer:
         records = self._player.records
         return replace(self._player, records=Records(records.count + 1, records.used()))
 
-    def learn(self, games: Games) -> Mapping[str, float]:
+    def learn(self, games: Games, emphasis: float = 1.0, counted: bool = True) -> Mapping[str, float]:
+        """`emphasis` scales the credit. Games that are not `counted` leave the won and lost counts as they are."""
         records, board = self._player.records, games.board
         keys = np.empty(board.cells, np.int64)
         for start in range(0, len(games), _GAMES_AT_ONCE):
@@ -109,7 +114,7 @@ class SequenceLearner:
             records.make_room(_GAMES_AT_ONCE * board.cells)
             played = (games.moves[part], games.seats[part], games.winners[part], games.openings[part])
             records.count = _record(
-                board.code, *played, self.settings.decay, records.index, records.rows, records.count, keys
+                board.code, *played, self.settings.decay, emphasis, counted, records.index, records.rows, records.count, keys
             )
         return {"positions": records.count, "table_full": records.count / records.limit}
 
@@ -180,8 +185,8 @@ def _sample(scores: Array, temperature: float, draws: Array, columns: Array) -> 
 
 @kernel
 def _record(
-    code: int, moves: Array, seats: Array, winners: Array, openings: Array, decay: float,
-    index: Array, rows: Array, count: int, keys: Array,
+    code: int, moves: Array, seats: Array, winners: Array, openings: Array, decay: float, emphasis: float,
+    counted: bool, index: Array, rows: Array, count: int, keys: Array,
 ) -> int:  # fmt: skip
     """Add `result * decay ** k` for each of the learner's moves, k of its own moves from the end. Returns the count."""
     shape = shape_of(code)
@@ -199,14 +204,14 @@ def _record(
             if seats[game] != BOTH and seats[game] != seat:
                 continue
             result = winners[game] * (1 - 2 * seat)
-            credit = float(result)
+            credit = result * emphasis
             for ply in range(length - 1 - (length - 1 - seat & 1), openings[game] - 1, -2):
                 row, place = find(index, rows, keys[ply])
                 if row < 0:
                     row, count = count, count + 1
                     enter(index, rows, place, row, keys[ply])
                 rows[row].weight += credit
-                rows[row].won += result > 0
-                rows[row].lost += result < 0
+                rows[row].won += counted and result > 0
+                rows[row].lost += counted and result < 0
                 credit *= decay
     return count

@@ -23,12 +23,21 @@ _SCORE = re.compile(r"[+-]?\d{1,3}(\.0*)?")
 class PositionSet:
     """Live positions with what is known of their scores, and the lines that could not be used."""
 
-    name: str
     moves: list[str]
     positions: Positions
     scores: Array  # (n,) int8, or UNKNOWN
     column_scores: Array  # (n, columns) int8, or FULL or UNKNOWN
-    faults: tuple[str, ...] = ()
+    faults: tuple[str, ...]
+
+    @classmethod
+    def join(cls, sets: list["PositionSet"]) -> "PositionSet":
+        return cls(
+            [moves for one in sets for moves in one.moves],
+            Positions(sets[0].positions.board, np.concatenate([one.positions.bits for one in sets])),
+            np.concatenate([one.scores for one in sets]),
+            np.concatenate([one.column_scores for one in sets]),
+            tuple(fault for one in sets for fault in one.faults),
+        )
 
 
 def read_positions(path: Path, board: Board) -> PositionSet:
@@ -50,7 +59,7 @@ def read_positions(path: Path, board: Board) -> PositionSet:
     if not moves:
         raise InputError(f"{path} has no position for the {board} board. {faults[0] if faults else 'Write one move string a line.'}")
     table = np.array(scores, np.int8)
-    return PositionSet(path.stem, moves, Positions(board, np.array(bits)), table[:, 0], table[:, 1:], tuple(faults))
+    return PositionSet(moves, Positions(board, np.array(bits)), table[:, 0], table[:, 1:], tuple(faults))
 
 
 def format_line(moves: str, score: int, column_scores: Array) -> str:

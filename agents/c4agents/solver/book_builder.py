@@ -1,0 +1,89 @@
+"""Computes a book: every position to a given ply, the deepest first, saved as it goes."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from c4agents.solver.book import Book, default_path
+from c4agents.solver.search import UNKNOWN
+from c4agents.solver.solver import Solver
+from c4env.board import Board
+from c4env.errors import InputError, whole_number
+from c4env.kernels import Array
+from c4env.positions import Positions
+
+MAX_POSITIONS = 20_000_000
+_SAVE_SECONDS = 30
+_MOST_AT_ONCE = 65_536
+
+
+def build_book(
+    board: Board | str,
+    ply: int | None = None,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    memory_mb: int = 1024,
+    progress: Callable[[int, int], object] | None = None,
+) -> Book:
+    """Solve every live position of up to `ply` discs, or the whole board. What `path` already holds is kept."""
+    board = Board.parse(board)
+    ply = board.cells if ply is None else whole_number(f"ply on {board}", ply, 0, board.cells)
+    path = default_path(board) if path is None else Path(path)
+    old = Book.load(path, board) if path.exists() else None
+    layers = _layers(board, max(ply, old.last_ply if old else 0))
+    keys = np.sort(np.concatenate([layer.keys() for layer in layers]))
+    book = Book(board, 0, max(ply, old.last_ply if old else 0), keys, np.full(len(keys), UNKNOWN, np.int8))
+    if old:
+        _, here, there = np.intersect1d(keys, old.keys, assume_unique=True, return_indices=True)
+        book.scores[here] = old.scores[there]
+    solver = Solver(board, book, memory_mb)  # it reads each score from the moment that it is filled in
+    path.parent.mkdir(parents=True, exist_ok=True)
+    book.save(path)
+    done, size, saved = len(keys) - book.unsolved(), 2, time.monotonic()
+
+    def report(answered: int, _: int = 0) -> None:
+        if progress:
+            progress(done + answered, len(keys))
+
+    try:
+        for layer in reversed(layers):
+            places = np.searchsorted(keys, layer.keys())
+            todo = np.flatnonzero(book.scores[places] == UNKNOWN)
+            while len(todo):
+                part, todo, started = todo[:size], todo[size:], time.monotonic()
+                book.scores[places[part]] = solver.solve(layer[part], progress=report)
+                done += len(part)
+                report(0)
+                # About a second a part, since an interruption loses the one in hand.
+                size = min(2 * size, _MOST_AT_ONCE) if time.monotonic() - started < 1 else max(2, size // 2)
+                if time.monotonic() - saved > _SAVE_SECONDS:
+                    book.save(path)
+                    saved = time.monotonic()
+    finally:
+        book.save(path)
+    return book
+
+
+def _layers(board: Board, last_ply: int) -> list[Positions]:
+    """The live positions of each ply, one from each mirror pair."""
+    layers, total = [Positions.from_moves([""], board)], 1
+    for ply in range(1, min(last_ply, board.cells - 1) + 1):
+        expected = len(layers[-1]) ** 2 // len(layers[max(0, ply - 2)])  # if it grows as the last layer did
+        if total + expected > MAX_POSITIONS:
+            raise InputError(
+                f"A {board} book to ply {last_ply} would pass the limit of {MAX_POSITIONS:,} positions. "
+                f"Give a ply of at most {ply - 1}."
+            )
+        layers.append(Positions(board, _next_layer(layers[-1])))
+        total += len(layers[-1])
+    return layers
+
+
+def _next_layer(layer: Positions) -> Array:
+    parents, columns = np.nonzero(layer.masks())
+    children = layer[parents].play(columns)
+    children = children[~children.finished()]
+    return children.bits[np.unique(children.keys(), return_index=True)[1]]

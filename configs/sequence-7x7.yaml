@@ -1,0 +1,25 @@
+# The default recipe on the 7x7 board. sequence.yaml explains the options.
+
+seed: 0
+board: 7x7
+games: 1_000_000
+round_games: 256
+
+learner:
+  kind: sequence
+  guide: tactical
+
+curriculum:
+  - opponent: random
+    score: 0.9       # over its last 2,000 training games; a draw counts half
+    games: 100_000   # ... or this many games, whichever comes first
+  - opponent:        # a weighted mix
+      alphabeta:depth=4: 9
+      random: 1
+
+evaluation:
+  every: 50_000
+  opponents: [random, "alphabeta:depth=4"]
+
+checkpoints:
+  every: 200_000

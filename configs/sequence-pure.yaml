@@ -1,0 +1,23 @@
+# The sequence learner with no help: it starts at random, and learns by mass play against a random opponent.
+
+seed: 0
+board: 7x6
+games: 2_000_000
+round_games: 2048    # a weak opponent allows large rounds, which are faster
+
+learner:
+  kind: sequence
+  guide: none
+  decay: 0.7
+  temperature: 1
+
+curriculum:
+  - opponent: random
+
+evaluation:
+  every: 100_000
+  opponents: [random]
+  games: 1000
+
+checkpoints:
+  every: 1_000_000

@@ -1,0 +1,91 @@
+"""Results go to standard output, and progress to standard error. A user's text is never read as markup."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Table
+
+_LOG_SECONDS = 10  # between progress lines where there is no terminal to draw a bar on
+
+
+def print_json(values: Any) -> None:
+    print(json.dumps(values, indent=2))
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def in_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, title in enumerate(header):
+        table.add_column(title, justify="left" if index < text_columns else "right", no_wrap=True)
+    for row in rows:
+        table.add_row(*map(str, row))
+    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)  # so wide that no figure is cut
+
+
+def percent(share: float, interval: Sequence[float] | None = None, digits: int = 0) -> str:
+    return f"{share:.1%}" + (f" ({100 * interval[0]:.{digits}f}-{100 * interval[1]:.{digits}f})" if interval else "")
+
+
+def check_output(path: Path | None) -> None:
+    """Refuse, before the work starts, a file that could not be written after it."""
+    from c4env.errors import InputError
+
+    if path is not None and (path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK)):
+        raise InputError(f"Can't write the file {path}. Name a file in a folder that exists.")
+
+
+class Bar:
+    """Call it with what is done and the total. `status` is shown beside it."""
+
+    def __init__(self, progress: Progress, title: str) -> None:
+        self.status = ""
+        self._progress, self._title = progress, title
+        self._task = progress.add_task(title, total=None, status="")
+        self._drawn = self._logged = time.monotonic()
+
+    def __call__(self, done: int, total: int | None) -> None:
+        now = time.monotonic()
+        if now - self._drawn < 0.1:
+            return
+        self._drawn = now
+        self._progress.update(self._task, completed=done, total=total, status=self.status)
+        if self._progress.console.is_terminal:
+            self._progress.start()
+        elif now - self._logged > _LOG_SECONDS:
+            self._logged = now
+            left = self._progress.tasks[0].time_remaining
+            amount = f" {done:,} of {total:,}" if total else ""
+            note(f"{self._title}:{amount}" + (f", {left:.0f} s left" if left else "") + f"  {self.status}".rstrip())
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Bar]:
+    columns = (
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=20),
+        TaskProgressColumn(),
+        TimeRemainingColumn(compact=True),
+        TextColumn("{task.fields[status]}", markup=False),
+    )
+    progress = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4)
+    try:
+        yield Bar(progress, title)
+    finally:
+        if progress.live.is_started:
+            progress.stop()

@@ -1,0 +1,130 @@
+"""`c4 solve`, `c4 book` and `c4 positions`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from c4train.cli.display import check_output, in_colour, note, print_json, print_table, progress_bar
+from c4train.cli.judging import report_skipped
+from c4train.cli.options import Json, Memory, MovesArgument, Seed, SolverBoard
+
+if TYPE_CHECKING:
+    from c4agents.solver.solver import Solver
+
+
+def solve(
+    moves: MovesArgument = "",
+    file: Annotated[Path | None, Option(metavar="F", help="Solve every position in this file.")] = None,
+    board: SolverBoard = "7x6",
+    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="For each position; then it says that it doesn't know.")] = None,
+    book: Annotated[str, Option(metavar="FILE|auto|none", help="`auto` is the best book that is installed.")] = "auto",
+    memory: Memory = 512,
+    json: Json = False,
+) -> None:
+    """Solve a position, or a file of them, exactly."""
+    from c4agents.solver.solver import Solver
+    from c4env.errors import InputError
+
+    if file and moves:
+        raise InputError("Give MOVES or --file, not both.")
+    solver = Solver(board, None if book.lower() == "none" else book, memory)
+    _solve_file(solver, file, time_limit, json) if file else _solve_one(solver, moves, time_limit, json)
+
+
+def book(
+    board: SolverBoard = "7x6",
+    ply: Annotated[int | None, Option(metavar="N", help="Solve every position of up to N discs.", show_default="the whole board")] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="The book's file.", show_default="where the solver looks")] = None,
+    memory: Memory = 1024,
+    json: Json = False,
+) -> None:
+    """Compute and store a book of solved positions. Repeat the command to continue or deepen it."""
+    from c4agents.solver.book import default_path
+    from c4agents.solver.book_builder import build_book
+    from c4env.board import Board
+
+    check_output(out)
+    path = out or default_path(Board.parse(board))
+    with progress_bar("Positions") as bar:
+        try:
+            made = build_book(board, ply, path, memory_mb=memory, progress=bar)
+        except KeyboardInterrupt:
+            note("Stopped. What is solved is saved, and the same command continues the book.")
+            raise
+    if json:
+        print_json({"book": str(path), "board": str(made.board), "ply": made.last_ply, "positions": len(made.keys)})
+    else:
+        print(f"{path}: {len(made.keys):,} {made.board} positions to ply {made.last_ply}, a mirror pair counted once.")
+
+
+def positions(
+    board: SolverBoard = "7x6",
+    count: Annotated[int, Option(metavar="N", help="Positions of each phase and difficulty.")] = 1000,
+    phase: Annotated[list[str] | None, Option(metavar="opening|middle|end", help="May be repeated.", show_default="all")] = None,
+    seed: Seed = 0,
+) -> None:
+    """Print a seeded set of solved positions, for `c4 grade`."""
+    from c4env.board import Board
+    from c4train.judging.position_sets import PHASES, make_positions
+
+    phases, own_board = phase or list(PHASES), Board.parse(board)
+    with progress_bar("Solving") as bar:
+
+        def show(made: int) -> None:
+            bar.status = f"{made:,} positions"
+            bar(made, None)
+
+        lines = make_positions(own_board, count, seed, phases, show)
+    flags = "".join(f" --phase {name}" for name in phase or ())
+    print(f"# c4 positions --board {own_board} --count {count} --seed {seed}{flags}", *lines, sep="\n")
+
+
+def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: bool) -> None:
+    from c4env.render import NAMES, as_text
+    from c4train.judging.opinions import live_position
+    from c4train.judging.solutions import solve_position
+
+    position = live_position(moves, solver.board)
+    with progress_bar("Solving") as bar:
+
+        def show(_: int, nodes: int) -> None:
+            bar.status = f"{nodes:,} positions searched"
+            bar(0, None)
+
+        solution = solve_position(solver, moves, time_limit, show)
+    if json:
+        print_json({"board": str(solver.board), **asdict(solution)})
+        return
+    print(f"{as_text(position, in_colour())}\n")
+    cells = (("?" if is_open else "-") if score is None else score for score, is_open in zip(solution.columns, position.masks()[0], strict=True))
+    print_table(["column", *(str(column + 1) for column in range(solver.board.columns))], [["score", *cells]])
+    plies = len(solution.moves)
+    if solution.plies_left is None:
+        verdict = f"unknown. The solver doesn't know after {time_limit:g} s"
+    elif solution.score:
+        last = plies + solution.plies_left
+        verdict = f"a {solution.outcome}, score {solution.score}. {NAMES[(last - 1) % 2]} wins on move {last}"
+    else:
+        verdict = "a draw, score 0"
+    print(f"\n{NAMES[plies % 2]} to move: {verdict}.")
+    if solution.best_line:
+        print(f"Best line: {solution.best_line}" + ("" if len(solution.best_line) == solution.plies_left else "..."))
+
+
+def _solve_file(solver: "Solver", file: Path, time_limit: float | None, json: bool) -> None:
+    from c4agents.solver.search import UNKNOWN
+    from c4train.judging.position_file import format_line, read_positions
+    from c4train.judging.solutions import Solution
+
+    given = read_positions(file, solver.board)
+    with progress_bar("Solving") as bar:
+        table = solver.column_scores(given.positions, time_limit, lambda done, _: bar(done, len(given.moves)))
+    solutions = [Solution.of(moves, solver.board.cells, row) for moves, row in zip(given.moves, table, strict=True)]
+    if json:
+        print_json({"board": str(solver.board), "positions": list(map(asdict, solutions)), "skipped": given.faults})
+    else:
+        for solution, row in zip(solutions, table, strict=True):
+            print(format_line(solution.moves, UNKNOWN if solution.score is None else solution.score, row))
+    report_skipped(given.faults)

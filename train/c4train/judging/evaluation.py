@@ -1,0 +1,100 @@
+"""Evaluation that doesn't flatter: both seats, the empty board and random openings, and distinct games."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from c4agents.storage import write_text
+from c4env.board import Board
+from c4env.errors import InputError
+from c4env.games import FIRST, SEATS, SECOND, Games
+from c4env.player import Player
+from c4env.specs import Spec, make_players, player_name
+from c4train.judging.matches import Tally, Terms
+
+LADDER = ("random", "tactical", "lines", "weights", "alphabeta:depth=2", "alphabeta:depth=4")
+
+
+@dataclass(frozen=True)
+class Match:
+    """The results against one opponent from one kind of start; 0 `opening_plies` is the empty board."""
+
+    opponent: str
+    opening_plies: int
+    both: Tally
+    first: Tally
+    second: Tally
+    played: Games = field(repr=False, compare=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        tallies = {seat: asdict(getattr(self, seat)) for seat in ("both", *SEATS)}
+        return {"opponent": self.opponent, "opening_plies": self.opening_plies, **tallies}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    player: str
+    board: str
+    seed: int
+    matches: list[Match]
+    untrained: list[Match]  # the same matches before any training, for a run or a checkpoint
+
+    def as_dict(self) -> dict[str, Any]:
+        rows = {name: [match.as_dict() for match in getattr(self, name)] for name in ("matches", "untrained")}
+        return {"player": self.player, "board": self.board, "seed": self.seed, **rows}
+
+    def save_games(self, path: str | os.PathLike[str]) -> None:
+        """One move string a line, with the opponent, the seat and the result in a comment."""
+        lines = []
+        for match in self.matches:
+            games = match.played
+            for moves, seat, result, forfeit in zip(games.move_strings(), games.seats, games.results(), games.forfeits, strict=True):
+                verdict = "forfeit" if forfeit else ("draw", "win", "loss")[result]
+                lines.append(f"{moves}  # {verdict} as {SEATS[seat]} against {match.opponent}\n")
+        write_text(Path(path), "".join(lines))
+
+
+def evaluate(
+    player: str | Player,
+    opponents: str | Player | Sequence[str | Player] = LADDER,
+    *,
+    games: int = 200,
+    opening_plies: int = 4,
+    empty_board: bool = True,
+    board: Board | str | None = None,
+    seed: int = 0,
+    progress: Callable[[int, int], object] | None = None,
+) -> Evaluation:
+    """Play `games` games against each opponent from the empty board, and as many from random openings."""
+    rivals = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+    board, (agent, *built) = make_players([player, *rivals], board)
+    starts = match_starts(Terms(board, games, opening_plies, seed), empty_board)
+    agents = [agent]
+    spec = Spec.parse(player_name(player)) if isinstance(player, str | os.PathLike) else None
+    if spec and spec.kind == "path" and "untrained" not in spec.options:
+        agents.append(replace(spec, options=spec.options | {"untrained": "yes"}).build(board))
+    named = list(zip(map(player_name, rivals), built, strict=True))
+    matches: list[Match] = []
+    each = len(named) * len(starts)
+    for contestant in agents:
+        for match in play_matches(contestant, named, starts):
+            matches.append(match)
+            if progress:
+                progress(len(matches), len(agents) * each)
+    return Evaluation(player_name(player), str(board), seed, matches[:each], matches[each:])
+
+
+def match_starts(terms: Terms, empty_board: bool = True) -> list[Terms]:
+    if not empty_board and not terms.opening_plies:
+        raise InputError("With no empty board and no opening plies there is nothing to play. Keep one of them.")
+    return [replace(terms, opening_plies=0), terms] if empty_board and terms.opening_plies else [terms]
+
+
+def play_matches(player: Player, opponents: Iterable[tuple[str, Player]], starts: Sequence[Terms]) -> Iterator[Match]:
+    for name, opponent in opponents:
+        for terms in starts:
+            games = terms.play(player, opponent)
+            first, second = (Tally.of(games[games.seats == seat]) for seat in (FIRST, SECOND))
+            yield Match(name, terms.opening_plies, Tally.of(games), first, second, games)

@@ -1,0 +1,24 @@
+"""95% intervals."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import betaincinv, stdtrit
+
+Interval = tuple[float, float]
+
+
+def share_interval(share: float, sample: int) -> Interval:
+    """Clopper and Pearson's, which errs on the wide side, for a share seen in `sample` independent trials."""
+    hits, misses = share * sample, (1 - share) * sample
+    low = betaincinv(hits, misses + 1, 0.025) if hits > 0 else 0.0
+    high = betaincinv(hits + 1, misses, 0.975) if misses > 0 else 1.0
+    return float(low), float(high)
+
+
+def mean_interval(shares: Sequence[float]) -> Interval | None:
+    """Student's, for the mean of one share from each seed. One seed gives none."""
+    if len(shares) < 2:
+        return None
+    margin = stdtrit(len(shares) - 1, 0.975) * np.std(shares, ddof=1) / np.sqrt(len(shares))
+    return float(max(0, np.mean(shares) - margin)), float(min(1, np.mean(shares) + margin))

@@ -1,0 +1,30 @@
+"""What a player makes of one position."""
+
+from typing import Any
+
+import numpy as np
+
+from c4env.board import Board
+from c4env.errors import whole_number
+from c4env.moves import parse_moves
+from c4env.player import Player, chosen_columns
+from c4env.positions import Positions
+
+
+def live_position(moves: str, board: Board) -> Positions:
+    return Positions(board, parse_moves(moves, board, live=True)[1][None])
+
+
+def column_scores(player: Player, position: Positions) -> list[float | None] | None:
+    """The player's scores if it has any, with None for a column that it rules out."""
+    if not hasattr(player, "scores"):
+        return None
+    return [score + 0.0 if np.isfinite(score) else None for score in np.asarray(player.scores(position), float)[0].tolist()]
+
+
+def ask(player: Player, position: Positions, seed: int) -> dict[str, Any]:
+    """Its 1-based `column`, its `scores`, and any `details(positions)` that it has for each column."""
+    rng = np.random.default_rng(whole_number("seed", seed, 0, 2**63 - 1))
+    details = player.details(position) if hasattr(player, "details") else {}
+    opinion = {"column": int(chosen_columns(player, position, rng)[0]) + 1, "scores": column_scores(player, position)}
+    return opinion | {name: values[0].tolist() for name, values in details.items()}

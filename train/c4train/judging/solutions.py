@@ -1,0 +1,48 @@
+"""The solver's account of one position."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from c4agents.solver.search import FULL, UNKNOWN
+from c4agents.solver.solver import Progress, Solver
+from c4env.kernels import Array
+from c4train.judging.opinions import live_position
+from c4train.judging.position_sets import plies_left
+
+
+@dataclass(frozen=True)
+class Solution:
+    """`None` stands for what wasn't proven in time, and in `columns` also for a full column."""
+
+    moves: str
+    score: int | None
+    outcome: str  # for the side to move: win, draw, loss or unknown
+    plies_left: int | None
+    columns: list[int | None]
+    best_line: str = ""  # as far as it was proven
+
+    @classmethod
+    def of(cls, moves: str, cells: int, scores: Array, best_line: str = "") -> "Solution":
+        columns = [None if score in (FULL, UNKNOWN) else score for score in scores.tolist()]
+        if UNKNOWN in scores and scores.max() < (cells + 1 - len(moves)) // 2:
+            return cls(moves, None, "unknown", None, columns)
+        score = int(scores.max())
+        left = int(plies_left(cells, np.array(len(moves)), np.array(score)))
+        return cls(moves, score, ("draw", "win", "loss")[np.sign(score)], left, columns, best_line)
+
+
+def solve_position(solver: Solver, moves: str, time_limit: float | None = None, progress: Progress | None = None) -> Solution:
+    """Every column's score, and the line that follows when both sides play best."""
+    started = time.monotonic()
+    position = live_position(moves, solver.board)
+    scores = solver.column_scores(position, time_limit, progress)[0]
+    line = ""
+    while UNKNOWN not in scores and not position.finished()[0]:
+        left = None if time_limit is None else max(0.0, time_limit - (time.monotonic() - started))
+        column = solver.best_moves(position, None, left)
+        if column[0] == UNKNOWN:
+            break
+        line, position = line + str(column[0] + 1), position.play(column)
+    return Solution.of(moves.strip(), solver.board.cells, scores, line)

@@ -1,0 +1,121 @@
+"""What the page can ask about a game. Each question carries the whole game, so the server keeps none."""
+
+import time
+from itertools import pairwise
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from c4agents.bots.alphabeta import MAX_DEPTH, AlphaBeta
+from c4agents.settings import Real, Settings, Whole
+from c4agents.solver.search import UNKNOWN
+from c4agents.solver.solver import Solver
+from c4env.board import Board
+from c4env.errors import InputError, shown, suggestion
+from c4env.player import Player, chosen_columns
+from c4env.positions import Positions
+from c4env.render import discs, outcome, winning_cells
+from c4train.judging.opinions import column_scores, live_position
+from c4train.judging.solutions import Solution
+from c4train.play.menu import BOTS, LEARNER, TUNABLE, Entry
+from c4train.play.pupil import Pupil
+
+Answer = dict[str, Any]
+_VERDICT_SECONDS = 0.6
+_REVIEW_SECONDS = 4.0
+
+
+class Tuning(Settings):
+    depth: Annotated[Whole, Field(ge=1, le=MAX_DEPTH)] = 4
+    one: Real = 0.1
+    two: Real = 0.3
+    three: Real = 0.9
+
+
+class Question(Settings):
+    board: str = "7x6"
+    moves: str = ""
+    player: str | None = None  # an id from the menu
+    tuning: Tuning = Tuning()  # for the alpha-beta bot
+    column: Annotated[Whole, Field(ge=1, le=9)] | None = None  # a person's move, 1-based
+    learner_seats: list[Annotated[Whole, Field(ge=0, le=1)]] = Field(default_factory=list, max_length=2)
+
+
+class Referee:
+    def __init__(self, menu: dict[str, Entry]) -> None:
+        self._menu = menu
+        self._solvers = {str(board): Solver(board, memory_mb=128) for board in {b for e in menu.values() for b in e.players}}
+
+    def offers(self) -> Answer:
+        players = [{"id": name, "label": e.label, "boards": list(map(str, e.players))} for name, e in self._menu.items()]
+        return {"players": players, "boards": sorted(self._solvers), "tuning": Tuning().model_dump(), "max_depth": MAX_DEPTH}
+
+    def warm_up(self) -> None:
+        """Load every kernel now, so that the first answers are as quick as the rest."""
+        for name in self._menu.keys() & {*BOTS, LEARNER}:
+            self.move(Question(player=name))
+        self.thoughts(Question())
+
+    def state(self, question: Question) -> Answer:
+        """The board, top row first, with 1 for Red and 2 for Blue."""
+        position = Positions.from_moves([question.moves], self._board(question))
+        return {
+            "moves": question.moves.strip(),
+            "discs": discs(position).tolist(),
+            "winning": winning_cells(position).tolist(),
+            "finished": bool(position.finished()[0]),
+            "outcome": outcome(position),
+        }
+
+    def move(self, question: Question) -> Answer:
+        """The state after the given column, or else the player's. The learner records a game that this ends."""
+        board, column = self._board(question), question.column
+        position = live_position(question.moves, board)
+        pupil = self._player(question.model_copy(update={"player": LEARNER})) if question.learner_seats else None
+        if column is None:
+            column = int(chosen_columns(self._player(question), position, np.random.default_rng())[0]) + 1
+        after = self.state(question.model_copy(update={"moves": f"{question.moves.strip()}{column}"}))
+        if after["finished"] and isinstance(pupil, Pupil):
+            for seat in set(question.learner_seats):
+                pupil.record(after["moves"], seat)
+            after["learned"] = True
+        return after
+
+    def thoughts(self, question: Question) -> Answer:
+        """The player's score for each column, and the solver's where that is quick."""
+        board = self._board(question)
+        position = live_position(question.moves, board)
+        scores = None if question.player is None else column_scores(self._player(question), position)
+        verdicts = self._solvers[str(board)].column_scores(position, _VERDICT_SECONDS)[0]
+        return {"scores": scores, "verdicts": Solution.of(question.moves.strip(), board.cells, verdicts).columns}
+
+    def review(self, question: Question) -> Answer:
+        """For each move, the mover's outcome before and after it: 1, 0, -1, or None if it wasn't solved in time."""
+        board, moves = self._board(question), question.moves.strip()
+        end = Positions.from_moves([moves], board)
+        outcomes: list[int | None] = [None] * (len(moves) + 1)
+        deadline = time.monotonic() + _REVIEW_SECONDS
+        for ply in reversed(range(len(moves) + 1)):  # the late positions are quick, and help with the early ones
+            if ply == len(moves) and end.finished()[0]:
+                score = -abs(int(end.winners()[0]))
+            else:
+                seconds = max(0.0, deadline - time.monotonic())
+                score = int(self._solvers[str(board)].solve(live_position(moves[:ply], board), seconds)[0])
+            if score == UNKNOWN:
+                break
+            outcomes[ply] = int(np.sign(score))
+        return {"moves": [{"before": a, "after": None if b is None else -b} for a, b in pairwise(outcomes)]}
+
+    def _board(self, question: Question) -> Board:
+        if question.board not in self._solvers:
+            raise InputError(f"This server has no board {shown(question.board)}. {suggestion(question.board, self._solvers)}")
+        return Board.parse(question.board)
+
+    def _player(self, question: Question) -> Player:
+        board, name = self._board(question), question.player or ""
+        if name not in self._menu:
+            raise InputError(f"This server has no player {shown(name)}. {suggestion(name, self._menu)}")
+        if board not in self._menu[name].players:
+            raise InputError(f"{self._menu[name].label} doesn't play on {board}. Choose another player or board.")
+        return AlphaBeta(board, **question.tuning.model_dump()) if name == TUNABLE else self._menu[name].players[board]

@@ -1,0 +1,104 @@
+"""A game in the terminal."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from c4agents.bots.alphabeta import AlphaBeta
+from c4env.board import STANDARD, Board
+from c4env.errors import InputError, one_of, shown, whole_number
+from c4env.games import SEATS
+from c4env.player import Player, chosen_columns
+from c4env.positions import Positions
+from c4env.render import NAMES, as_text, outcome
+from c4env.specs import Spec, make_player, make_players
+from c4train.play.pupil import Pupil, classroom
+
+
+def play_in_terminal(
+    player: str | None, *, seat: str, board: str | None, learn: Path | None, seed: int | None, colour: bool
+) -> None:
+    person = SEATS.index(one_of("seat", seat, SEATS))
+    rng = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0, 2**63 - 1))
+    own_board, (opponent,) = make_players([player or "alphabeta"], board)
+    with ExitStack() as stack:
+        if learn:
+            stack.enter_context(classroom(learn))
+            names_a_board = board or (player and Spec.parse(player).kind == "path")
+            opponent = Pupil(learn, own_board if names_a_board else _stored_board(learn), player)
+        game = _Game(opponent.board if isinstance(opponent, Pupil) else own_board, opponent, person, rng, colour)
+        game.play()
+        finished = game.position().finished()[0]
+        if finished and isinstance(opponent, Pupil):
+            opponent.record(game.moves, 1 - person)
+            print(f"The learner has recorded this game in {opponent.path}.")
+    print(f"Moves: {game.moves}")
+    print(outcome(game.position()) if finished else "Game left unfinished")
+
+
+def _stored_board(folder: Path) -> Board:
+    stored = list(folder.glob("[0-9]x*.npz"))
+    return Board.parse(stored[0].stem) if len(stored) == 1 else STANDARD
+
+
+class _Game:
+    def __init__(self, board: Board, opponent: Player, person: int, rng: np.random.Generator, colour: bool) -> None:
+        self.board, self.opponent, self.person, self.rng, self.colour = board, opponent, person, rng, colour
+        self.moves = ""
+
+    def position(self) -> Positions:
+        return Positions.from_moves([self.moves], self.board)
+
+    def play(self) -> None:
+        """Until the game ends, the person quits, or the input runs out."""
+        print(f"You are {NAMES[self.person]} ({'XO'[self.person]}). Connect {self.board.connect} to win.")
+        while not self.position().finished()[0]:
+            if len(self.moves) % 2 != self.person:
+                self._reply()
+                continue
+            self._show()
+            if not self._take_turn():
+                return
+        self._show()
+
+    def _show(self) -> None:
+        print(f"\n{as_text(self.position(), self.colour)}\n")
+
+    def _reply(self) -> None:
+        column = int(chosen_columns(self.opponent, self.position(), self.rng)[0])
+        if not self.position().masks()[0, column]:
+            raise InputError(f"After '{self.moves}' the opponent chose column {column + 1}, which is full.")
+        self.moves += str(column + 1)
+        print(f"{NAMES[1 - self.person]} plays {column + 1}.")
+
+    def _take_turn(self) -> bool:
+        """Ask until the position changes. Returns False to quit."""
+        columns = [str(column + 1) for column in range(self.board.columns)]
+        while True:
+            print(f"Column 1-{columns[-1]}, u to undo, h for a hint, q to quit: ", end="", flush=True)
+            line = sys.stdin.buffer.readline(1000).decode(errors="replace")
+            typed = line.strip("\ufeff \t\r\n").lower()
+            if not sys.stdin.isatty() or not line:
+                print(typed)
+            if not line or typed in ("q", "quit"):
+                return False
+            if typed in ("h", "hint"):
+                print(f"Hint: column {self._hint() + 1}.")
+            elif typed in ("u", "undo"):
+                if len(self.moves) >= 2:
+                    self.moves = self.moves[:-2]
+                    return True
+                print("There is no move of yours to undo.")
+            elif typed not in columns:
+                print(f"{shown(typed)} is not a column.")
+            elif not self.position().masks()[0, int(typed) - 1]:
+                print(f"Column {typed} is full.")
+            else:
+                self.moves += typed
+                return True
+
+    def _hint(self) -> int:
+        adviser = make_player("champion") if self.board == STANDARD else AlphaBeta(self.board, depth=8)
+        return int(adviser.choose(self.position(), np.random.default_rng(0))[0])

@@ -1,0 +1,1 @@
+"""Sweeps: many runs on a Dask cluster, and their comparison."""
