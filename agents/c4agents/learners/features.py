@@ -5,11 +5,10 @@ import numpy as np
 from c4env.bitboard import Bits, Shape, line_starts, mirrored, playable_cells, shape_of, threats
 from c4env.board import Board
 from c4env.kernels import Array, inline, kernel
-from c4env.machine import count_bits
+from c4env.machine import count_bits, lowest_index
 from c4env.positions import Positions
 
-import os
-PLANES = int(os.environ.get("PLANES", 5))
+PLANES = 7
 
 
 def feature_count(board: Board) -> int:
@@ -17,7 +16,10 @@ def feature_count(board: Board) -> int:
 
 
 def features(positions: Positions) -> Array:
-    """(n, features) float32: own discs, opposing discs, playable cells, each side's threats, and the side to move."""
+    """(n, features) float32: the playable cells, three planes for each side, and the side to move.
+
+    A side's planes are its discs, its threats, and the cells where a disc would give it a threat.
+    """
     out = np.zeros((len(positions), feature_count(positions.board)), np.float32)
     _write(positions.board.code, positions.bits, _cell_numbers(positions.board), out)
     return out
@@ -38,16 +40,23 @@ def _cell_numbers(board: Board) -> Array:
 @inline
 def _mark(cells: Bits, numbers: Array, offset: int, row: Array) -> None:
     while cells:
-        row[offset + numbers[count_bits((cells & -cells) - 1)]] = 1.0
+        row[offset + numbers[lowest_index(cells)]] = 1.0
         cells &= cells - 1
 
 
 @inline
-def _half(discs: Bits, empty: Bits, step: int, shape: Shape) -> Bits:
-    a, b, c, d = discs, discs >> step, discs >> 2 * step, discs >> 3 * step
-    two = line_starts(discs | empty, step, shape) & ((a | b) & (c | d) | a & b | c & d)
-    two |= two << step
-    return (two | two << 2 * step) & empty
+def _near_threats(discs: Bits, empty: Bits, shape: Shape) -> Bits:
+    """The empty cells of the open rows and diagonals that lack at most two discs."""
+    cells = 0
+    for step in (shape.across, shape.rising, shape.falling):
+        one_gap = two_gaps = three_gaps = 0
+        for offset in range(shape.connect):
+            gap = empty >> offset * step
+            one_gap, two_gaps, three_gaps = one_gap | gap, two_gaps | one_gap & gap, three_gaps | two_gaps & gap
+        starts = line_starts(discs | empty, step, shape) & ~three_gaps
+        for offset in range(shape.connect):
+            cells |= starts << offset * step
+    return cells & empty
 
 
 @kernel
@@ -55,16 +64,11 @@ def _write(code: int, bits: Array, numbers: Array, out: Array) -> None:
     shape = shape_of(code)
     for i in range(len(bits)):
         own, occupied = bits[i, 0], bits[i, 1]
-        theirs = own ^ occupied
-        if out.shape[1] > 6 * shape.cells:
-            empty = shape.all_cells ^ occupied
-            for k, discs in enumerate((own, theirs)):
-                h = _half(discs, empty, shape.across, shape) | _half(discs, empty, shape.rising, shape) | _half(discs, empty, shape.falling, shape)
-                _mark(h, numbers, (5 + k) * shape.cells, out[i])
-        playable = playable_cells(occupied, shape)
-        planes = (own, theirs, playable, threats(own, occupied, shape), threats(theirs, occupied, shape))
-        for plane, cells in enumerate(planes):
-            _mark(cells, numbers, plane * shape.cells, out[i])
+        _mark(playable_cells(occupied, shape), numbers, 0, out[i])
+        for side, discs in enumerate((own, own ^ occupied)):
+            planes = (discs, threats(discs, occupied, shape), _near_threats(discs, shape.all_cells ^ occupied, shape))
+            for plane, cells in enumerate(planes):
+                _mark(cells, numbers, (1 + 3 * side + plane) * shape.cells, out[i])
         out[i, -1] = count_bits(occupied) & 1
 
 

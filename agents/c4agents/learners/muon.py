@@ -15,13 +15,12 @@ _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
 class Optimiser:
-    def __init__(self, network: nn.Module, weight_decay: float, muon: float) -> None:
+    def __init__(self, network: nn.Module, weight_decay: float) -> None:
         named = dict(network.named_parameters())
-        self.muon = muon
-        self.matrices = [p for name, p in named.items() if muon and p.ndim == 2 and not name.startswith("head")]
+        self.matrices = [p for name, p in named.items() if p.ndim == 2 and not name.startswith("head")]
         self.momenta = [torch.zeros_like(matrix) for matrix in self.matrices]
         self.rest = [p for p in named.values() if all(p is not matrix for matrix in self.matrices)]
-        self.adam = torch.optim.AdamW(self.rest, weight_decay=0 if muon else weight_decay, fused=True)
+        self.adam = torch.optim.AdamW(self.rest, weight_decay=0, fused=True)
         self.weight_decay = weight_decay
 
     def descend(self, loss: Tensor, rate: float) -> None:
@@ -35,7 +34,7 @@ class Optimiser:
                 assert matrix.grad is not None
                 momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
                 direction = _orthogonalised(matrix.grad.lerp_(momentum, _MOMENTUM))
-                scale = self.muon * 0.2 * max(matrix.shape) ** 0.5  # as large as AdamW's step, so that one rate serves both
+                scale = 0.2 * max(matrix.shape) ** 0.5  # as large as AdamW's step, so that one rate serves both
                 matrix.mul_(1 - rate * self.weight_decay).sub_(direction, alpha=rate * scale)
 
     def state(self) -> dict[str, Array]:

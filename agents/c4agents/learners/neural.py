@@ -52,7 +52,7 @@ class NeuralLearner:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self.network = PolicyValueNetwork(board, settings.width, settings.blocks).to(_device(settings.device))
-        self.optimiser = Optimiser(self.network, settings.weight_decay, settings.muon)
+        self.optimiser = Optimiser(self.network, settings.weight_decay)
 
     def explorer(self) -> Player:
         torch.set_num_threads(self.settings.threads)
@@ -128,7 +128,7 @@ class NeuralLearner:
         if {n: w.shape for n, w in weights.items()} != {n: w.shape for n, w in self.network.state_dict().items()}:
             raise ValueError(f"expected a network of width {self.settings.width} with {self.settings.blocks} blocks")
         self.network.load_state_dict(weights)
-        self.optimiser = Optimiser(self.network, self.settings.weight_decay, self.settings.muon)
+        self.optimiser = Optimiser(self.network, self.settings.weight_decay)
         self.optimiser.load_state({n.removeprefix(_OPTIMISER): a for n, a in state.items() if n.startswith(_OPTIMISER)})
         self.games = int(state.get(f"{TRAINING}games", 0))
 

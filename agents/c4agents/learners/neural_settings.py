@@ -17,7 +17,7 @@ class NeuralSettings(LearnerSettings):
     blocks: Annotated[Whole, Field(ge=0, le=16)] = 2
     device: Annotated[Literal["auto", "cpu", "cuda", "mps"], BeforeValidator(lower_case)] = "auto"
     threads: Annotated[Whole, Field(ge=1, le=256)] = 2
-    learning_rate: Annotated[Real, Field(gt=0)] = 2e-3
+    learning_rate: Annotated[Real, Field(gt=0)] = 6e-3
     anneal_games: GameCount = 1_000_000
     weight_decay: Share = 0.01
     batch: Annotated[Whole, Field(ge=2, le=65_536)] = 1024
@@ -26,8 +26,6 @@ class NeuralSettings(LearnerSettings):
     exploration: Share = 0.05  # value only
     clip: Share = 0.2  # ppo only
     entropy: Share = 0.01  # ppo only
-    muon: float = 0.0
-    lines: int = 1
 
     def build(self, board: Board, seed: int) -> Learner:
         require_extra("neural", "torch")

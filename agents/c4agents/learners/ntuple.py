@@ -8,7 +8,7 @@ from pydantic import Field
 
 from c4agents.learner import TRAINING, LearnerSettings, annealed
 from c4agents.learners.exploring import Explorer
-from c4agents.learners.ntuple_search import MAX_DEPTH, NTuplePlayer
+from c4agents.learners.ntuple_search import NTuplePlayer
 from c4agents.learners.patterns import UNIT, Network, draw_patterns, index_patterns, locate
 from c4agents.learners.returns import lambda_returns
 from c4agents.settings import GameCount, Real, Share, Whole
@@ -24,13 +24,11 @@ from c4env.threads import split
 class NTupleSettings(LearnerSettings):
     kind: str = "ntuple"
     patterns: Annotated[Whole, Field(ge=1, le=1024)] = 128
-    cells: Annotated[Whole, Field(ge=1, le=16)] = 8
-    step: Annotated[Real, Field(gt=0, le=2)] = 0.2
+    cells: Annotated[Whole, Field(ge=1, le=16)] = 9
+    step: Annotated[Real, Field(gt=0, le=2)] = 0.8
     anneal_games: GameCount = 10_000_000
     trace: Share = 0.7
     exploration: Share = 0.07
-    depth: Annotated[Whole, Field(ge=1, le=MAX_DEPTH)] = 1
-    soft: float = 1.0
 
     def build(self, board: Board, seed: int) -> "NTupleLearner":
         return NTupleLearner(self, board, seed)
@@ -47,7 +45,7 @@ class NTupleLearner:
         self.network = Network(origins, steps, np.zeros((2, size), np.int32))
 
     def explorer(self) -> Player:
-        return Explorer(NTuplePlayer(self.board, self.network, self.settings.depth).rank, self.settings.exploration)
+        return Explorer(NTuplePlayer(self.board, self.network).rank, self.settings.exploration)
 
     def player(self) -> Player:
         return self.searcher(1)
@@ -58,9 +56,9 @@ class NTupleLearner:
     def learn(self, games: Games) -> Mapping[str, float]:
         samples = lambda_returns(games, self.settings.trace)
         step = self.settings.step * annealed(self.games, self.settings.anneal_games)
-        places, errors = np.empty((2, 2, len(self.network.origins)), np.uint32), np.zeros(2)
+        places, errors = np.empty((2, len(self.network.origins)), np.uint32), np.zeros(2)
         # Each side to move has its own weights, so two threads fit them without meeting.
-        split(_fit, 2, 1, self.network, samples.positions.bits, samples.targets, step, places, errors, self.settings.soft)
+        split(_fit, 2, 1, self.network, samples.positions.bits, samples.targets, step, places, errors)
         self.games += len(games)
         return {"value_loss": errors.sum() / max(1, len(samples.targets)), "step": step}
 
@@ -80,11 +78,14 @@ class NTupleLearner:
 
 @kernel
 def _fit(
-    start: int, stop: int, network: Network, bits: Array, targets: Array, step: float, scratch: Array, errors: Array, soft: float
+    start: int, stop: int, network: Network, bits: Array, targets: Array, step: float, scratch: Array, errors: Array
 ) -> None:
-    """Move the value of each position towards its target, one after another, for the sides `start` to `stop`."""
+    """Move the value of each position towards its target, one after another, for the sides `start` to `stop`.
+
+    The change is cross-entropy's gradient, which unlike the squared error's doesn't vanish on a confident mistake.
+    """
     for side in range(start, stop):
-        weights, places, squares = network.weights[side], scratch[side, 0], 0.0
+        weights, places, squares = network.weights[side], scratch[side], 0.0
         for i in range(len(bits)):
             if count_bits(bits[i, 1]) & 1 != side:
                 continue
@@ -94,7 +95,7 @@ def _fit(
                 total = np.int32(total + weights[place])
             value = np.tanh(total / UNIT)
             error = targets[i] - value
-            change = np.int32(np.rint(step * error * (1 - soft * value * value) * UNIT / len(places)))
+            change = np.int32(np.rint(step * error * UNIT / len(places)))
             for place in places:
                 weights[place] += change
             squares += error * error

@@ -1,0 +1,38 @@
+# Each target makes its own virtual environment, so Python 3.11 or later is all that it needs.
+PYTHON ?= python3
+PINS := requirements-dev.txt
+
+.PHONY: train test lint wheel-check bench
+
+train: .venv/ready
+	.venv/bin/c4 train sequence $(ARGS)
+
+test: .venv-dev/ready
+	.venv-dev/bin/pytest $(ARGS)
+
+lint: .venv-dev/ready
+	.venv-dev/bin/ruff check .
+	.venv-dev/bin/ruff format --check .
+	.venv-dev/bin/mypy
+	.venv-dev/bin/lint-imports --no-cache
+
+wheel-check:
+	PYTHON=$(PYTHON) bash .ci/wheel-check
+
+bench: .venv/ready .venv-peers/ready
+	.venv/bin/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
+
+.venv/ready: pyproject.toml $(PINS)
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet -c $(PINS) -e ".[pettingzoo,sweep,web]"
+	touch $@
+
+.venv-dev/ready: pyproject.toml $(PINS)
+	$(PYTHON) -m venv .venv-dev
+	.venv-dev/bin/pip install --quiet -r $(PINS) -e .
+	touch $@
+
+.venv-peers/ready: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/pip install --quiet -r benchmarks/peers.txt
+	touch $@

@@ -1,0 +1,38 @@
+# Masked PPO against the bots: random first, then alpha-beta. Needs the neural extra.
+# The agent plays its policy head; runs/neural-ppo:depth=1 plays by its values instead.
+
+seed: 0
+board: 7x6
+games: 1_000_000
+round_games: 1024
+
+learner:
+  kind: neural
+  method: ppo
+  learning_rate: 2e-3
+  anneal_games: 1_000_000
+  epochs: 2                # passes over each round's moves
+  trace: 0.85              # lambda, for the advantages
+  clip: 0.2
+  entropy: 0.03            # the bonus that keeps the policy exploring
+
+curriculum:
+  - opponent: random
+    games: 50_000
+  - opponent:
+      alphabeta:depth=2: 8
+      pool: 1              # its frozen past selves
+      random: 1
+
+pool:
+  size: 4                  # the latest snapshots
+  every: 100_000           # games between two of them
+
+openings:
+  share: 0.9
+  max_plies: 8
+
+evaluation:
+  every: 50_000
+  opponents: [random, "alphabeta:depth=2"]
+  games: 1000

@@ -1,0 +1,32 @@
+# A policy and value network learns by playing itself, with the value-based method. Needs the neural extra.
+# Afterwards: c4 grade runs/neural, and with search: c4 grade runs/neural:depth=5
+
+seed: 0
+board: 7x6
+games: 1_600_000
+round_games: 1024
+
+learner:
+  kind: neural
+  method: value            # it plays the move that leads to the best value; `ppo` is the other method
+  width: 128
+  blocks: 2                # residual blocks of two layers each
+  device: auto             # a CUDA GPU if there is one, else the CPU
+  threads: 2               # PyTorch's; the exact result depends on it
+  learning_rate: 6e-3
+  anneal_games: 1_600_000  # the rate falls in a line to 1% by then, so change this along with `games`
+  batch: 1024
+  trace: 0.65              # lambda
+  exploration: 0.05
+
+curriculum:
+  - opponent: self
+
+openings:
+  share: 0.9
+  min_plies: 1
+  max_plies: 18
+
+evaluation:
+  every: 80_000
+  opponents: ["alphabeta:depth=4"]

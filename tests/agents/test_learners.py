@@ -1,0 +1,151 @@
+import numpy as np
+import pytest
+
+import reference
+from c4agents.learner import learner_settings
+from c4agents.learners.patterns import UNIT
+from c4agents.learners.returns import lambda_returns
+from c4env import Board, Games, InputError, Positions, make_player, set_threads
+from c4env.play import play_games
+from c4train import evaluate, train
+from runs import LEARNERS, outcome, small
+
+
+def build(board="7x6", **settings):
+    return learner_settings(settings).build(Board.parse(board), seed=0)
+
+
+def self_play(learner, board, rng, count=200):
+    return play_games(learner.explorer(), None, board, np.full((count, board.cells), -1, np.int8), np.zeros(count), rng)
+
+
+def test_credit_decays_with_the_learners_own_later_moves_and_is_shared_with_the_mirror_image():
+    learner = build(kind="sequence", decay=0.5)
+    learner.learn(Games.from_moves(["1212121", "1213121"], [0, 1], Board()))
+    positions = Positions.from_moves(["", "12", "1212", "121212", "1", "121", "7", "76"])
+    expected = np.zeros((8, 7))
+    expected[:4, 0], expected[0, 6], expected[7, 6] = [0.125, 0.25, 0.5, 1], 0.125, 0.25
+    expected[4, 1], expected[5, 2], expected[6, 5] = -0.25, -0.5, -0.25
+    assert np.array_equal(learner.player().scores(positions), expected)
+    details = learner.player().details(positions)
+    assert np.array_equal(details["won"] - details["lost"], np.sign(expected))
+
+
+def test_a_draw_records_nothing():
+    learner = build(kind="sequence")
+    assert learner.learn(Games.from_moves(["442761225377252342545563474175371666631311"], [0], Board()))["positions"] == 0
+
+
+def test_in_training_it_samples_the_softmax_of_weight_and_bonus(rng):
+    learner = build(kind="sequence", guide="lines:depth=1", bonus=3, temperature=2)
+    shares = np.bincount(learner.explorer().choose(Positions.from_moves([""] * 8000), rng)) / 8000
+    odds = np.exp([0, 0, 0, 1.5, 0, 0, 0])
+    assert shares == pytest.approx(odds / odds.sum(), abs=0.02)
+
+
+def test_a_guided_learner_takes_a_win_and_blocks_a_loss_whatever_its_table_says(rng):
+    learner = build(kind="sequence", guide="random")
+    learner.learn(Games.from_moves(["12121232"] * 50, [1] * 50, Board()))  # passing up the block has always won
+    assert set(learner.explorer().choose(Positions.from_moves(["12121", "121212"] * 100), rng)) == {0}
+
+
+def test_a_full_table_forgets_its_rarest_positions_and_stays_within_its_limit(rng):
+    learner, counts = build(kind="sequence", memory_mb=1, temperature=1e6), []
+    for _ in range(30):
+        games = self_play(learner, Board(), rng)
+        counts.append(learner.learn(games)["positions"])
+    assert max(counts) * 40 <= 2**20
+    assert min(np.diff(counts)) < 0
+    details = learner.player().details(Positions.from_moves([""]))
+    assert (details["won"] + details["lost"])[0, :4].sum() > 5900
+
+
+def test_a_return_flows_back_from_the_end_and_is_cut_at_an_experiment():
+    game = Games.from_moves(["1212121"], [2], Board())
+    notes = np.full((1, 42, 2), np.nan, np.float32)
+    notes[0, [4, 2, 1]] = [(0.2, 0), (0.1, 1), (0.5, 0)]
+    samples = lambda_returns(Games(**vars(game) | {"notes": notes}), trace=0.5)
+    assert samples.positions.plies().tolist() == [0, 1, 2, 3, 4, 5]
+    assert samples.targets == pytest.approx([-0.2, 0.2, 0.1, -0.6, 0.6, -1])
+
+
+def pattern_sum(learner, game):
+    """An n-tuple value from the definition: number each stretch's state, and add up one weight a reading."""
+    total, start, board = 0, 0, game.board
+    for pattern in learner.patterns.tolist():
+        for flip in (False, True):
+            index, scale = 0, 1
+            for column, (low, size) in enumerate(pattern):
+                x = board.columns - 1 - column if flip else column
+                discs = [game.discs[x, y] for y in range(low, low + size) if (x, y) in game.discs]
+                index += scale * (sum((1 + disc) << i for i, disc in enumerate(discs)) + (size > 0 and (x, low - 1) in game.discs))
+                scale *= 2 ** (size + 1) - (low == 0) if size else 1
+            total += int(learner.network.weights[game.mover, start + index])
+        start += scale
+    return np.tanh(total / UNIT)
+
+
+@pytest.mark.parametrize("kind", ["ntuple", "neural"])
+@pytest.mark.parametrize(("text", "depth"), [("7x6", 1), ("7x7", 2), ("5x4", 3), ("4x4c3", 4), ("4x5", 5)])
+def test_search_equals_plain_maximin_on_the_learned_values(kind, text, depth, rng):
+    board = Board.parse(text)
+    learner = build(text, **LEARNERS[kind])
+    learner.learn(self_play(learner, board, rng))
+
+    def value(game):
+        if kind == "ntuple":
+            return pattern_sum(learner, game)
+        return learner.network.values(Positions.from_moves([game.moves], board))[0]
+
+    games = reference.random_games(board, 12, seed=depth, careful=True)
+    positions, player = Positions.from_moves([game.moves for game in games], board), learner.searcher(depth)
+    expected = np.array([game.scores(lambda c, game=game: reference.searched(game, c, depth, value)) for game in games])
+    np.testing.assert_allclose(player.scores(positions), expected, atol=1e-5)
+    np.testing.assert_allclose(expected[np.arange(12), player.choose(positions, rng)], expected.max(axis=1), atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", LEARNERS)
+def test_a_snapshot_never_changes(kind, rng):
+    learner, positions = build("5x4", **LEARNERS[kind]), Positions.from_moves(["", "3", "33"], "5x4")
+    snapshot = learner.player()
+    before = snapshot.scores(positions)
+    learner.learn(self_play(learner, Board(5, 4), rng))
+    assert np.array_equal(snapshot.scores(positions), before)
+    assert not np.array_equal(learner.player().scores(positions), before)
+
+
+@pytest.mark.parametrize(
+    ("kind", "opponent", "games"), [("sequence", "tactical", 30_000), ("ntuple", "self", 20_000), ("neural", "self", 6000), ("ppo", "tactical", 10_000)]
+)
+def test_each_learner_really_learns(kind, opponent, games):
+    plies = 0 if kind == "sequence" else 4
+    config = small(kind, board="5x5", games=games, curriculum=opponent, openings={"share": 0.7 * bool(plies), "max_plies": 6})
+    config["evaluation"]["every"] = games
+    report = evaluate(train(config), "tactical", games=600, opening_plies=plies)
+    assert report.matches[-1].both.score > report.untrained[-1].both.score + 0.15
+
+
+def test_ntuple_learns_the_same_on_any_number_of_threads():
+    try:
+        for threads in (1, 3):
+            set_threads(threads)
+            train(small("ntuple", round_games=700), f"on{threads}")
+    finally:
+        set_threads(None)
+    assert outcome("on1") == outcome("on3")
+
+
+def test_a_ppo_agent_plays_its_policy_unless_it_is_given_a_depth():
+    run, position = train(small("ppo", games=64)), Positions.from_moves([""], "5x4")
+    assert make_player(run).scores(position).sum() == pytest.approx(1)
+    assert np.array_equal(make_player(f"{run.path}:depth=0").scores(position), make_player(run).scores(position))
+    assert make_player(f"{run.path}:depth=2").scores(position).sum() != pytest.approx(1)
+    with pytest.raises(InputError, match="0 to 9"):
+        make_player(f"{run.path}:depth=10")
+
+
+def test_the_champion_beats_perfect_play_as_first_player():
+    report = evaluate("champion", "perfect", games=10, opening_plies=0)
+    assert report.matches[0].first.wins == 5
+    with pytest.raises(InputError, match="7x6"):
+        make_player("champion", "7x7")

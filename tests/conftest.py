@@ -1,0 +1,56 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+from c4train.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def needs(found, what):
+    """Skip for want of something outside the checkout, except in CI."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
+
+
+@pytest.fixture(autouse=True)
+def _own_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("C4_BOOKS", str(tmp_path / "books"))
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture(scope="session")
+def solved_files():
+    files = sorted((Path(__file__).parents[2] / "shared" / "positions").glob("*.txt"))
+    return needs(files, "Pons's solved positions in ../shared/positions")
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    return needs(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium on the PATH")
+
+
+@pytest.fixture
+def c4(capsys, monkeypatch):
+    """Runs the command line in this process."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["c4", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return subprocess.CompletedProcess(arguments, ended.value.code or 0, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,96 @@
+import copy
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers import vector as wrappers
+
+from c4env import Board, Games, InputError, as_player, make_player, set_threads
+from c4env.play import play_games
+
+ID = "c4env:ConnectFour-v0"
+FULLEST = as_player(lambda observations, masks: np.where(masks, observations.sum(axis=(1, 3)), -1).argmax(axis=1))
+
+
+def assert_same(ours, theirs, where=slice(None)):
+    assert ours.keys() == theirs.keys()
+    for key, value in theirs.items():
+        present = theirs.get(f"_{key}", where)
+        if isinstance(value, dict):
+            assert_same(ours[key], value)
+        else:
+            assert np.array_equal(list(ours[key][present]), list(value[present])), key
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("options", [{"opponent": None}, {"opponent": FULLEST, "seat": "second"}])
+def test_it_behaves_as_gymnasiums_own_vectorisation_of_the_single_environment(mode, options, rng):
+    ours = gymnasium.make_vec(ID, 16, autoreset_mode=mode, **options)
+    theirs = gymnasium.make_vec(ID, 16, vectorization_mode="sync", vector_kwargs={"autoreset_mode": mode}, **options)
+    assert ours.metadata["autoreset_mode"] is mode
+    assert (ours.observation_space, ours.action_space) == (theirs.observation_space, theirs.action_space)
+    assert_same(ours.reset(seed=0)[1], theirs.reset(seed=0)[1])
+    endings = 0
+    for actions in rng.integers(7, size=(150, 16)):
+        (*mine, my_info), (*expected, info) = ours.step(actions), theirs.step(actions)
+        assert all(map(np.array_equal, mine, expected))
+        assert_same(my_info, info)
+        endings += mine[2].sum()
+        if mode is AutoresetMode.DISABLED and mine[2].any():
+            options = {"reset_mask": mine[2]}
+            assert np.array_equal(ours.reset(options=options)[0], theirs.reset(options=options)[0])
+    assert endings > 50
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
+def test_it_works_under_gymnasiums_vector_wrappers(mode, rng):
+    envs = gymnasium.make_vec(ID, 8, autoreset_mode=mode)
+    envs = wrappers.DictInfoToList(wrappers.RecordEpisodeStatistics(wrappers.FlattenObservation(envs)))
+    envs.reset(seed=0)
+    returns = []
+    for actions in rng.integers(7, size=(60, 8)):
+        observations, *_, infos = envs.step(actions)
+        returns += [info["episode"]["r"] for info in infos if "episode" in info]
+    assert observations.shape == (8, 84)
+    assert {-1, 1} <= set(returns) <= {-1, 0, 1}
+
+
+@pytest.mark.parametrize("actions", [[0, 7], [0, -1], [0.0, 1.0], [1], [[1, 1]], [1, 0], None, [1, [2]]])
+def test_a_wrong_action_leaves_every_game_as_it_was(actions):
+    envs = gymnasium.make_vec(ID, 2, illegal_move="raise")
+    envs.reset(seed=0, options={"moves": ["", "111111"]})
+    twin = copy.deepcopy(envs)
+    with pytest.raises(InputError):
+        envs.step(actions)
+    assert np.array_equal(envs.step([3, 3])[0], twin.step([3, 3])[0])
+
+
+@pytest.mark.parametrize("reply", [[1, 0], [1, 9], [1], [1.0, 1.0]])
+def test_an_illegal_reply_leaves_every_game_as_it_was(reply):
+    envs = gymnasium.make_vec(ID, 2, opponent=as_player(lambda observations, masks: reply))
+    before, _ = envs.reset(seed=0, options={"moves": ["", "111111"]})
+    with pytest.raises(InputError):
+        envs.step([3, 3])
+    assert np.array_equal(envs.positions().observations(), before)
+
+
+@pytest.mark.parametrize(("opponent", "count"), [("random", 20_000), ("alphabeta:depth=3", 600)])
+def test_the_number_of_threads_changes_nothing(opponent, count):
+    def play(threads):
+        set_threads(threads)
+        envs = gymnasium.make_vec(ID, count, opponent=opponent, opening_plies=3)
+        envs.reset(seed=0)
+        return [envs.step(np.full(count, step % 7))[0] for step in range(12)][-1]
+
+    try:
+        assert np.array_equal(play(1), play(3))
+    finally:
+        set_threads(None)
+
+
+def test_a_recorded_game_is_one_whole_game_with_nothing_from_after_its_end(rng):
+    random = make_player("random")
+    games = play_games(random, random, Board(), np.full((300, 42), -1, np.int8), np.arange(300) % 2, rng)
+    replayed = Games.from_moves(games.move_strings(), games.seats, Board())
+    assert np.array_equal(replayed.winners, games.winners)

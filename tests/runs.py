@@ -1,0 +1,50 @@
+"""Small configs, and ways to compare runs."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from c4agents.checkpoint import numbered
+from c4train.training.run import Run
+
+C4 = [sys.executable, "-m", "c4train"]
+LEARNERS = {
+    "sequence": {"kind": "sequence", "guide": "tactical"},
+    "ntuple": {"kind": "ntuple", "patterns": 24, "cells": 5, "anneal_games": 20_000},
+    "neural": {"kind": "neural", "width": 32, "blocks": 1, "batch": 256, "threads": 1, "anneal_games": 10_000},
+    "ppo": {"kind": "neural", "method": "ppo", "width": 32, "blocks": 1, "batch": 256, "threads": 1},
+}
+
+
+def small(learner="sequence", **changes):
+    return {
+        "board": "5x4",
+        "games": 1500,
+        "round_games": 64,
+        "learner": LEARNERS[learner],
+        "curriculum": [{"opponent": "random", "games": 300}, {"opponent": {"tactical": 1, "self": 2, "pool": 1}}],
+        "openings": {"share": 0.5, "max_plies": 4},
+        "pool": {"size": 2, "every": 200},
+        "evaluation": {"every": 400, "games": 20, "opponents": ["tactical"]},
+    } | changes
+
+
+def outcome(folder):
+    """The newest checkpoint's bytes, and the curves without their timings."""
+    records = [{k: v for k, v in r.items() if k not in ("seconds", "games_per_second")} for r in Run(Path(folder)).records()]
+    return numbered(Path(folder))[-1].read_bytes(), records
+
+
+def wait_for(condition, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def python(code, **options):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=600, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
