@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -82,7 +83,7 @@ class Arena:
 
     def resume(self, which: Array, moves: str | Sequence[str]) -> None:
         """Start the games in `which` from one move string, or one for each game in the batch, the agent to move."""
-        texts = list(moves) if isinstance(moves, list | tuple | np.ndarray) else [moves]
+        texts: list[Any] = list(moves) if isinstance(moves, list | tuple | np.ndarray) else [moves]
         if len(texts) not in (1, len(self.state)):
             raise InputError(f"Give one move string, or one for each of the {len(self.state)} games, not {len(texts)}.")
         parsed = np.array([parse_moves(text, self.board, live=True)[0] for text in texts])
@@ -116,7 +117,7 @@ class Arena:
 
     def view(self, which: Array | None = None) -> tuple[Array, Array]:
         """Fresh observations and int8 masks, of every game or of those in `which`."""
-        board, state = self.board, self.state if which is None else self.state[which]
+        board, state = self.board, self.state if which is None else self.state.take(which, axis=0)
         observations = np.empty((len(state), board.rows, board.columns, 2), np.int8)
         masks = np.empty((len(state), board.columns), np.int8)
         split(turns.show, len(state), _GRAIN, board.code, state, self.replies, observations, masks)

@@ -16,10 +16,14 @@ A position is `own`, the discs of the side to move, and `occupied`, all the disc
 
 from typing import NamedTuple
 
+from c4env.board import STANDARD
 from c4env.kernels import inline
 from c4env.machine import count_bits, lowest_index, wrapping_add
 
 Bits = int
+
+# `shape_of(STANDARD_CODE)` is a constant, so a hot loop that is called with it is compiled anew for 7x6.
+STANDARD_CODE = STANDARD.code
 
 
 class Shape(NamedTuple):

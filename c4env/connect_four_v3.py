@@ -26,7 +26,11 @@ class ConnectFourAEC(AECEnv):
     metadata = {**ConnectFourEnv.metadata, "name": "connect_four_v3", "is_parallelizable": False}  # noqa: RUF012
 
     def __init__(
-        self, render_mode: str | None = None, screen_scaling: int = 9, board: Board | str = "7x6", illegal_move: str = "forfeit"
+        self,
+        render_mode: str | None = None,
+        screen_scaling: int = 9,
+        board: Board | str = "7x6",
+        illegal_move: str = "forfeit",
     ) -> None:
         """`screen_scaling` is accepted for the original's sake, and has no effect."""
         super().__init__()
@@ -36,7 +40,9 @@ class ConnectFourAEC(AECEnv):
         self.agents: list[str] = []
         self.action_spaces: dict[str, spaces.Space[Any]] = {agent: spaces.Discrete(columns) for agent in _OTHER}
         self.observation_spaces = {
-            agent: spaces.Dict(observation=observation_space(self._game.board), action_mask=spaces.Box(0, 1, (columns,), np.int8))
+            agent: spaces.Dict(
+                observation=observation_space(self._game.board), action_mask=spaces.Box(0, 1, (columns,), np.int8)
+            )
             for agent in _OTHER
         }
 

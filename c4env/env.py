@@ -16,6 +16,9 @@ from c4env.player import Player
 from c4env.positions import column_fault
 from c4env.render import MODES, check_mode, render
 
+_INT8 = np.dtype(np.int8)
+_NUMPY_TYPES = (np.integer, np.ndarray)
+
 
 def observation_space(board: Board) -> spaces.Box:
     return spaces.Box(0, 1, (board.rows, board.columns, 2), np.int8)
@@ -23,7 +26,7 @@ def observation_space(board: Board) -> spaces.Box:
 
 def as_column(action: Any, board: Board) -> int:
     """One action as a column of the board. NumPy integers and 0-d arrays count as integers."""
-    if isinstance(action, np.ndarray | np.integer) and action.ndim == 0:
+    if type(action) is not int and isinstance(action, _NUMPY_TYPES) and action.ndim == 0:
         action = action.item()
     if type(action) is not int or not 0 <= action < board.columns:
         raise InputError(f"An action is one integer from 0 to {board.columns - 1}, not {shown(action)}.")
@@ -54,7 +57,7 @@ class ConnectFourEnv(gymnasium.Env[Array, Any]):
         self.observation_space = observation_space(self.board)
         self.action_space = spaces.Discrete(self.board.columns)
         self._arena = Arena(1, self.board, opponent, seat, opening_plies, illegal_move)
-        self._observations, self._masks = self._arena.view()
+        self._shape = (self.board.rows, self.board.columns, 2)
 
     def set_opponent(self, opponent: str | Player | None) -> None:
         """Change the opponent from its next move on."""
@@ -74,19 +77,21 @@ class ConnectFourEnv(gymnasium.Env[Array, Any]):
                 arena.resume(arena.everyone, options["moves"])
             else:
                 arena.deal(arena.everyone)
-        turns.show(0, 1, self.board.code, arena.state, arena.replies, self._observations, self._masks)
+        observation, mask = np.empty(self._shape, _INT8), np.empty(self.board.columns, _INT8)
+        turns.show_one(self.board.code, arena.state, arena.replies, observation, mask)
         if self.render_mode == "human":
             self.render()
-        return self._observations[0].copy(), {"action_mask": self._masks[0].copy()}
+        return observation, {"action_mask": mask}
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         arena, board = self._arena, self.board
         column = as_column(action, board)
+        observation, mask = np.empty(self._shape, _INT8), np.empty(board.columns, _INT8)
         if arena.replies == turns.PLAYER:
-            ending = self._step_against_player(column)
+            ending = self._step_against_player(column, observation, mask)
         else:
             ending = turns.step_one(
-                board.code, arena.state, arena.moves, column, arena.replies, arena.strict, self._observations, self._masks
+                board.code, arena.state, arena.moves, column, arena.replies, arena.strict, observation, mask
             )
         if ending == turns.REFUSED:
             if arena.finished()[0]:
@@ -94,22 +99,19 @@ class ConnectFourEnv(gymnasium.Env[Array, Any]):
             raise InputError(f"Illegal action: {column_fault(column, board)}.")
         if self.render_mode == "human":
             self.render()
-        observation = self._observations[0].copy()
-        info: dict[str, Any] = {"action_mask": self._masks[0].copy()}
         if ending == turns.LIVE:
-            return observation, 0.0, False, False, info
-        info["moves"] = arena.moves[0].copy()
-        info["illegal_move"] = ending == turns.FORFEITED
+            return observation, 0.0, False, False, {"action_mask": mask}
+        info = {"action_mask": mask, "moves": arena.moves[0].copy(), "illegal_move": ending == turns.FORFEITED}
         return observation, turns.reward_of(arena.state, 0, arena.replies), True, False, info
 
     def render(self) -> Any:
         return render(self._arena.positions(), self.render_mode)
 
-    def _step_against_player(self, column: int) -> int:
+    def _step_against_player(self, column: int, observation: Array, mask: Array) -> int:
         arena = self._arena
         if arena.state[0, turns.ENDING] != turns.LIVE:
             return turns.REFUSED
         with arena.all_or_nothing():
             arena.play([column])
-        self._observations, self._masks = arena.view()
+        turns.show_one(self.board.code, arena.state, arena.replies, observation, mask)
         return int(arena.state[0, turns.ENDING])

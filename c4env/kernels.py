@@ -28,7 +28,7 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on its first call, keep the result on disk, and run it without the GIL.
 
-    A recursive kernel must always get the same argument types, so pass it `np.int64(0)` and never a literal:
+    A recursive kernel must always get the same argument types, so pass it `machine.plain(0)` and never a literal:
     a second specialisation crashes the next process that loads the cache.
     """
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)

@@ -12,7 +12,7 @@ _INT = types.int64
 
 
 def _instruction(result: Any, operands: int, emit: Any) -> Any:
-    """An operation on one or two int64 values; `emit` takes LLVM's builder and the operands."""
+    """An operation on one to three int64 values; `emit` takes LLVM's builder and the operands."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value = emit(builder, *values)
@@ -24,7 +24,10 @@ def _instruction(result: Any, operands: int, emit: Any) -> Any:
     def binary(context: Any, a: Any, b: Any) -> Any:
         return result(_INT, _INT), generate
 
-    return intrinsic(unary if operands == 1 else binary)
+    def ternary(context: Any, a: Any, b: Any, c: Any) -> Any:
+        return result(_INT, _INT, _INT), generate
+
+    return intrinsic((unary, binary, ternary)[operands - 1])
 
 
 def _pointer(builder: Any, address: Any) -> Any:
@@ -43,6 +46,9 @@ def _prefetch(builder: Any, address: Any) -> None:
     builder.call(function, [builder.inttoptr(address, byte_pointer), small(0), small(3), small(1)])
 
 
+# The same number as a plain int64, where Numba would specialise a call on a constant.
+plain = _instruction(_INT, 1, lambda b, number: number)
+
 count_bits = _instruction(_INT, 1, lambda b, bits: b.ctpop(bits))
 lowest_index = _instruction(_INT, 1, lambda b, bits: b.cttz(bits, ir.IntType(1)(0)))
 leading_zeros = _instruction(_INT, 1, lambda b, bits: b.ctlz(bits, ir.IntType(1)(0)))
@@ -56,6 +62,23 @@ shift_down = _instruction(_INT, 2, lambda b, x, y: b.lshr(x, y))
 # Memory by address. Threads may share the words that they `load` and `store`: each access is atomic.
 load = _instruction(_INT, 1, lambda b, address: b.load_atomic(_pointer(b, address), "monotonic", 8, typ=_WORD))
 store = _instruction(types.void, 2, lambda b, address, x: b.store_atomic(x, _pointer(b, address), "monotonic", 8))
-store_unaligned = _instruction(types.void, 2, lambda b, address, x: b.store(x, _pointer(b, address), align=1))
 load_byte = _instruction(_INT, 1, _load_byte)
 prefetch = _instruction(types.void, 1, _prefetch)
+
+
+def bit_spreader(bits: list[int]) -> Any:
+    """An operation `(low, high, address)` that stores each listed bit of two little-endian words as a byte, 0 or 1."""
+
+    def vector(element: Any, values: list[int]) -> Any:
+        return ir.Constant(ir.VectorType(element, len(values)), values)
+
+    def emit(builder: Any, low: Any, high: Any, address: Any) -> None:
+        byte, index = ir.IntType(8), ir.IntType(32)
+        words = builder.insert_element(builder.insert_element(vector(_WORD, [0, 0]), low, index(0)), high, index(1))
+        source = builder.bitcast(words, ir.VectorType(byte, 16))
+        picked = builder.shuffle_vector(source, source, vector(index, [bit // 8 for bit in bits]))
+        masked = builder.and_(picked, vector(byte, [1 << bit % 8 for bit in bits]))
+        flags = builder.zext(builder.icmp_unsigned("!=", masked, vector(byte, [0] * len(bits))), masked.type)
+        builder.store(flags, builder.inttoptr(address, masked.type.as_pointer()), align=1)
+
+    return _instruction(types.void, 3, emit)

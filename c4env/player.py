@@ -61,11 +61,13 @@ class _Policy:
     name: str
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return as_columns(self.policy(positions.observations(), positions.masks()), len(positions), "a policy's columns")
+        return as_columns(
+            self.policy(positions.observations(), positions.masks()), len(positions), "a policy's columns"
+        )
 
 
 def as_player(policy: Callable[[Array, Array], ArrayLike]) -> Player:
-    """A `Player` from a function of observations (n, rows, columns, 2) and masks (n, columns) that returns n columns."""
+    """A `Player` from a function of observations (n, rows, columns, 2) and masks (n, columns) to n columns."""
     return _Policy(policy, getattr(policy, "__name__", "policy"))
 
 

@@ -1,6 +1,7 @@
 """The kernels of the one game loop. Game i in flight is `state[i]`, with its columns so far in `moves[i]`."""
 
 from c4env.bitboard import (
+    STANDARD_CODE,
     Bits,
     Shape,
     column_of,
@@ -81,12 +82,12 @@ def _reward(state: Array, i: int, opponent: int) -> int:
 
 
 @inline
-def _show(state: Array, i: int, opponent: int, shape: Shape, observations: Array, masks: Array, row: int) -> None:
+def _show(state: Array, i: int, opponent: int, shape: Shape, observations: Array, masks: Array) -> None:
     own, occupied = state[i, OWN], state[i, OCCUPIED]
     if opponent != NOBODY and state[i, PLIES] & 1 != state[i, SEAT]:
         own ^= occupied
-    write_observation(own, own ^ occupied, shape, observations, row)
-    write_mask(occupied, shape, masks, row)
+    write_observation(own, own ^ occupied, shape, observations, i)
+    write_mask(occupied, shape, masks, i)
 
 
 @kernel
@@ -136,15 +137,27 @@ def first_refused(code: int, state: Array, columns: Array, strict: bool) -> int:
     return -1
 
 
+@inline
+def _take_turn(state: Array, moves: Array, i: int, column: int, opponent: int, shape: Shape) -> None:
+    _move(state, moves, i, column, shape)
+    if opponent == RANDOM and state[i, ENDING] == LIVE:
+        _move_at_random(state, moves, i, shape)
+
+
+@inline
+def _take_turns(start: int, stop: int, state: Array, moves: Array, columns: Array, opponent: int, shape: Shape) -> None:
+    for i in range(max(0, start), stop):  # an index that can't be negative needs no check
+        if state[i, ENDING] == LIVE:
+            _take_turn(state, moves, i, columns[i], opponent, shape)
+
+
 @kernel
 def advance(start: int, stop: int, code: int, state: Array, moves: Array, columns: Array, opponent: int) -> None:
     """Play the agent's checked column in each live game, and the random opponent's reply."""
-    shape = shape_of(code)
-    for i in range(start, stop):
-        if state[i, ENDING] == LIVE:
-            _move(state, moves, i, columns[i], shape)
-            if opponent == RANDOM and state[i, ENDING] == LIVE:
-                _move_at_random(state, moves, i, shape)
+    if code == STANDARD_CODE:
+        _take_turns(start, stop, state, moves, columns, opponent, shape_of(STANDARD_CODE))
+    else:
+        _take_turns(start, stop, state, moves, columns, opponent, shape_of(code))
 
 
 @kernel
@@ -173,12 +186,14 @@ def reply(code: int, state: Array, moves: Array, which: Array, columns: Array, s
 def show(start: int, stop: int, code: int, state: Array, opponent: int, observations: Array, masks: Array) -> None:
     """Write what the agent sees; in self-play, what the next mover sees."""
     shape = shape_of(code)
-    for i in range(start, stop):
-        _show(state, i, opponent, shape, observations, masks, i)
+    for i in range(max(0, start), stop):
+        _show(state, i, opponent, shape, observations, masks)
 
 
 @kernel
-def settle(state: Array, moves: Array, which: Array, opponent: int, rewards: Array, forfeits: Array, out: Array) -> None:
+def settle(
+    state: Array, moves: Array, which: Array, opponent: int, rewards: Array, forfeits: Array, out: Array
+) -> None:
     """Report the games in `which`, which have just ended: their rewards, forfeits and moves."""
     for i in which:
         rewards[i] = _reward(state, i, opponent)
@@ -189,17 +204,20 @@ def settle(state: Array, moves: Array, which: Array, opponent: int, rewards: Arr
 
 @kernel
 def step_one(
-    code: int, state: Array, moves: Array, column: int, opponent: int, strict: bool, observations: Array, masks: Array
+    code: int, state: Array, moves: Array, column: int, opponent: int, strict: bool, observation: Array, mask: Array
 ) -> int:
     """`first_refused`, `advance` and `show` for a batch of one, in a single call. Returns ENDING, or REFUSED."""
     shape = shape_of(code)
     if state[0, ENDING] != LIVE or _is_refused(state, 0, column, strict, shape):
         return REFUSED
-    _move(state, moves, 0, column, shape)
-    if opponent == RANDOM and state[0, ENDING] == LIVE:
-        _move_at_random(state, moves, 0, shape)
-    _show(state, 0, opponent, shape, observations, masks, 0)
+    _take_turn(state, moves, 0, column, opponent, shape)
+    show_one(code, state, opponent, observation, mask)
     return state[0, ENDING]
+
+
+@kernel
+def show_one(code: int, state: Array, opponent: int, observation: Array, mask: Array) -> None:
+    _show(state, 0, opponent, shape_of(code), observation[None], mask[None])
 
 
 @kernel

@@ -18,4 +18,6 @@ player = as_player(lambda observations, masks: model.predict(observations, actio
 for stage, steps in (("untrained", 0), ("trained", int(sys.argv[1]) if sys.argv[1:] else 200_000)):
     model.learn(steps)
     wins = evaluate(player, "random").matches[-1].both.win_rate
-    print(f"{stage}: beats random {wins:.0%} of the time, and errs in {grade(player).overall.error_rate:.0%} of positions")
+    print(
+        f"{stage}: beats random {wins:.0%} of the time, and errs in {grade(player).overall.error_rate:.0%} of positions"
+    )

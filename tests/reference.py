@@ -77,7 +77,9 @@ def look_ahead(game, column, depth, fraction, base):
     after = game.after(column)
     if depth == 1 or not after.open_columns():
         return base(game, column)
-    return base(game, column) - fraction * max(look_ahead(after, c, depth - 1, fraction, base) for c in after.open_columns())
+    return base(game, column) - fraction * max(
+        look_ahead(after, c, depth - 1, fraction, base) for c in after.open_columns()
+    )
 
 
 def lines_base(game, column):

@@ -32,7 +32,9 @@ def small(learner="sequence", **changes):
 
 def outcome(folder):
     """The newest checkpoint's bytes, and the curves without their timings."""
-    records = [{k: v for k, v in r.items() if k not in ("seconds", "games_per_second")} for r in Run(Path(folder)).records()]
+    records = [
+        {k: v for k, v in r.items() if k not in ("seconds", "games_per_second")} for r in Run(Path(folder)).records()
+    ]
     return numbered(Path(folder))[-1].read_bytes(), records
 
 

@@ -41,7 +41,8 @@ class TestAgainstTheSlowVersion:
         assert_scores(f"lines{options}", reference.random_games(board, 10), score)
 
     @pytest.mark.parametrize(
-        ("options", "weights"), [("", (2, 10, 1, 5)), (":style=defensive", (1, 5, 2, 10)), (":make2=3,block3=7", (3, 10, 1, 7))]
+        ("options", "weights"),
+        [("", (2, 10, 1, 5)), (":style=defensive", (1, 5, 2, 10)), (":make2=3,block3=7", (3, 10, 1, 7))],
     )
     def test_weights(self, board, options, weights):
         def score(game, column):
@@ -85,7 +86,9 @@ def test_a_bot_never_passes_up_a_win_in_one(spec, rng):
 def test_quiescence_saves_a_position_that_is_lost_without_it(rng):
     positions = batch(reference.random_games(Board(), 300, plies=16, careful=True))
     truth = make_player("perfect").scores(positions)
-    without, default = (truth[np.arange(300), make_player(s).choose(positions, rng)] for s in ("alphabeta:quiescence=0", "alphabeta"))
+    without, default = (
+        truth[np.arange(300), make_player(s).choose(positions, rng)] for s in ("alphabeta:quiescence=0", "alphabeta")
+    )
     loses_just_past_the_cutoff = without == -(43 - 21) // 2
     assert (loses_just_past_the_cutoff & (default >= 0)).any()
 

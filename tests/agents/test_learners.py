@@ -33,7 +33,9 @@ def test_credit_decays_with_the_learners_own_later_moves_and_is_shared_with_the_
 
 def test_a_draw_records_nothing():
     learner = build(kind="sequence")
-    assert learner.learn(Games.from_moves(["442761225377252342545563474175371666631311"], [0], Board()))["positions"] == 0
+    assert (
+        learner.learn(Games.from_moves(["442761225377252342545563474175371666631311"], [0], Board()))["positions"] == 0
+    )
 
 
 def test_in_training_it_samples_the_softmax_of_weight_and_bonus(rng):
@@ -78,7 +80,9 @@ def pattern_sum(learner, game):
             for column, (low, size) in enumerate(pattern):
                 x = board.columns - 1 - column if flip else column
                 discs = [game.discs[x, y] for y in range(low, low + size) if (x, y) in game.discs]
-                index += scale * (sum((1 + disc) << i for i, disc in enumerate(discs)) + (size > 0 and (x, low - 1) in game.discs))
+                index += scale * (
+                    sum((1 + disc) << i for i, disc in enumerate(discs)) + (size > 0 and (x, low - 1) in game.discs)
+                )
                 scale *= 2 ** (size + 1) - (low == 0) if size else 1
             total += int(learner.network.weights[game.mover, start + index])
         start += scale
@@ -95,7 +99,7 @@ def test_search_equals_plain_maximin_on_the_learned_values(kind, text, depth, rn
     def value(game):
         if kind == "ntuple":
             return pattern_sum(learner, game)
-        return learner.network.values(Positions.from_moves([game.moves], board))[0]
+        return learner.network.symmetric_values(Positions.from_moves([game.moves], board))[0]
 
     games = reference.random_games(board, 12, seed=depth, careful=True)
     positions, player = Positions.from_moves([game.moves for game in games], board), learner.searcher(depth)
@@ -115,11 +119,19 @@ def test_a_snapshot_never_changes(kind, rng):
 
 
 @pytest.mark.parametrize(
-    ("kind", "opponent", "games"), [("sequence", "tactical", 30_000), ("ntuple", "self", 20_000), ("neural", "self", 6000), ("ppo", "tactical", 10_000)]
+    ("kind", "opponent", "games"),
+    [
+        ("sequence", "tactical", 30_000),
+        ("ntuple", "self", 20_000),
+        ("neural", "self", 6000),
+        ("ppo", "tactical", 10_000),
+    ],
 )
 def test_each_learner_really_learns(kind, opponent, games):
     plies = 0 if kind == "sequence" else 4
-    config = small(kind, board="5x5", games=games, curriculum=opponent, openings={"share": 0.7 * bool(plies), "max_plies": 6})
+    config = small(
+        kind, board="5x5", games=games, curriculum=opponent, openings={"share": 0.7 * bool(plies), "max_plies": 6}
+    )
     config["evaluation"]["every"] = games
     report = evaluate(train(config), "tactical", games=600, opening_plies=plies)
     assert report.matches[-1].both.score > report.untrained[-1].both.score + 0.15

@@ -59,7 +59,9 @@ def test_the_first_player_wins_7x6_on_move_41_and_only_from_the_centre():
 )
 def test_it_agrees_with_plain_minimax(text, empty_cells, seed):
     board = Board.parse(text)
-    (game,) = reference.random_games(board, 1, seed, plies=max(0, board.cells - empty_cells - 2 * (board.cells > 50)), careful=True)
+    (game,) = reference.random_games(
+        board, 1, seed, plies=max(0, board.cells - empty_cells - 2 * (board.cells > 50)), careful=True
+    )
     scores = bookless(board).column_scores(Positions.from_moves([game.moves], board))[0]
     assert np.where(scores == FULL, -np.inf, scores).tolist() == reference.exact_scores(game)
 
@@ -102,7 +104,9 @@ def test_at_its_time_limit_it_says_that_it_does_not_know():
     scores = bookless(Board(7, 7)).solve(Positions.from_moves(["", "4", late], "7x7"), time_limit=0.3)
     assert (scores == UNKNOWN).tolist() == [True, True, False]
     with pytest.raises(OutOfTimeError, match="never guesses"):
-        make_player("perfect:time_limit=0.05", "7x7").choose(Positions.from_moves([""] * 9999, "7x7"), np.random.default_rng())
+        make_player("perfect:time_limit=0.05", "7x7").choose(
+            Positions.from_moves([""] * 9999, "7x7"), np.random.default_rng()
+        )
 
 
 def test_it_obeys_ctrl_c():
@@ -126,7 +130,9 @@ def test_perfect_is_random_among_the_best_moves_and_plays_no_other(rng):
 
 
 def test_the_packaged_book_agrees_with_the_solver():
-    positions = Positions.from_moves([game.moves for game in reference.random_games(Board(), 100, plies=12, careful=True)])
+    positions = Positions.from_moves(
+        [game.moves for game in reference.random_games(Board(), 100, plies=12, careful=True)]
+    )
     book = packaged_book()
     places = np.searchsorted(book.keys, positions.keys())
     listed = book.keys[places] == positions.keys()
@@ -150,7 +156,10 @@ def test_a_book_resumes_deepens_and_spares_the_search():
     assert reports[0] > 100
     whole = build_book(board)
     assert np.array_equal(whole.scores, build_book(board, path="fresh.npz").scores)
-    positions, solver = Positions.from_moves([game.moves for game in reference.random_games(board, 50)], board), Solver(board)
+    positions, solver = (
+        Positions.from_moves([game.moves for game in reference.random_games(board, 50)], board),
+        Solver(board),
+    )
     assert np.array_equal(solver.solve(positions), bookless(board).solve(positions))
     assert solver.nodes < 10 * len(positions)
     with pytest.raises(InputError, match="4x4"):

@@ -80,5 +80,6 @@ def test_maskable_ppo_trains_and_never_plays_a_full_column(make):
     ],
 )
 def test_an_example_runs(name, output):
-    code = f"import runpy, sys; sys.argv = ['', '30000']; runpy.run_path({str(EXAMPLES / name)!r} + '.py', run_name='__main__')"
+    path = str(EXAMPLES / f"{name}.py")
+    code = f"import runpy, sys; sys.argv = ['', '30000']; runpy.run_path({path!r}, run_name='__main__')"
     assert re.search(output, python(code))

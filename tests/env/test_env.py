@@ -148,7 +148,13 @@ def test_a_wrong_action_raises_and_changes_nothing(opponent, action):
 
 @pytest.mark.parametrize(
     "options",
-    [{"seat": "third"}, {"opening_plies": 42}, {"board": "8x7c3", "opening_plies": 55}, {"illegal_move": "x"}, {"opponent": len}],
+    [
+        {"seat": "third"},
+        {"opening_plies": 42},
+        {"board": "8x7c3", "opening_plies": 55},
+        {"illegal_move": "x"},
+        {"opponent": len},
+    ],
 )
 def test_a_wrong_option_is_refused(options):
     with pytest.raises(InputError):

@@ -17,7 +17,9 @@ def position(moves, board="7x6"):
 
 @pytest.mark.parametrize("board", reference.BOARDS, ids=str)
 def test_random_games_agree_with_open_spiel(board, rng):
-    referee = pyspiel.load_game("connect_four", {"rows": board.rows, "columns": board.columns, "x_in_row": board.connect})
+    referee = pyspiel.load_game(
+        "connect_four", {"rows": board.rows, "columns": board.columns, "x_in_row": board.connect}
+    )
     states = [referee.new_initial_state() for _ in range(500)]
     positions, player = Positions.from_moves([""] * 500, board), make_player("random", board)
     while states:
@@ -44,7 +46,11 @@ def test_the_number_of_positions_after_each_ply_is_the_published_one():
 
 @pytest.mark.parametrize(
     ("moves", "winner"),
-    [("473725347123341712511124675567466466235235", -1), ("442761225377252342545563474175371666631311", 0), ("112244553", 1)],
+    [
+        ("473725347123341712511124675567466466235235", -1),
+        ("442761225377252342545563474175371666631311", 0),
+        ("112244553", 1),
+    ],
     ids=["a win with the last disc", "a full board", "five in a row"],
 )
 def test_endings(moves, winner):
@@ -57,7 +63,10 @@ def test_every_line_wins_and_no_other_evenly_spaced_discs_do(board):
     stride = board.rows + 1
     lines = {sum(1 << x * stride + y for x, y in line) for line in reference.lines(board)}
     cells = {x * stride + y for x in range(board.columns) for y in range(board.rows)}
-    spaced = ([first + i * step for i in range(board.connect)] for first, step in itertools.product(cells, range(1, stride + 4)))
+    spaced = (
+        [first + i * step for i in range(board.connect)]
+        for first, step in itertools.product(cells, range(1, stride + 4))
+    )
     sets = sorted(lines | {sum(1 << bit for bit in bits) for bits in spaced if cells.issuperset(bits)})
     wins = Positions(board, np.array([[0, discs] for discs in sets])).winners() != 0
     assert wins.tolist() == [discs in lines for discs in sets]
@@ -85,7 +94,14 @@ def test_a_position_shares_its_key_with_its_mirror_image_alone():
 
 @pytest.mark.parametrize(
     ("moves", "cause"),
-    [("408", "Move 2"), ("48", "1 to 7"), ("1111111", "full"), ("12121212", "ended"), ("4" * 10**6, "42 cells"), (44, "text")],
+    [
+        ("408", "Move 2"),
+        ("48", "1 to 7"),
+        ("1111111", "full"),
+        ("12121212", "ended"),
+        ("4" * 10**6, "42 cells"),
+        (44, "text"),
+    ],
     ids=range(6),
 )
 def test_a_bad_move_string_is_refused_with_the_cause(moves, cause):
@@ -109,7 +125,9 @@ def test_play_refuses_a_column_that_is_not_legal(columns):
         position("111111").play(columns)
 
 
-@pytest.mark.parametrize(("text", "limit"), [("8x8", "<= 64"), ("2x6", "3 to 9"), ("7x6c6", "3 to 5"), ("7", "COLUMNSxROWS")])
+@pytest.mark.parametrize(
+    ("text", "limit"), [("8x8", "<= 64"), ("2x6", "3 to 9"), ("7x6c6", "3 to 5"), ("7", "COLUMNSxROWS")]
+)
 def test_an_unsupported_board_is_refused_with_the_limit(text, limit):
     with pytest.raises(InputError, match=limit):
         Board.parse(text)

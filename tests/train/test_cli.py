@@ -23,7 +23,9 @@ def test_train_ends_with_a_table_and_a_plot_and_the_other_commands_take_its_run(
     assert all(word in c4("move", "[red]x").stdout for word in ("won", "lost", "[red]x plays"))
     assert "[red]x/checkpoints" in c4("tournament", "[red]x", "--games", 2).stdout
     assert "end-easy" in c4("grade", "[red]x").stdout
-    assert json.loads(c4("train", "--resume", "[red]x", "--set", "games=1e3", "--json").stdout)["final"]["games"] == 1000
+    assert (
+        json.loads(c4("train", "--resume", "[red]x", "--set", "games=1e3", "--json").stdout)["final"]["games"] == 1000
+    )
 
 
 def test_move_and_solve_count_columns_from_1(c4):
@@ -129,7 +131,9 @@ def test_the_second_seat_a_full_column_and_quitting(play):
 
 @pytest.mark.parametrize("trained", [False, True])
 def test_the_line_that_beat_the_learner_stops_working_after_a_restart(play, trained, rng):
-    start = [str(train(small(board="7x6", games=20_000, round_games=500, evaluation={"grade": False}), "run").path)] * trained
+    start = [
+        str(train(small(board="7x6", games=20_000, round_games=500, evaluation={"grade": False}), "run").path)
+    ] * trained
     board, perfect, moves = Board(), make_player("perfect"), ""
     before = trained and outcome("run")
     sparring, their_rng = Pupil(Path("elsewhere"), board, *start), np.random.default_rng(5)

@@ -88,7 +88,9 @@ def test_any_text_is_yaml_or_is_refused(text):
 
 
 def test_set_reaches_into_sections_and_lists():
-    config = load_config("SEQUENCE", parse_overrides(["Learner.Decay=9e-1", "curriculum.1.opponent=lines:depth=3", "pool.size=2"]))
+    config = load_config(
+        "SEQUENCE", parse_overrides(["Learner.Decay=9e-1", "curriculum.1.opponent=lines:depth=3", "pool.size=2"])
+    )
     assert (config.learner.decay, config.curriculum[1].opponent, config.pool.size) == (0.9, {"lines:depth=3": 1}, 2)
 
 

@@ -35,7 +35,7 @@ def test_each_opening_is_played_from_both_sides():
 def test_a_forfeit_is_a_loss_and_is_counted():
     both = evaluate(STUBBORN, LEFTMOST, games=10, opening_plies=0).matches[0].both
     assert (both.losses, both.forfeits, both.draws) == (10, 10, 0)
-    assert [rating.player for rating in tournament([STUBBORN, "tactical"], games=20).ratings][0] == "tactical"
+    assert tournament([STUBBORN, "tactical"], games=20).ratings[0].player == "tactical"
 
 
 def test_saved_games_replay_to_the_reported_results():
@@ -50,8 +50,12 @@ def test_saved_games_replay_to_the_reported_results():
 def test_random_errs_in_about_35_percent_of_ponss_positions_and_perfect_in_none(solved_files):
     result = grade("random", solved_files)
     assert result.overall.error_rate == pytest.approx(0.351, abs=0.015)
-    assert {kind: errors.positions for kind, errors in result.kinds.items()} == {path.stem: 1000 for path in solved_files}
-    Path("sample.txt").write_text("\n".join(line for path in solved_files for line in path.read_text().splitlines()[:100]))
+    assert {kind: errors.positions for kind, errors in result.kinds.items()} == {
+        path.stem: 1000 for path in solved_files
+    }
+    Path("sample.txt").write_text(
+        "\n".join(line for path in solved_files for line in path.read_text().splitlines()[:100])
+    )
     assert grade("perfect", "sample.txt").overall.errors == 0
 
 
@@ -84,7 +88,9 @@ def test_the_seeded_command_makes_the_shipped_positions():
     made = make_positions(Board(), 30, 0, ["end"])
     assert made == shipped[shipped.index("# end-easy") :][:31]
     given = shipped_set(Board())
-    assert [KINDS[kind] for kind in kinds_of(given.positions, given.scores)[::1000]] == [line[2:] for line in shipped[1::1001]]
+    assert [KINDS[kind] for kind in kinds_of(given.positions, given.scores)[::1000]] == [
+        line[2:] for line in shipped[1::1001]
+    ]
 
 
 CLEAN = "4453 -2 -5 -5 -2 -3 -4 -2 -2\n111111 1 - -1 1 0 1 -1 -1\n"
@@ -114,7 +120,14 @@ def test_a_position_file_as_people_save_it_reads_the_same(content):
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [("448", "1 to 7"), ("1212121", "over"), ("44 1 2", "3 fields"), ("44 99", "not a score"), ("4.45E+20", "1 to 7"), ("44 3 1 1 1 1 1 1 1", "best column")],
+    [
+        ("448", "1 to 7"),
+        ("1212121", "over"),
+        ("44 1 2", "3 fields"),
+        ("44 99", "not a score"),
+        ("4.45E+20", "1 to 7"),
+        ("44 3 1 1 1 1 1 1 1", "best column"),
+    ],
 )
 def test_a_bad_line_is_reported_with_its_number_and_the_others_are_read(line, cause):
     moves, *_, (fault,) = read(f"4\n\n{line}\n5\n")
@@ -123,7 +136,7 @@ def test_a_bad_line_is_reported_with_its_number_and_the_others_are_read(line, ca
     assert cause in fault
 
 
-@given(st.integers(0, 10**6), st.text("1234,; -?#\t\"x", max_size=20))
+@given(st.integers(0, 10**6), st.text('1234,; -?#\t"x', max_size=20))
 def test_a_written_line_reads_back_whatever_follows_it(seed, junk):
     (game,) = reference.random_games(Board(), 1, seed)
     moves, scores, *_ = read(format_line(game.moves, UNKNOWN, np.full(7, UNKNOWN)) + "\n" + junk)

@@ -20,7 +20,10 @@ from runs import outcome, small
 
 
 def test_vary_takes_plain_values_or_a_yaml_list():
-    assert parse_vary(["a.b=1e-3, none", 'c=["x:d=1,e=2", {y: 1}]']) == {"a.b": [0.001, "none"], "c": ["x:d=1,e=2", {"y": 1}]}
+    assert parse_vary(["a.b=1e-3, none", 'c=["x:d=1,e=2", {y: 1}]']) == {
+        "a.b": [0.001, "none"],
+        "c": ["x:d=1,e=2", {"y": 1}],
+    }
 
 
 def test_a_sweep_equals_its_runs_alone_ranks_them_and_repeats_none_when_continued():
@@ -42,7 +45,9 @@ def test_a_sweep_equals_its_runs_alone_ranks_them_and_repeats_none_when_continue
     finals = [Run(folder).records("evaluation")[-1]["score"] for folder in guided]
     best = result.ranking[0]
     assert (best.setting, best.score.mean) == ("learner.guide=alphabeta:depth=2", np.mean(finals))
-    assert best.score.interval == pytest.approx(np.clip(stats.t.interval(0.95, 1, np.mean(finals), stats.sem(finals)), 0, 1))
+    assert best.score.interval == pytest.approx(
+        np.clip(stats.t.interval(0.95, 1, np.mean(finals), stats.sem(finals)), 0, 1)
+    )
     assert float(next(csv.DictReader(io.StringIO(result.as_csv())))["score"]) == best.score.mean
     assert plot(result.folder, x="time").exists()
     with pytest.raises(InputError, match="other settings"):
@@ -71,7 +76,17 @@ def test_the_run_of_a_killed_worker_is_done_again_on_another_with_no_shared_fold
 
         def start(name, *arguments):
             Path(name).mkdir()
-            command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+            command = [
+                sys.executable,
+                "-m",
+                "dask",
+                *arguments,
+                "--host",
+                "127.0.0.1",
+                "--no-dashboard",
+                "--dashboard-address",
+                "127.0.0.1:0",
+            ]
             process = stack.enter_context(subprocess.Popen(command, cwd=name, stderr=subprocess.DEVNULL))
             stack.callback(process.kill)
             return process
@@ -79,7 +94,9 @@ def test_the_run_of_a_killed_worker_is_done_again_on_another_with_no_shared_fold
         start("scheduler", "scheduler", "--port", "0", "--scheduler-file", "address.json")
         client = stack.enter_context(Client(scheduler_file="scheduler/address.json", timeout=60))
         address = client.scheduler.address
-        workers = [start(name, "worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", ".") for name in "ab"]
+        workers = [
+            start(name, "worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", ".") for name in "ab"
+        ]
         client.wait_for_workers(2, timeout=60)
 
         def kill_one(games, all_games, runs, all_runs):

@@ -138,7 +138,10 @@ def test_a_stage_ends_on_its_games_or_its_score_and_a_mix_follows_its_weights():
 
 
 def test_evaluation_never_changes_the_learner():
-    states = [Checkpoint.load(numbered(train(small(evaluation={"every": n, "games": 10})).path)[-1]).state for n in (100, 5000)]
+    states = [
+        Checkpoint.load(numbered(train(small(evaluation={"every": n, "games": 10})).path)[-1]).state
+        for n in (100, 5000)
+    ]
     assert np.array_equal(*(state["records"] for state in states))
 
 
@@ -166,7 +169,9 @@ def test_tensorboard_gets_results_figures_the_config_and_a_picture():
 def test_a_run_can_start_from_and_play_against_another_which_may_then_go(kind):
     first, position = train(small(kind), "first"), Positions.from_moves(["3"], "5x4")
     train(small(kind, games=200, start_from="first", curriculum="first:depth=2", seed=9), "second")
-    assert np.array_equal(make_player(numbered(Path("second"))[0]).scores(position), make_player(first).scores(position))
+    assert np.array_equal(
+        make_player(numbered(Path("second"))[0]).scores(position), make_player(first).scores(position)
+    )
     with pytest.raises(InputError, match="start_from"):
         train(small("sequence", start_from="first"))
     first.path.rename("gone")

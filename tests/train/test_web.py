@@ -16,12 +16,20 @@ from c4train.play.server import make_app
 from runs import C4, small
 
 expect.set_options(timeout=30_000)
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--no-first-run"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
 
 
 @contextmanager
 def server(*arguments, cwd=None):
-    with subprocess.Popen([*C4, "web", "--port", "0", *arguments], stdout=subprocess.PIPE, text=True, cwd=cwd) as process:
+    with subprocess.Popen(
+        [*C4, "web", "--port", "0", *arguments], stdout=subprocess.PIPE, text=True, cwd=cwd
+    ) as process:
         try:
             yield re.search(r"http://\S+", process.stdout.readline())[0]
         finally:
@@ -112,7 +120,9 @@ def test_a_pasted_game_is_reviewed_with_its_mistakes_marked(page, address):
     page.goto(f"{address}?board=7x6&blue=alphabeta")
     page.get_by_label("Moves").fill("1212121  # win as first against random")
     page.keyboard.press("Enter")
-    expect(page.locator("#plies .mistake").first).to_have_accessible_name("Move 1: Red plays 1 and throws away a win. Now it is a loss.")
+    expect(page.locator("#plies .mistake").first).to_have_accessible_name(
+        "Move 1: Red plays 1 and throws away a win. Now it is a loss."
+    )
     expect(page.locator("#plies button").last).to_have_class("")
     page.get_by_role("button", name="Previous move").click()
     expect(page.locator("#board .disc")).to_have_count(6)

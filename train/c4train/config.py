@@ -26,7 +26,9 @@ def _spec(text: str) -> str:
         return text.strip().lower()
     spec = Spec.parse(text)
     if spec.kind == "py":
-        raise InputError(f"{shown(text)} would import code, which a config never does. From Python, pass train(players=...).")
+        raise InputError(
+            f"{shown(text)} would import code, which a config never does. From Python, pass train(players=...)."
+        )
     return str(spec)
 
 
@@ -108,7 +110,7 @@ class Config(Settings):
     board: Annotated[str, BeforeValidator(lambda text: str(Board.parse(text)))] = "7x6"
     games: GameCount
     round_games: Annotated[Whole, Field(ge=1, le=65_536)] = 256
-    learner: AnyLearnerSettings = Field(default="sequence", validate_default=True)  # type: ignore[assignment]
+    learner: AnyLearnerSettings = Field(default="sequence", validate_default=True)
     start_from: str | None = None
     curriculum: Annotated[list[Stage], BeforeValidator(_as_list), Field(min_length=1, max_length=100)] = Field(
         default_factory=lambda: [Stage(opponent={"random": 1})]
@@ -168,7 +170,9 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
             values["name"] = path.stem
     for key, value in (overrides or {}).items():
         values = _with_value(values, key.split("."), copy.deepcopy(value), key)
-    values = {key: value for key, value in values.items() if value is not None or plain_key(key) not in _OPTIONAL_SECTIONS}
+    values = {
+        key: value for key, value in values.items() if value is not None or plain_key(key) not in _OPTIONAL_SECTIONS
+    }
     return Config.read(values, origin + (f" with {', '.join(overrides)} changed" if overrides else ""))
 
 
@@ -178,7 +182,9 @@ def parse_overrides(items: Iterable[str]) -> dict[str, Any]:
     for item in items:
         key, equals, value = item.partition("=")
         if not equals or not key.strip():
-            raise InputError(f"{shown(item)} is not a setting. Write KEY=VALUE, such as games=100_000 or learner.decay=0.9.")
+            raise InputError(
+                f"{shown(item)} is not a setting. Write KEY=VALUE, such as games=100_000 or learner.decay=0.9."
+            )
         overrides[plain_key(key)] = parse_yaml(value, f"The value of {key}")
     return overrides
 
@@ -197,12 +203,16 @@ def _with_value(values: Any, path: list[str], value: Any, key: str) -> Any:
     step, *rest = path
     if isinstance(values, list):
         if not step.isdecimal() or int(step) >= len(values):
-            raise InputError(f"In {shown(key)}, {shown(step)} must be a place in the list, from 0 to {len(values) - 1}.")
+            raise InputError(
+                f"In {shown(key)}, {shown(step)} must be a place in the list, from 0 to {len(values) - 1}."
+            )
         return [_with_value(item, rest, value, key) if i == int(step) else item for i, item in enumerate(values)]
     if isinstance(values, Settings):
         return type(values).read(_with_value(values.model_dump(), path, value, key), key)
     if values is not None and not isinstance(values, Mapping):
-        raise InputError(f"Can't set {shown(key)}: the config has the plain value {shown(values)} there. Set the whole of it.")
+        raise InputError(
+            f"Can't set {shown(key)}: the config has the plain value {shown(values)} there. Set the whole of it."
+        )
     values = dict(values or {})
     name = next((name for name in values if plain_key(name) == plain_key(step)), step)
     return values | {name: _with_value(values.get(name), rest, value, key)}

@@ -50,5 +50,8 @@ def across_seeds(runs: list[Curves], label: str) -> Curves:
         xs, values = np.array([run.curves[key][:2, :length] for run in runs]).transpose(1, 2, 0)
         bands = np.array([mean_interval(seeds) for seeds in values.tolist()]).T
         curves[key] = np.vstack([xs.mean(axis=1), values.mean(axis=1), bands])
-    stages = [(float(np.mean([x for x, _ in marks])), marks[0][1]) for marks in zip(*(run.stages for run in runs), strict=False)]
+    stages = [
+        (float(np.mean([x for x, _ in marks])), marks[0][1])
+        for marks in zip(*(run.stages for run in runs), strict=False)
+    ]
     return Curves(label, curves, stages, len(runs))

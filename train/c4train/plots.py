@@ -17,7 +17,18 @@ from c4train.sweeps.plan import Plan
 from c4train.training.run import Run
 
 FORMATS = ("png", "svg", "pdf")
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#7f3fbf", "#8c6d31", "#7f7f7f")
+_COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#000000",
+    "#7f3fbf",
+    "#8c6d31",
+    "#7f7f7f",
+)
 _STYLE = {
     "font.size": 10,
     "text.parse_math": False,  # a run's name is text, whatever dollar signs it has
@@ -67,11 +78,15 @@ def _read(folder: Path, label: str, x: str, metric: str) -> list[Curves]:
     if not Plan.exists(folder):
         return [run_curves(Run.open(folder), label, x, metric)]
     settings = Plan.load(folder).runs_by_setting(folder)
-    return [across_seeds([run_curves(run, "", x, metric) for run in runs], name or label) for name, runs in settings.items()]
+    return [
+        across_seeds([run_curves(run, "", x, metric) for run in runs], name or label) for name, runs in settings.items()
+    ]
 
 
 def _draw(drawn: list[Curves], x: str, metric: str) -> Figure:
-    panels = sorted(dict.fromkeys(name for curves in drawn for name, _ in curves.curves), key=lambda name: name == ERRORS)
+    panels = sorted(
+        dict.fromkeys(name for curves in drawn for name, _ in curves.curves), key=lambda name: name == ERRORS
+    )
     columns = 2 if len(panels) == 4 else min(3, len(panels))
     rows = -(-len(panels) // columns)
     figure = Figure(figsize=(max(6, 4 * columns), 3.3 * rows + 0.7), layout="constrained")
@@ -92,7 +107,9 @@ def _draw(drawn: list[Curves], x: str, metric: str) -> Figure:
     across = max(1, int(figure.get_figwidth() * 12 // (max(map(len, labels)) + 6)))
     figure.legend(handles, labels, loc="outside lower center", ncols=across, frameon=False)
     band = "across seeds" if any(curves.seeds > 1 for curves in drawn) else "on distinct games"
-    figure.suptitle(f"Both seats together. Bands are 95% intervals {band}.", x=0.995, ha="right", size=8, color="#666666")
+    figure.suptitle(
+        f"Both seats together. Bands are 95% intervals {band}.", x=0.995, ha="right", size=8, color="#666666"
+    )
     return figure
 
 
@@ -110,7 +127,9 @@ def _draw_curves(axes: Axes, curves: Curves, opponent: str, colour: str, name_st
 
 def _label(axes: Axes, opponent: str, x: str, metric: str) -> None:
     if opponent == ERRORS:
-        axes.set(title="Against perfect play (lower is better)", ylabel="moves that lose a win or a draw", ylim=(0, None))
+        axes.set(
+            title="Against perfect play (lower is better)", ylabel="moves that lose a win or a draw", ylim=(0, None)
+        )
     else:
         axes.set(title=f"Against {opponent}", ylabel="wins" if metric == "wins" else "score (a draw counts half)")
         axes.set_ylim(-0.02, 1.02)

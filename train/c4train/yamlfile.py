@@ -27,7 +27,9 @@ def parse_yaml(text: str, source: str) -> Any:
     except MarkedYAMLError as error:
         problem = str(error.problem)
         if isinstance(error, DuplicateKeyError):
-            problem = re.sub(r"found duplicate key (\".*?\").*", r"the key \1 is given twice. Keep one", problem, flags=re.DOTALL)
+            problem = re.sub(
+                r"found duplicate key (\".*?\").*", r"the key \1 is given twice. Keep one", problem, flags=re.DOTALL
+            )
         elif "'\\t'" in problem:
             problem = "it is indented with a tab. YAML needs spaces"
         elif "escape" in problem:
@@ -65,4 +67,6 @@ def _check_limits(text: str, source: str) -> None:
             anchor, start = opened.pop()
             sizes[anchor or ""] = total - start
         if len(opened) > MAX_NESTING or total > MAX_VALUES:
-            raise InputError(f"{source} is past the limit of {MAX_NESTING} levels or {MAX_VALUES:,} values, aliases expanded.")
+            raise InputError(
+                f"{source} is past the limit of {MAX_NESTING} levels or {MAX_VALUES:,} values, aliases expanded."
+            )

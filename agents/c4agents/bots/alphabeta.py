@@ -18,7 +18,7 @@ from c4env.bitboard import (
 from c4env.board import Board
 from c4env.errors import number, whole_number
 from c4env.kernels import Array, inline, kernel
-from c4env.machine import count_bits
+from c4env.machine import count_bits, plain
 from c4env.player import best_columns
 from c4env.positions import Positions
 
@@ -133,7 +133,7 @@ def _score(
 ) -> None:  # fmt: skip
     """Unless `exact`, a column that is worse than the best gets only an upper bound."""
     shape = shape_of(code)
-    ply, lowest = np.int64(1), np.int64(-_INFINITY)
+    ply, lowest = plain(1), plain(-_INFINITY)
     for i in range(start, stop):
         own, occupied = bits[i, 0], bits[i, 1]
         wins = winning_moves(own, occupied, shape)
@@ -145,5 +145,7 @@ def _score(
                 scores[i, column] = _WIN - _UNIT
             elif cell and (exact or not wins):
                 beta = -lowest if exact else 1 - best
-                value = -_value(own ^ occupied, occupied | cell, ply, depth, lowest, beta, quiescence, runs, shape, halt)
+                value = -_value(
+                    own ^ occupied, occupied | cell, ply, depth, lowest, beta, quiescence, runs, shape, halt
+                )
                 scores[i, column], best = value, max(best, value)

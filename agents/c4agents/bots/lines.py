@@ -21,39 +21,31 @@ BLOCK = 499_999.0
 _STYLES = {"offensive": (2, 10, 1, 5), "defensive": (1, 5, 2, 10)}
 
 
-class Lines:
+def lines_bot(board: Board, depth: int = 2, fraction: float = 0.5) -> "LookAhead":
     """Scores a move by the number of winning lines through it that are still open."""
-
-    def __init__(self, board: Board, depth: int = 2, fraction: float = 0.5) -> None:
-        self._scorer = _LookAhead(board, depth, fraction, made=[1.0] * 5, blocked=[0.0] * 5, block_first=False)
-        self.scores, self.choose = self._scorer.scores, self._scorer.choose
+    return LookAhead(board, depth, fraction, made=[1.0] * 5, blocked=[0.0] * 5, block_first=False)
 
 
-class Weights:
+def weights_bot(
+    board: Board,
+    style: str = "offensive",
+    depth: int = 2,
+    fraction: float = 0.5,
+    make2: float | None = None,
+    make3: float | None = None,
+    block2: float | None = None,
+    block3: float | None = None,
+) -> "LookAhead":
     """Scores a move by the lines that it makes and blocks. Making a whole line comes first, then blocking one."""
-
-    def __init__(
-        self,
-        board: Board,
-        style: str = "offensive",
-        depth: int = 2,
-        fraction: float = 0.5,
-        make2: float | None = None,
-        make3: float | None = None,
-        block2: float | None = None,
-        block3: float | None = None,
-    ) -> None:
-        given = {"make2": make2, "make3": make3, "block2": block2, "block3": block3}
-        make2, make3, block2, block3 = (
-            number(name, usual if weight is None else weight, 0, MAX_WEIGHT)
-            for (name, weight), usual in zip(given.items(), _STYLES[one_of("style", style, _STYLES)], strict=True)
-        )
-        made, blocked = [0, make3, make2, 0, 0], [0, block3, block2, 0, 0]
-        self._scorer = _LookAhead(board, depth, fraction, made, blocked, block_first=True)
-        self.scores, self.choose = self._scorer.scores, self._scorer.choose
+    given = {"make2": make2, "make3": make3, "block2": block2, "block3": block3}
+    make2, make3, block2, block3 = (
+        number(name, usual if weight is None else weight, 0, MAX_WEIGHT)
+        for (name, weight), usual in zip(given.items(), _STYLES[one_of("style", style, _STYLES)], strict=True)
+    )
+    return LookAhead(board, depth, fraction, [0, make3, make2, 0, 0], [0, block3, block2, 0, 0], block_first=True)
 
 
-class _LookAhead:
+class LookAhead:
     """A move's base score, less a fraction of the best reply's score.
 
     `made[k]` is the worth of an open line that lacks k discs after the move, and `blocked[k]` that of the opponent's.

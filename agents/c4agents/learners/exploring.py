@@ -29,7 +29,9 @@ class Explorer:
         scores = self.rank(positions)
         columns = best_columns(scores, rng)
         notes = np.empty((len(positions), self.note_size), np.float32)
-        _explore(positions.board.code, positions.bits, scores, rng.random(len(positions)), self.exploration, columns, notes)
+        _explore(
+            positions.board.code, positions.bits, scores, rng.random(len(positions)), self.exploration, columns, notes
+        )
         return columns, notes
 
 

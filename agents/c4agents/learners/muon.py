@@ -1,4 +1,4 @@
-"""The optimiser: Muon (Keller Jordan, 2024) for the hidden matrices, and AdamW for the rest.
+"""The optimiser: Muon for the hidden matrices, and AdamW for the rest.
 
 PyTorch's own Muon works in bfloat16, which is very slow on the many laptop processors that lack it.
 """

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from c4agents.bots.scoring import sensible_columns
 from c4agents.learner import DivergedError
 from c4agents.learners.batch_search import MAX_DEPTH, search_scores
-from c4agents.learners.features import feature_count, features
+from c4agents.learners.features import feature_count, features, mirror
 from c4env.board import Board
 from c4env.errors import whole_number
 from c4env.kernels import Array
@@ -56,6 +56,10 @@ class PolicyValueNetwork(nn.Module):
     def values(self, positions: Positions) -> Array:
         return np.tanh(_finite(self(self.tensor(features(positions)))[1]))
 
+    def symmetric_values(self, positions: Positions) -> Array:
+        """The mean over a position and its mirror image."""
+        return (self.values(positions) + self.values(mirror(positions, np.ones(len(positions), np.bool_)))) / 2
+
 
 @dataclass(frozen=True)
 class NeuralPlayer:
@@ -64,6 +68,7 @@ class NeuralPlayer:
     board: Board
     network: PolicyValueNetwork
     depth: int
+    symmetric: bool = True  # a little stronger, at twice the cost
 
     def __post_init__(self) -> None:
         whole_number("A neural agent's depth", self.depth, 0, MAX_DEPTH)
@@ -71,7 +76,8 @@ class NeuralPlayer:
     def scores(self, positions: Positions, skip_obvious: bool = False) -> Array:
         check_board(self.board, positions)
         if self.depth:
-            return search_scores(positions, self.depth, self.network.values, skip_obvious)
+            evaluate = self.network.symmetric_values if self.symmetric else self.network.values
+            return search_scores(positions, self.depth, evaluate, skip_obvious)
         return np.where(positions.masks(), np.exp(self.network.policy(positions)[0]), -np.inf)
 
     def rank(self, positions: Positions) -> Array:

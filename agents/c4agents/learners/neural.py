@@ -58,7 +58,7 @@ class NeuralLearner:
         torch.set_num_threads(self.settings.threads)
         if self.settings.method == "ppo":
             return _PolicySampler(self.network)
-        rank = NeuralPlayer(self.board, self.network, 1).rank
+        rank = NeuralPlayer(self.board, self.network, 1, symmetric=False).rank
         return Explorer(rank, self.settings.exploration, SCORES + self.board.columns)
 
     def player(self) -> Player:
@@ -79,13 +79,16 @@ class NeuralLearner:
         logged: dict[str, list[float]] = defaultdict(list)
         for _ in range(settings.epochs if len(usable) else 0):
             for batch in np.array_split(rng.permutation(usable), max(1, round(len(usable) / settings.batch))):
-                part = Samples(*(field[batch] for field in samples))
+                part = Samples._make(field[batch] for field in samples)
                 losses = self._ppo(part, notes[batch], columns[batch]) if ppo else self._fit(part, notes[batch], rng)
                 self.optimiser.descend(losses["loss"], rate)
                 for name, value in losses.items():
                     logged[name].append(value.item())
         if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
             raise DivergedError("the network's weights are not finite")
+        self.network.policy(
+            samples.positions[:64]
+        )  # weights that are finite but huge raise here, before they are saved
         self.games += len(games)
         return {name: float(np.mean(values)) for name, values in logged.items()} | {"learning_rate": rate}
 

@@ -22,7 +22,7 @@ from c4env.board import Board
 from c4env.chance import scrambled
 from c4env.errors import whole_number
 from c4env.kernels import Array, inline, kernel
-from c4env.machine import count_bits, lowest_index
+from c4env.machine import count_bits, lowest_index, plain
 from c4env.player import best_columns
 from c4env.positions import Positions
 
@@ -147,7 +147,7 @@ def _score(
     depth: int, exact: bool, network: Network, places: Array, ranks: Array, memory: Array,
 ) -> None:  # fmt: skip
     shape = shape_of(code)
-    lowest = np.int64(-_INFINITY)
+    lowest = plain(-_INFINITY)
     for i in range(start, stop):
         own, occupied = bits[i, 0], bits[i, 1]
         plies, wins, safe = count_bits(occupied), winning_moves(own, occupied, shape), safe_moves(own, occupied, shape)

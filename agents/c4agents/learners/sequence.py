@@ -82,7 +82,9 @@ class SequencePlayer:
         check_board(self.board, positions)
         out = np.empty((len(positions), self.board.columns))
         records = self.records
-        split(_read, len(out), 2048, self.board.code, positions.bits, records.index, records.rows, field, float(full), out)
+        split(
+            _read, len(out), 2048, self.board.code, positions.bits, records.index, records.rows, field, float(full), out
+        )
         return out
 
 
@@ -92,7 +94,9 @@ class SequenceLearner:
         if guide is not None and not hasattr(guide, "scores"):
             raise InputError(f"The guide '{settings.guide}' gives no scores, so it has no best columns. Use a bot.")
         self.settings = settings
-        self._player = SequencePlayer(board, Records(settings.memory_mb * 2**20 // BYTES_A_RECORD), guide, settings.bonus)
+        self._player = SequencePlayer(
+            board, Records(settings.memory_mb * 2**20 // BYTES_A_RECORD), guide, settings.bonus
+        )
 
     def explorer(self) -> Player:
         return replace(self._player, temperature=self.settings.temperature)
@@ -114,7 +118,15 @@ class SequenceLearner:
             records.make_room(_GAMES_AT_ONCE * board.cells)
             played = (games.moves[part], games.seats[part], games.winners[part], games.openings[part])
             records.count = _record(
-                board.code, *played, self.settings.decay, emphasis, counted, records.index, records.rows, records.count, keys
+                board.code,
+                *played,
+                self.settings.decay,
+                emphasis,
+                counted,
+                records.index,
+                records.rows,
+                records.count,
+                keys,
             )
         return {"positions": records.count, "table_full": records.count / records.limit}
 

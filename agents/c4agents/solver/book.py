@@ -15,6 +15,7 @@ from c4env.bitboard import shape_of, shared_key
 from c4env.board import STANDARD, Board
 from c4env.errors import InputError
 from c4env.kernels import Array, kernel
+from c4env.machine import plain
 
 FORMAT, VERSION = "c4env book", 1
 _PACKAGED_PLY = 12
@@ -88,7 +89,7 @@ def _decode(code: int, codes: Array, distances: Array, packed: Array) -> None:
     """
     shape = shape_of(code)
     for i in range(len(codes)):
-        rest = np.int64(codes[i])
+        rest = plain(codes[i])
         own = occupied = 0
         bottom = cell = 1
         for _ in range(_PACKAGED_PLY + shape.columns - 1):

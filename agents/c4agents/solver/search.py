@@ -11,6 +11,7 @@ import numpy as np
 from c4agents.solver.table import UNBOUNDED, best_column, bucket_of, look_up, lower_bound, remember, upper_bound
 from c4agents.solver.zugzwang import follower_bound
 from c4env.bitboard import (
+    STANDARD_CODE,
     Bits,
     Shape,
     central_column,
@@ -19,28 +20,37 @@ from c4env.bitboard import (
     moves_that_survive,
     playable_cells,
     position_key,
+    shape_of,
     shared_key,
     threats,
     winning_moves,
 )
 from c4env.chance import scrambled
 from c4env.kernels import Array, inline, kernel
-from c4env.machine import count_bits, load, load_byte, lowest_index, prefetch
+from c4env.machine import count_bits, load, load_byte, lowest_index, prefetch, store
 
 UNKNOWN = -128  # in place of a score or a column that was not found in time
 FULL = -127  # in place of a full column's score
 SCORE, COLUMNS, MOVE = range(3)  # the questions
 
+CLAIMS = 2**12  # words in which the threads on one position note the moves that they are searching
+
 _STOPPED = 1000
+_BASE_PROMISE, _REMEMBERED_PROMISE = 1000, 50
+_ZUGZWANG_SCORE = 3  # odd and even threats seldom prove more than this
+_PROBE_CELLS, _SHARE_CELLS = 14, 20
 _SLOTS = 16  # room for one position's moves
 _MIRROR_PLIES = 16  # later than this, a position's mirror image hardly ever comes up in the same search
 
 # One thread's search. It is a record, so that the recursion passes one pointer, and it also serves as the `Shape`.
 SEARCH = np.dtype(
     [(name, np.int64) for name in Shape._fields]
-    + [(name, np.int64) for name in ("claimed", "table", "table_shift", "book_keys", "book_scores", "book_size")]
-    + [(name, np.int64) for name in ("book_first_ply", "book_last_ply", "halt", "nodes", "node_limit", "variation")]
-    + [(name, np.int64, 64) for name in ("column_at", "cell_worth", "w")]
+    + [
+        (name, np.int64)
+        for name in ("code", "claimed", "table", "table_shift", "book_keys", "book_scores", "book_size")
+    ]
+    + [(name, np.int64) for name in ("book_first_ply", "book_last_ply", "halt", "nodes", "node_limit", "claims")]
+    + [(name, np.int64, 64) for name in ("column_at", "lines_at")]
     + [(name, np.int64, 64 * _SLOTS) for name in ("ranks", "move_cells", "move_threats", "move_hashes")],
     align=True,
 )
@@ -71,23 +81,86 @@ def _book_score(own: Bits, occupied: Bits, s: Search) -> int:
 
 @inline
 def _promise(cell: Bits, own_threats: Bits, their_threats: Bits, after: Bits, s: Search) -> int:
-    """How early to try a move: by the threats that it leaves, most of all those that bite soon."""
+    """How early to try a move. The weights are those that searched the fewest nodes on random openings."""
     useful = own_threats & ~(their_threats << 1)
     playable = playable_cells(after, s)
-    good = s.claimed if (s.cells - count_bits(after)) & 1 == 0 else ~s.claimed
+    own_rows = ~s.claimed if s.cells - count_bits(after) & 1 else s.claimed  # its cells if the board fills up in turn
     return (
-        s.w[0] * count_bits(useful)
-        + s.w[1] * count_bits(useful & playable)
-        + s.w[2] * count_bits(useful & playable << 1)
-        + s.w[3] * count_bits(useful & good & ~playable)
-        + s.w[4] * count_bits(useful & useful << 1)
-        + s.w[5] * s.cell_worth[lowest_index(cell)]
-        + s.w[6] * (cell & good != 0)
-        + s.w[8] * (cell << 1 & own_threats != 0)
-        + s.w[9] * count_bits(playable & s.claimed)
-        + s.w[10] * s.cell_worth[lowest_index(cell) + 1]
-        + 4096
+        _BASE_PROMISE
+        + 10 * count_bits(useful)
+        + 60 * count_bits(useful & playable)
+        + 40 * count_bits(useful & playable << 1)
+        + 30 * count_bits(useful & own_rows & ~playable)
+        + 30 * count_bits(useful & useful << 1)
+        - 30 * (cell << 1 & own_threats != 0)
+        + 2 * (cell & own_rows != 0)
+        + 4 * s.lines_at[lowest_index(cell)]
+        - s.lines_at[lowest_index(cell) + 1]
+        - 4 * count_bits(playable & s.claimed)
     )
+
+
+@inline
+def _rank_moves(
+    s: Search, own: Bits, occupied: Bits, moves: Bits, their_threats: Bits, remembered: int, beta: int, shape: Shape
+) -> int:
+    """Fill the position's slots with its moves, unless one of them reaches `beta` with no search: return that bound."""
+    plies, theirs = count_bits(occupied), own ^ occupied
+    for slot in range(plies * _SLOTS, plies * _SLOTS + count_bits(moves)):
+        cell = moves & -moves
+        moves ^= cell
+        after = occupied | cell
+        hashed = _hash(theirs, after, plies + 1, shape)
+        prefetch(bucket_of(s.table, s.table_shift, hashed))
+        new_threats = threats(own | cell, after, shape)
+        if not moves_that_survive(playable_cells(after, shape), new_threats):
+            return _win_at(plies + 2, shape)
+        if beta <= _ZUGZWANG_SCORE:
+            bound = follower_bound(theirs, after, new_threats, s.claimed, shape)
+            if bound >= beta:
+                return bound
+        promise = _promise(cell, new_threats, their_threats, after, s)
+        if s.column_at[lowest_index(cell)] == remembered:
+            promise += _REMEMBERED_PROMISE
+        s.move_cells[slot], s.move_threats[slot], s.move_hashes[slot] = cell, new_threats, hashed
+        s.ranks[slot] = promise * _SLOTS + slot % _SLOTS
+    return -UNBOUNDED
+
+
+@inline
+def _probe_moves(s: Search, first: int, count: int, beta: int) -> int:
+    """The best score among the moves that the table already decides. Those that fall short are struck off."""
+    best = -UNBOUNDED
+    for slot in range(first, first + count):
+        hashed = s.move_hashes[slot]
+        word = look_up(bucket_of(s.table, s.table_shift, hashed), hashed)
+        if -upper_bound(word) >= beta:
+            return -upper_bound(word)
+        if -lower_bound(word) < beta:
+            best, s.ranks[slot] = max(best, -lower_bound(word)), 0
+    return best
+
+
+@inline
+def _claim(s: Search, slot: int) -> int:
+    """The address where threads say that they are searching this move."""
+    return s.claims + 8 * (s.move_hashes[slot] & CLAIMS - 1)
+
+
+@inline
+def _next_move(s: Search, first: int, count: int, may_defer: bool) -> int:
+    """Take the best-ranked move's slot, or -1. With `may_defer`, a move that another thread is on goes last."""
+    while True:
+        rank = 0
+        for slot in range(first, first + count):
+            rank = max(rank, s.ranks[slot])
+        if not rank:
+            return -1
+        slot = first + (rank & _SLOTS - 1)
+        if not (may_defer and rank >= 2 * _SLOTS and load(_claim(s, slot)) == s.move_hashes[slot]):
+            s.ranks[slot] = 0
+            return slot
+        s.ranks[slot] = _SLOTS + slot - first
 
 
 @kernel
@@ -140,57 +213,36 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
         if flipped:
             remembered = s.columns - 1 - remembered
 
-    # Look at each move once: some prove enough with no search, and the rest are ranked.
-    first, count = plies * _SLOTS, 0
-    while moves:
-        cell = moves & -moves
-        moves ^= cell
-        after = occupied | cell
-        move_hash = _hash(theirs, after, plies + 1, s)
-        prefetch(bucket_of(s.table, s.table_shift, move_hash))
-        new_threats = threats(own | cell, after, s)
-        if not moves_that_survive(playable_cells(after, s), new_threats):
-            return _win_at(plies + 2, s)
-        if beta <= s.w[11]:
-            bound = follower_bound(theirs, after, new_threats, s.claimed, s)
-            if bound >= beta:
-                return bound
-        promise = _promise(cell, new_threats, their_threats, after, s)
-        if s.column_at[lowest_index(cell)] == remembered:
-            promise += s.w[7]
-        if s.variation:
-            promise += (move_hash >> s.variation & 255) * s.w[12] >> 8
-        slot = first + count
-        s.move_cells[slot], s.move_threats[slot], s.move_hashes[slot] = cell, new_threats, move_hash
-        s.ranks[slot] = promise * _SLOTS + count
-        count += 1
+    if s.code == STANDARD_CODE:
+        bound = _rank_moves(s, own, occupied, moves, their_threats, remembered, beta, shape_of(STANDARD_CODE))
+    else:
+        bound = _rank_moves(s, own, occupied, moves, their_threats, remembered, beta, s)
+    if bound >= beta:
+        return bound
+    first, count = plies * _SLOTS, count_bits(moves)
 
-    # The table may already hold a move's result.
-    best = -UNBOUNDED
-    for slot in range(first, first + count):
-        move_hash = s.move_hashes[slot]
-        move_word = look_up(bucket_of(s.table, s.table_shift, move_hash), move_hash)
-        if -upper_bound(move_word) >= beta:
-            return -upper_bound(move_word)
-        if -lower_bound(move_word) < beta:
-            best, s.ranks[slot] = max(best, -lower_bound(move_word)), 0
-
-    nodes_before = s.nodes
-    while True:
-        rank = 0
-        for slot in range(first, first + count):
-            rank = max(rank, s.ranks[slot])
-        if not rank:
+    # Near the end of the game, waiting for memory or minding other threads costs more than it saves.
+    best = _probe_moves(s, first, count, beta) if s.cells - plies > _PROBE_CELLS else -UNBOUNDED
+    if best >= beta:
+        return best
+    nodes_before, shared = s.nodes, s.cells - plies > _SHARE_CELLS
+    for tried in range(count):
+        slot = _next_move(s, first, count, shared and tried > 0)
+        if slot < 0:
             break
-        slot = first + (rank & _SLOTS - 1)
-        s.ranks[slot] = 0
         cell = s.move_cells[slot]
+        if shared:
+            store(_claim(s, slot), s.move_hashes[slot])
         score = -_search(s, theirs, occupied | cell, their_threats & ~cell, s.move_threats[slot], 1 - beta)
+        if shared:
+            store(_claim(s, slot), 0)
         if score == -_STOPPED:
             return _STOPPED
         if score >= beta:
             column = s.column_at[lowest_index(cell)]
-            remember(bucket, hashed, score, upper, s.columns - 1 - column if flipped else column, s.nodes - nodes_before)
+            remember(
+                bucket, hashed, score, upper, s.columns - 1 - column if flipped else column, s.nodes - nodes_before
+            )
             return score
         best = max(best, score)
     remember(bucket, hashed, lower, best, best_column(word), s.nodes - nodes_before)
@@ -206,17 +258,14 @@ def _test(s: Search, own: Bits, occupied: Bits, beta: int) -> int:
 
 
 @kernel
-def _solve(s: Search, own: Bits, occupied: Bits, ceiling: int) -> int:
-    """The exact score, known to be at most `ceiling`, or UNKNOWN if the search was stopped."""
+def _solve(s: Search, own: Bits, occupied: Bits) -> int:
+    """The exact score, or UNKNOWN if the search was stopped."""
     plies = count_bits(occupied)
-    low, high = -_win_at(plies + 1, s), min(ceiling, _win_at(plies, s))
+    low, high = -_win_at(plies + 1, s), _win_at(plies, s)
     while low < high:
         # Tests far from 0 are shallow, and so cheap: they come first.
         middle = low + high >> 1
-        if middle <= 0:
-            middle = min(middle, -(-low >> 1))
-        else:
-            middle = max(middle, high >> 1)
+        middle = min(middle, -(-low >> 1)) if middle <= 0 else max(middle, high >> 1)
         middle = max(low, min(middle, high - 1))
         bound = _test(s, own, occupied, middle + 1)
         if bound == _STOPPED:
@@ -233,7 +282,6 @@ def answer(searches: Array, thread: int, question: int, own: Bits, occupied: Bit
     """Write the SCORE, the score of all COLUMNS, or the first best MOVE in `order`. Returns False if stopped."""
     s = searches[thread]
     plies, wins = count_bits(occupied), winning_moves(own, occupied, s)
-    unbounded = np.int64(UNBOUNDED)
     if question == COLUMNS:
         for rank in range(s.columns):
             column = central_column(rank, s)
@@ -241,14 +289,14 @@ def answer(searches: Array, thread: int, question: int, own: Bits, occupied: Bit
             if not cell or cell & wins:
                 out[column] = _win_at(plies, s) if cell else FULL
             elif out[column] == UNKNOWN:
-                score = _solve(s, own ^ occupied, occupied | cell, unbounded)
+                score = _solve(s, own ^ occupied, occupied | cell)
                 if score == UNKNOWN:
                     return False
                 out[column] = -score
         return True
     moves = wins if wins else moves_that_survive(playable_cells(occupied, s), threats(own ^ occupied, occupied, s))
     obvious = question == MOVE and (wins != 0 or moves & (moves - 1) == 0)
-    score = 0 if obvious else _solve(s, own, occupied, unbounded)
+    score = 0 if obvious else _solve(s, own, occupied)
     if score == UNKNOWN:
         return False
     if question == SCORE:

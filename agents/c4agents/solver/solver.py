@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from c4agents.solver.book import Book, find_book
-from c4agents.solver.search import COLUMNS, MOVE, SCORE, SEARCH, UNKNOWN, answer
+from c4agents.solver.search import CLAIMS, COLUMNS, MOVE, SCORE, SEARCH, UNKNOWN, answer
 from c4agents.solver.table import MIN_MEMORY_MB, new_table
 from c4agents.solver.zugzwang import claimed_rows
 from c4env.bitboard import Shape, central_column, line_starts, shape_of
@@ -69,14 +69,24 @@ class Solver:
         return self._ask(COLUMNS, positions, None, time_limit, progress, all_or_none)
 
     def best_moves(
-        self, positions: Positions, rng: np.random.Generator | None = None, time_limit: float | None = None, all_or_none: bool = False
+        self,
+        positions: Positions,
+        rng: np.random.Generator | None = None,
+        time_limit: float | None = None,
+        all_or_none: bool = False,
     ) -> Array:
         """(n,) int8: a column with the best score; among equals a random one, or without `rng` the most central."""
         orders = None if rng is None else rng.random((len(positions), self.board.columns)).argsort(axis=1)
         return self._ask(MOVE, positions, orders, time_limit, None, all_or_none)[:, 0]
 
     def _ask(
-        self, question: int, positions: Positions, orders: Array | None, seconds: float | None, progress: Progress | None, all_or_none: bool = False
+        self,
+        question: int,
+        positions: Positions,
+        orders: Array | None,
+        seconds: float | None,
+        progress: Progress | None,
+        all_or_none: bool = False,
     ) -> Array:
         check_board(self.board, positions)
         if (over := positions.finished()).any():
@@ -94,12 +104,14 @@ class Solver:
 
 
 class _Batch:
-    """Shares positions out among threads. A thread with none left joins another's, trying moves in its own order."""
+    """Shares positions out among threads. A thread with none left joins another's search."""
 
     def __init__(self, blank: Array, question: int, positions: Positions, orders: Array, seconds: float) -> None:
         self.question, self.bits, self.orders, self.seconds = question, positions.bits, orders, seconds
         self.out = np.full((len(positions), positions.board.columns), UNKNOWN, np.int8)
         self.searches = blank.view(np.int64)[None].repeat(thread_count(), axis=0).view(SEARCH)[:, 0]
+        self.claims = np.zeros(CLAIMS, np.int64)
+        self.searches["claims"] = self.claims.ctypes.data
         self.waiting = iter(range(len(positions)))
         self.deadlines: dict[int, float] = {}  # of the positions in hand
         self.in_hand: dict[int, int] = {}  # the position that each thread has
@@ -141,7 +153,6 @@ class _Batch:
     def _take(self, thread: int) -> int | None:
         with self.lock:
             index = next(self.waiting, None)
-            self.searches["variation"][thread] = 0 if index is not None else 1 + thread % 50
             if index is not None:
                 self.deadlines[index] = time.monotonic() + self.seconds
             elif self.deadlines:
@@ -165,12 +176,11 @@ def _blank_search(board: Board) -> Array:
     search = np.zeros(1, SEARCH)
     for name, value in zip(Shape._fields, shape, strict=True):
         search[name] = value
-    search["claimed"] = claimed_rows(shape)
+    search["code"], search["claimed"] = board.code, claimed_rows(shape)
     search["book_first_ply"] = board.cells + 1
     search["column_at"] = np.arange(64) // shape.stride
     for step in (1, shape.across, shape.rising, shape.falling):
         starts = line_starts(shape.all_cells, step, shape)
         for offset in range(board.connect):
-            search["cell_worth"] += [starts << offset * step >> bit & 1 for bit in range(64)]
-    search["w"][0, :13] = [10, 60, 40, 30, 30, 4, 2, 50, -30, -4, -1, 4, 20]
+            search["lines_at"] += [starts << offset * step >> bit & 1 for bit in range(64)]
     return search

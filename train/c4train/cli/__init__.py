@@ -13,7 +13,9 @@ import typer
 
 from c4train.cli import judging, playing, solving, training
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown")
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+)
 
 for panel, commands in {
     "Train": (training.train, training.sweep, training.plot),
@@ -33,7 +35,9 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _start(
-    _: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")] = False,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     """Train, judge and play Connect Four agents. Start with `c4 train sequence`."""
     from c4env.kernels import on_first_compile

@@ -83,7 +83,9 @@ def progress_bar(title: str) -> Iterator[Bar]:
         TimeRemainingColumn(compact=True),
         TextColumn("{task.fields[status]}", markup=False),
     )
-    progress = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4)
+    progress = Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4
+    )
     try:
         yield Bar(progress, title)
     finally:

@@ -13,8 +13,12 @@ from c4train.cli.tables import print_grade, print_matches, print_tournament
 
 def eval(
     player: PlayerArgument,
-    vs: Annotated[list[str] | None, Option(metavar="PLAYER", help="An opponent. May be repeated.", show_default="the bots")] = None,
-    games: Annotated[int, Option(metavar="N", help="Games for each opponent and kind of start, half in each seat.")] = 200,
+    vs: Annotated[
+        list[str] | None, Option(metavar="PLAYER", help="An opponent. May be repeated.", show_default="the bots")
+    ] = None,
+    games: Annotated[
+        int, Option(metavar="N", help="Games for each opponent and kind of start, half in each seat.")
+    ] = 200,
     opening_plies: OpeningPlies = 4,
     empty_board: Annotated[bool, Option(help="Also play from the empty board.")] = True,
     board: BoardOption = None,
@@ -28,7 +32,14 @@ def eval(
     check_output(save_games)
     with progress_bar("Matches") as bar:
         result = c4train.evaluate(
-            player, vs or LADDER, games=games, opening_plies=opening_plies, empty_board=empty_board, board=board, seed=seed, progress=bar
+            player,
+            vs or LADDER,
+            games=games,
+            opening_plies=opening_plies,
+            empty_board=empty_board,
+            board=board,
+            seed=seed,
+            progress=bar,
         )
     if save_games:
         result.save_games(save_games)
@@ -42,7 +53,9 @@ def eval(
 
 def grade(
     player: PlayerArgument,
-    files: Annotated[list[Path] | None, Argument(metavar="[FILE]...", help="Position files.", show_default="the set that ships")] = None,
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[FILE]...", help="Position files.", show_default="the set that ships")
+    ] = None,
     board: BoardOption = None,
     seed: Seed = 0,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For solving each position that has no score.")] = 60,
@@ -56,7 +69,12 @@ def grade(
 
 
 def tournament(
-    players: Annotated[list[str], Argument(metavar="PLAYER...", help="Players. A run named alone enters all its checkpoints.", show_default=False)],
+    players: Annotated[
+        list[str],
+        Argument(
+            metavar="PLAYER...", help="Players. A run named alone enters all its checkpoints.", show_default=False
+        ),
+    ],
     games: Annotated[int, Option(metavar="N", help="Games for each pair.")] = 200,
     opening_plies: OpeningPlies = 4,
     checkpoints: Annotated[bool, Option("--checkpoints", help="Enter all the checkpoints of every run.")] = False,
@@ -67,12 +85,20 @@ def tournament(
     """Play a round robin, and give Elo ratings with `random` at 0."""
     with progress_bar("Pairs") as bar:
         result = c4train.tournament(
-            players, games=games, opening_plies=opening_plies, checkpoints=checkpoints, board=board, seed=seed, progress=bar
+            players,
+            games=games,
+            opening_plies=opening_plies,
+            checkpoints=checkpoints,
+            board=board,
+            seed=seed,
+            progress=bar,
         )
     print_json(result.as_dict()) if json else print_tournament(result)
 
 
-def move(player: PlayerArgument, moves: MovesArgument = "", board: BoardOption = None, seed: Seed = 0, json: Json = False) -> None:
+def move(
+    player: PlayerArgument, moves: MovesArgument = "", board: BoardOption = None, seed: Seed = 0, json: Json = False
+) -> None:
     """Show a position, the player's score for each column, and its move."""
     from c4env.render import as_text, outcome
     from c4env.specs import make_players
@@ -86,7 +112,10 @@ def move(player: PlayerArgument, moves: MovesArgument = "", board: BoardOption =
         return
     print(f"{as_text(position, in_colour())}\n")
     rows = [
-        [name, *("-" if value is None else f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in values)]
+        [
+            name,
+            *("-" if value is None else f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in values),
+        ]
         for name, values in opinion.items()
         if isinstance(values, list)
     ]

@@ -5,15 +5,31 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-_SPEC = "A bot such as `alphabeta:depth=4`, `perfect`, `champion`, a run folder, a checkpoint, or `py:module.attribute`."
+_SPEC = (
+    "A bot such as `alphabeta:depth=4`, `perfect`, `champion`, a run folder, a checkpoint, or `py:module.attribute`."
+)
 
 PlayerArgument = Annotated[str, Argument(metavar="PLAYER", help=_SPEC, show_default=False)]
-MovesArgument = Annotated[str, Argument(metavar="[MOVES]", help="One digit a move, such as 4453. By default, the empty board.", show_default=False)]
-BoardOption = Annotated[str | None, Option(metavar="B", help="Such as 7x7 or 5x4c3. By default a trained agent's own, or else 7x6.")]
+MovesArgument = Annotated[
+    str,
+    Argument(
+        metavar="[MOVES]", help="One digit a move, such as 4453. By default, the empty board.", show_default=False
+    ),
+]
+BoardOption = Annotated[
+    str | None, Option(metavar="B", help="Such as 7x7 or 5x4c3. By default a trained agent's own, or else 7x6.")
+]
 SolverBoard = Annotated[str, Option(metavar="B", help="Such as 7x7 or 5x4c3.")]
 Seed = Annotated[int, Option(metavar="S", help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-OpeningPlies = Annotated[int, Option(metavar="K", help="Random plies in each opening, which is played from both sides.")]
-Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a config value, such as `learner.decay=0.9`. May be repeated.")]
+OpeningPlies = Annotated[
+    int, Option(metavar="K", help="Random plies in each opening, which is played from both sides.")
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a config value, such as `learner.decay=0.9`. May be repeated."),
+]
 Memory = Annotated[int, Option(metavar="MB", help="The most that the solver's table may take.")]
-Learn = Annotated[Path | None, Option(metavar="DIR", help="Play a sequence learner that records each finished game in DIR.")]
+Learn = Annotated[
+    Path | None, Option(metavar="DIR", help="Play a sequence learner that records each finished game in DIR.")
+]

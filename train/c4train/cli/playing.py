@@ -11,7 +11,11 @@ from c4train.cli.options import BoardOption, Learn
 def play(
     player: Annotated[
         str | None,
-        Argument(metavar="[PLAYER]", help="Your opponent. With `--learn`, a sequence run to start from or a bot to guide it.", show_default="alphabeta"),
+        Argument(
+            metavar="[PLAYER]",
+            help="Your opponent. With `--learn`, a sequence run to start from or a bot to guide it.",
+            show_default="alphabeta",
+        ),
     ] = None,
     seat: Annotated[str, Option(metavar="first|second", help="Your seat. The first player is Red.")] = "first",
     board: BoardOption = None,
@@ -27,7 +31,11 @@ def play(
 def web(
     players: Annotated[
         list[str] | None,
-        Argument(metavar="[PLAYER]...", help="Offered beside the bots and the champion. `--learn` starts from the first sequence run.", show_default=False),
+        Argument(
+            metavar="[PLAYER]...",
+            help="Offered beside the bots and the champion. `--learn` starts from the first sequence run.",
+            show_default=False,
+        ),
     ] = None,
     port: Annotated[int, Option(metavar="N", help="On 127.0.0.1. 0 takes any free port.")] = 8000,
     learn: Learn = None,

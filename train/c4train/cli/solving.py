@@ -18,7 +18,9 @@ def solve(
     moves: MovesArgument = "",
     file: Annotated[Path | None, Option(metavar="F", help="Solve every position in this file.")] = None,
     board: SolverBoard = "7x6",
-    time_limit: Annotated[float | None, Option(metavar="SECONDS", help="For each position; then it says that it doesn't know.")] = None,
+    time_limit: Annotated[
+        float | None, Option(metavar="SECONDS", help="For each position; then it says that it doesn't know.")
+    ] = None,
     book: Annotated[str, Option(metavar="FILE|auto|none", help="`auto` is the best book that is installed.")] = "auto",
     memory: Memory = 512,
     json: Json = False,
@@ -35,8 +37,12 @@ def solve(
 
 def book(
     board: SolverBoard = "7x6",
-    ply: Annotated[int | None, Option(metavar="N", help="Solve every position of up to N discs.", show_default="the whole board")] = None,
-    out: Annotated[Path | None, Option(metavar="FILE", help="The book's file.", show_default="where the solver looks")] = None,
+    ply: Annotated[
+        int | None, Option(metavar="N", help="Solve every position of up to N discs.", show_default="the whole board")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The book's file.", show_default="where the solver looks")
+    ] = None,
     memory: Memory = 1024,
     json: Json = False,
 ) -> None:
@@ -62,7 +68,9 @@ def book(
 def positions(
     board: SolverBoard = "7x6",
     count: Annotated[int, Option(metavar="N", help="Positions of each phase and difficulty.")] = 1000,
-    phase: Annotated[list[str] | None, Option(metavar="opening|middle|end", help="May be repeated.", show_default="all")] = None,
+    phase: Annotated[
+        list[str] | None, Option(metavar="opening|middle|end", help="May be repeated.", show_default="all")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Print a seeded set of solved positions, for `c4 grade`."""
@@ -98,7 +106,10 @@ def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: boo
         print_json({"board": str(solver.board), **asdict(solution)})
         return
     print(f"{as_text(position, in_colour())}\n")
-    cells = (("?" if is_open else "-") if score is None else score for score, is_open in zip(solution.columns, position.masks()[0], strict=True))
+    cells = (
+        ("?" if is_open else "-") if score is None else score
+        for score, is_open in zip(solution.columns, position.masks()[0], strict=True)
+    )
     print_table(["column", *(str(column + 1) for column in range(solver.board.columns))], [["score", *cells]])
     plies = len(solution.moves)
     if solution.plies_left is None:

@@ -21,7 +21,9 @@ def print_matches(matches: Sequence[Match], untrained: Sequence[Match]) -> None:
         start = f"{match['opening_plies']} random plies" if match["opening_plies"] else "empty board"
         seats = ("{wins}-{draws}-{losses}".format(**match[seat]) for seat in ("first", "second"))
         wins = percent(both["win_rate"], both["win_interval"])
-        rows.append([match["opponent"], start, wins, percent(both["score"]), *seats, f"{both['distinct']}/{both['games']}"])
+        rows.append(
+            [match["opponent"], start, wins, percent(both["score"]), *seats, f"{both['distinct']}/{both['games']}"]
+        )
     extras = {
         "Untrained wins": [percent(match["both"]["win_rate"]) for match in untrained],
         "Forfeits": [match["both"]["forfeits"] for match in matches if any(m["both"]["forfeits"] for m in matches)],
@@ -48,7 +50,13 @@ def print_grade(grade: "Grade") -> None:
         print_table(
             ["Moves", "Played", "Score", "Best", "Score"],
             (
-                [m.moves or "(empty)", m.played, "full" if m.played_score is None else m.played_score, " ".join(map(str, m.best)), m.best_score]
+                [
+                    m.moves or "(empty)",
+                    m.played,
+                    "full" if m.played_score is None else m.played_score,
+                    " ".join(map(str, m.best)),
+                    m.best_score,
+                ]
                 for m in grade.worst
             ),
         )
@@ -69,7 +77,9 @@ def print_comparison(comparison: "Comparison") -> None:
     rows = []
     for rank, standing in enumerate(comparison.ranking, start=1):
         figures = {name: getattr(standing, name) for name in FIGURES}
-        cells = (percent(f.mean, None if name == "untrained" else f.interval, 1) if f else "-" for name, f in figures.items())
+        cells = (
+            percent(f.mean, None if name == "untrained" else f.interval, 1) if f else "-" for name, f in figures.items()
+        )
         rows.append([rank, standing.setting, standing.seeds, *cells, f"{standing.seconds:.0f} s"])
     print_table(["#", "Setting", "Seeds", *(name.replace("_", " ").capitalize() for name in FIGURES), "Time"], rows, 2)
     print("\nScores are means over the evaluation's opponents, with 95% intervals across seeds.")

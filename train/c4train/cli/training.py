@@ -14,7 +14,7 @@ from c4train.cli.tables import print_comparison, print_matches
 if TYPE_CHECKING:
     from c4train.training.run import Run
 
-_CONFIG = "A YAML file, or a recipe: sequence, sequence-pure, sequence-7x7, ntuple, ntuple-7x7, neural, neural-ppo or champion."
+_CONFIG = "A YAML file, or a recipe: sequence, sequence-pure, sequence-7x7, ntuple, ntuple-7x7, neural or neural-ppo."
 
 
 def train(
@@ -52,9 +52,13 @@ def sweep(
     vary: Annotated[
         list[str] | None, Option(metavar="KEY=A,B,C", help="Values to try, or a YAML list of them. May be repeated.")
     ] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="The sweep's folder.", show_default="runs/NAME-sweep")] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="The sweep's folder.", show_default="runs/NAME-sweep")
+    ] = None,
     settings: Settings = None,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler, not a local cluster.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Use this Dask scheduler, not a local cluster.")
+    ] = None,
     workers: Annotated[int | None, Option(metavar="N", help="Runs at once on the local cluster.")] = None,
     threads: Annotated[int | None, Option(metavar="N", help="Threads for each run.")] = None,
     json: Json = False,
@@ -70,9 +74,18 @@ def sweep(
             bar.status = f"{runs} of {all_runs} runs"
             bar(games, all_games)
 
-        grid = {"seeds": seeds, "vary": parse_vary(vary or ()), "overrides": parse_overrides(settings or ())}
         try:
-            comparison = c4train.sweep(config, out, **grid, scheduler=scheduler, workers=workers, threads=threads, progress=show)  # type: ignore[arg-type]
+            comparison = c4train.sweep(
+                config,
+                out,
+                seeds=seeds,
+                vary=parse_vary(vary or ()),
+                overrides=parse_overrides(settings or ()),
+                scheduler=scheduler,
+                workers=workers,
+                threads=threads,
+                progress=show,
+            )
         except KeyboardInterrupt:
             note("Stopped. The finished runs are kept, and the same command continues the sweep.")
             raise
@@ -90,8 +103,12 @@ def sweep(
 
 
 def plot(
-    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Run or sweep folders, finished or live.", show_default=False)],
-    out: Annotated[Path | None, Option(metavar="FILE", help="A .png, .svg or .pdf.", show_default="RUN/curves.png")] = None,
+    runs: Annotated[
+        list[Path], Argument(metavar="RUN...", help="Run or sweep folders, finished or live.", show_default=False)
+    ],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="A .png, .svg or .pdf.", show_default="RUN/curves.png")
+    ] = None,
     x: Annotated[str, Option("--x", metavar="games|time", help="The horizontal axis.")] = "games",
     metric: Annotated[str, Option(metavar="wins|score", help="In the score, a draw counts half.")] = "wins",
     json: Json = False,

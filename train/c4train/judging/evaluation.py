@@ -50,7 +50,9 @@ class Evaluation:
         lines = []
         for match in self.matches:
             games = match.played
-            for moves, seat, result, forfeit in zip(games.move_strings(), games.seats, games.results(), games.forfeits, strict=True):
+            for moves, seat, result, forfeit in zip(
+                games.move_strings(), games.seats, games.results(), games.forfeits, strict=True
+            ):
                 verdict = "forfeit" if forfeit else ("draw", "win", "loss")[result]
                 lines.append(f"{moves}  # {verdict} as {SEATS[seat]} against {match.opponent}\n")
         write_text(Path(path), "".join(lines))
@@ -68,7 +70,7 @@ def evaluate(
     progress: Callable[[int, int], object] | None = None,
 ) -> Evaluation:
     """Play `games` games against each opponent from the empty board, and as many from random openings."""
-    rivals = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
+    rivals: list[Any] = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
     board, (agent, *built) = make_players([player, *rivals], board)
     starts = match_starts(Terms(board, games, opening_plies, seed), empty_board)
     agents = [agent]

@@ -98,16 +98,24 @@ def grade(
     known = (best != UNKNOWN) & (played != UNKNOWN)
     unsolved = [f"'{graded.moves[i]}' was not solved within {time_limit:g} s." for i in np.flatnonzero(~known)]
     if not known.any():
-        raise InputError(f"No position was solved within {time_limit:g} s. Give later positions, or a longer time limit.")
+        raise InputError(
+            f"No position was solved within {time_limit:g} s. Give later positions, or a longer time limit."
+        )
     wrong, kinds = is_error(best, played) & known, kinds_of(graded.positions, best)
     # Worst of all is a win turned into a loss; after that, the move that loses most score.
     cost = 256 * (np.sign(best) - np.sign(played)).astype(int) + best - played
     worst = []
     for i in [i for i in np.argsort(-cost, kind="stable") if wrong[i]][:_WORST]:
         row = graded.column_scores[i]
-        better = solver().best_moves(graded.positions[i], None, time_limit) if UNKNOWN in row else np.flatnonzero(row == best[i])
+        better = (
+            solver().best_moves(graded.positions[i], None, time_limit)
+            if UNKNOWN in row
+            else np.flatnonzero(row == best[i])
+        )
         score = None if played[i] == FULL else int(played[i])
-        worst.append(Mistake(graded.moves[i], int(columns[i]) + 1, score, (better[better >= 0] + 1).tolist(), int(best[i])))
+        worst.append(
+            Mistake(graded.moves[i], int(columns[i]) + 1, score, (better[better >= 0] + 1).tolist(), int(best[i]))
+        )
     by_kind = {KINDS[kind]: Errors.of(wrong[known & (kinds == kind)]) for kind in np.unique(kinds[known])}
     skipped = [*graded.faults, *unsolved]
     return Grade(player_name(player), str(board), Errors.of(wrong[known]), by_kind, seconds / count, worst, skipped)
@@ -124,7 +132,9 @@ def quick_errors(player: Player, solved: PositionSet, rng: np.random.Generator) 
     return Errors.of(is_error(solved.scores, solved.column_scores[np.arange(len(columns)), columns]))
 
 
-def _solve_missing(solver: Solver, positions: Positions, columns: Array, best: Array, played: Array, seconds: float) -> None:
+def _solve_missing(
+    solver: Solver, positions: Positions, columns: Array, best: Array, played: Array, seconds: float
+) -> None:
     """Fill in the positions' scores `best`, and the scores `played` of their `columns`."""
     best[best == UNKNOWN] = solver.solve(positions[best == UNKNOWN], seconds)
     missing = np.flatnonzero((played == UNKNOWN) & (best != UNKNOWN))

@@ -64,6 +64,14 @@ class Terms:
         for start in range(0, self.games, _AT_ONCE):
             pairs, seats = np.divmod(np.arange(start, min(start + _AT_ONCE, self.games)), 2)
             batches.append(
-                play_games(player, opponent, self.board, openings[pairs], seats, playing, opponent_may_forfeit=opponent_may_forfeit)
+                play_games(
+                    player,
+                    opponent,
+                    self.board,
+                    openings[pairs],
+                    seats,
+                    playing,
+                    opponent_may_forfeit=opponent_may_forfeit,
+                )
             )
         return Games.join(batches)

@@ -19,7 +19,9 @@ def column_scores(player: Player, position: Positions) -> list[float | None] | N
     """The player's scores if it has any, with None for a column that it rules out."""
     if not hasattr(player, "scores"):
         return None
-    return [score + 0.0 if np.isfinite(score) else None for score in np.asarray(player.scores(position), float)[0].tolist()]
+    return [
+        score + 0.0 if np.isfinite(score) else None for score in np.asarray(player.scores(position), float)[0].tolist()
+    ]
 
 
 def ask(player: Player, position: Positions, seed: int) -> dict[str, Any]:

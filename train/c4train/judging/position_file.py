@@ -46,7 +46,9 @@ def read_positions(path: Path, board: Board) -> PositionSet:
     bits, scores, faults = [], [], []
     for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), start=1):
         fields = _fields(line)
-        if not fields or (not moves and not any(character.isdigit() for character in fields[0]) and fields[0][:1].isalpha()):
+        if not fields or (
+            not moves and not any(character.isdigit() for character in fields[0]) and fields[0][:1].isalpha()
+        ):
             continue
         try:
             position = parse_moves(fields[0], board, live=True)[1]
@@ -57,7 +59,9 @@ def read_positions(path: Path, board: Board) -> PositionSet:
         moves.append(fields[0])
         bits.append(position)
     if not moves:
-        raise InputError(f"{path} has no position for the {board} board. {faults[0] if faults else 'Write one move string a line.'}")
+        raise InputError(
+            f"{path} has no position for the {board} board. {faults[0] if faults else 'Write one move string a line.'}"
+        )
     table = np.array(scores, np.int8)
     return PositionSet(moves, Positions(board, np.array(bits)), table[:, 0], table[:, 1:], tuple(faults))
 

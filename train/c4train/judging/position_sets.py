@@ -33,7 +33,9 @@ def shipped_path(board: Board) -> Path | None:
 def shipped_set(board: Board) -> PositionSet:
     path = shipped_path(board)
     if path is None:
-        raise InputError(f"No positions ship for {board}. Make some with `c4 positions --board {board}`, and name the file.")
+        raise InputError(
+            f"No positions ship for {board}. Make some with `c4 positions --board {board}`, and name the file."
+        )
     return read_positions(path, board)
 
 
@@ -72,7 +74,9 @@ def make_positions(
         while idle < _PATIENCE and any(len(group) < count for group in found.values()):
             moves, positions = _random_positions(board, rng.choice(lengths, _BATCH), rng)
             idle += 1
-            for text, key, kind in zip(moves, positions.keys(), kinds_of(positions, solver.solve(positions)), strict=True):
+            for text, key, kind in zip(
+                moves, positions.keys(), kinds_of(positions, solver.solve(positions)), strict=True
+            ):
                 if kind in found and len(found[kind]) < count and key not in found[kind]:
                     found[kind][key], idle = text, 0
         for kind, group in found.items():
@@ -80,7 +84,9 @@ def make_positions(
                 Positions.from_moves(group.values(), board), progress=lambda done, _: progress(len(lines) + done)
             )
             lines.append(f"# {KINDS[kind]}")
-            lines += [format_line(text, int(row.max()), row) for text, row in zip(group.values(), scores, strict=True)]
+            lines.extend(
+                [format_line(text, int(row.max()), row) for text, row in zip(group.values(), scores, strict=True)]
+            )
     return lines
 
 

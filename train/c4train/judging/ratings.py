@@ -75,7 +75,10 @@ def tournament(
             progress(done, len(pairs))
     elo, margin = bradley_terry(scores, games, distinct, anchor=entrants.index("random"))
     order = np.argsort(-elo, kind="stable").tolist()
-    ratings = [Rating(player_name(entrants[i]), float(elo[i]), (float(elo[i] - margin[i]), float(elo[i] + margin[i]))) for i in order]
+    ratings = [
+        Rating(player_name(entrants[i]), float(elo[i]), (float(elo[i] - margin[i]), float(elo[i] + margin[i])))
+        for i in order
+    ]
     table = [[None if a == b else float(scores[a, b]) for b in order] for a in order]
     return Tournament(str(board), games, opening_plies, seed, ratings, table, distinct[order][:, order].tolist())
 

@@ -33,7 +33,9 @@ class Solution:
         return cls(moves, score, ("draw", "win", "loss")[np.sign(score)], left, columns, best_line)
 
 
-def solve_position(solver: Solver, moves: str, time_limit: float | None = None, progress: Progress | None = None) -> Solution:
+def solve_position(
+    solver: Solver, moves: str, time_limit: float | None = None, progress: Progress | None = None
+) -> Solution:
     """Every column's score, and the line that follows when both sides play best."""
     started = time.monotonic()
     position = live_position(moves, solver.board)

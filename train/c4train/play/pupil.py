@@ -24,7 +24,7 @@ _MOST_DOUBLINGS = 60
 
 
 class Pupil:
-    """Lives in `folder/BOARD.npz`. If that is missing, it starts from `start`: a sequence agent, or a bot as its guide."""
+    """Lives in `folder/BOARD.npz`. A new one begins from `start`: a sequence agent, or a bot as its guide."""
 
     def __init__(self, folder: Path, board: Board, start: str | None = None) -> None:
         self.board, self.path = board, folder / f"{board}.npz"
@@ -34,7 +34,9 @@ class Pupil:
             checkpoint.check_board(board)
             learner = checkpoint.learner()
             if not isinstance(learner, SequenceLearner):
-                raise InputError(f"Only a sequence agent learns from you, and {source} is {checkpoint.header.learner.kind}.")
+                raise InputError(
+                    f"Only a sequence agent learns from you, and {source} is {checkpoint.header.learner.kind}."
+                )
             self.games = checkpoint.header.games
         else:
             learner, self.games = SequenceSettings.read({"guide": str(spec)}, "--learn").build(board, 0), 0
@@ -80,7 +82,9 @@ class Pupil:
 def classroom(folder: Path) -> Iterator[None]:
     """The sole right to a folder of pupils."""
     if any((parent / "run.json").exists() for parent in (folder.resolve(), *folder.resolve().parents)):
-        raise InputError(f"{folder} is in a training run, which --learn never changes. Name the run as the player, and a new folder.")
+        raise InputError(
+            f"{folder} is in a training run, which --learn never changes. Name the run as the player, and a new folder."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
         yield

@@ -45,11 +45,20 @@ class Question(Settings):
 class Referee:
     def __init__(self, menu: dict[str, Entry]) -> None:
         self._menu = menu
-        self._solvers = {str(board): Solver(board, memory_mb=128) for board in {b for e in menu.values() for b in e.players}}
+        self._solvers = {
+            str(board): Solver(board, memory_mb=128) for board in {b for e in menu.values() for b in e.players}
+        }
 
     def offers(self) -> Answer:
-        players = [{"id": name, "label": e.label, "boards": list(map(str, e.players))} for name, e in self._menu.items()]
-        return {"players": players, "boards": sorted(self._solvers), "tuning": Tuning().model_dump(), "max_depth": MAX_DEPTH}
+        players = [
+            {"id": name, "label": e.label, "boards": list(map(str, e.players))} for name, e in self._menu.items()
+        ]
+        return {
+            "players": players,
+            "boards": sorted(self._solvers),
+            "tuning": Tuning().model_dump(),
+            "max_depth": MAX_DEPTH,
+        }
 
     def warm_up(self) -> None:
         """Load every kernel now, so that the first answers are as quick as the rest."""
@@ -109,7 +118,9 @@ class Referee:
 
     def _board(self, question: Question) -> Board:
         if question.board not in self._solvers:
-            raise InputError(f"This server has no board {shown(question.board)}. {suggestion(question.board, self._solvers)}")
+            raise InputError(
+                f"This server has no board {shown(question.board)}. {suggestion(question.board, self._solvers)}"
+            )
         return Board.parse(question.board)
 
     def _player(self, question: Question) -> Player:

@@ -54,7 +54,9 @@ class Comparison:
     def as_csv(self) -> str:
         out = io.StringIO()
         writer = csv.writer(out, lineterminator="\n")
-        writer.writerow(["rank", "setting", "seeds", *(name + end for name in FIGURES for end in ("", "_low", "_high")), "seconds"])
+        writer.writerow(
+            ["rank", "setting", "seeds", *(name + end for name in FIGURES for end in ("", "_low", "_high")), "seconds"]
+        )
         for rank, standing in enumerate(self.ranking, start=1):
             figures = [getattr(standing, name) for name in FIGURES]
             cells = [x for f in figures for x in ((f.mean, *(f.interval or ("", ""))) if f else ("", "", ""))]
@@ -66,7 +68,9 @@ class Comparison:
 def compare(plan: Plan, folder: Path, failures: dict[str, str]) -> Comparison:
     ranking = []
     for setting, runs in plan.runs_by_setting(folder).items():
-        ends = [(records[0], records[-1]) for run in runs if run.is_finished() and (records := run.records("evaluation"))]
+        ends = [
+            (records[0], records[-1]) for run in runs if run.is_finished() and (records := run.records("evaluation"))
+        ]
         finals = [last for _, last in ends]
         if score := Figure.of([final["score"] for final in finals]):
             standing = Standing(
@@ -84,5 +88,8 @@ def compare(plan: Plan, folder: Path, failures: dict[str, str]) -> Comparison:
 
 
 def _score_from(finals: list[Record], random_openings: bool) -> Figure | None:
-    scores = [[m["both"]["score"] for m in final["matches"] if bool(m["opening_plies"]) == random_openings] for final in finals]
+    scores = [
+        [m["both"]["score"] for m in final["matches"] if bool(m["opening_plies"]) == random_openings]
+        for final in finals
+    ]
     return Figure.of([float(np.mean(seed)) for seed in scores if seed])

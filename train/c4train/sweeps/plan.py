@@ -43,7 +43,9 @@ class Plan:
                 raise InputError(f"To vary {shown(key)}, give a list of different values, not {shown(values)}.")
         size = whole_number("seeds", seeds, 1, MAX_RUNS) * math.prod(map(len, vary.values()))
         if size > MAX_RUNS:
-            raise InputError(f"This sweep would have {size:,} runs, and the limit is {MAX_RUNS:,}. Vary less, or use fewer seeds.")
+            raise InputError(
+                f"This sweep would have {size:,} runs, and the limit is {MAX_RUNS:,}. Vary less, or use fewer seeds."
+            )
         jobs = []
         for number, values in enumerate(product(*vary.values()), start=1):
             changes = dict(zip(vary, values, strict=True))
@@ -74,7 +76,8 @@ class Plan:
         """Whether it has all of the other's runs, as the same sweep does, or the same with more seeds."""
         mine = {job.folder: job.config for job in self.jobs}
         return all(
-            job.folder in mine and Config.read(mine[job.folder], _FILE) == Config.read(job.config, _FILE) for job in other.jobs
+            job.folder in mine and Config.read(mine[job.folder], _FILE) == Config.read(job.config, _FILE)
+            for job in other.jobs
         )
 
     def runs_by_setting(self, folder: Path) -> dict[str, list[Run]]:
@@ -92,11 +95,17 @@ def parse_vary(items: Iterable[str]) -> dict[str, list[Any]]:
     for item in items:
         key, _, text = (part.strip() for part in item.partition("="))
         if not key or not text.strip(",") or plain_key(key) in vary:
-            raise InputError(f"Can't vary {shown(item)}. Write KEY=A,B,C, such as learner.decay=0.5,0.9, once for each key.")
+            raise InputError(
+                f"Can't vary {shown(item)}. Write KEY=A,B,C, such as learner.decay=0.5,0.9, once for each key."
+            )
         if text.count(",") > MAX_RUNS:
             raise InputError(f"{shown(key)} has more values than a sweep's limit of {MAX_RUNS:,} runs.")
         source = f"The values of {key}"
-        values = parse_yaml(text, source) if text.startswith("[") else [parse_yaml(part, source) for part in text.split(",") if part.strip()]
+        values = (
+            parse_yaml(text, source)
+            if text.startswith("[")
+            else [parse_yaml(part, source) for part in text.split(",") if part.strip()]
+        )
         vary[plain_key(key)] = values
     return vary
 

@@ -66,7 +66,7 @@ def sweep(
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
             plan.save(folder)
-            failures = _collect(client, plan, todo, folder, threads, progress)
+            failures = _collect(client, plan, todo, folder, threads, needed, progress)
             comparison = compare(plan, folder, failures)
             write_text(folder / "comparison.json", json.dumps(comparison.as_dict(), indent=2) + "\n")
             write_text(folder / "comparison.csv", comparison.as_csv())
@@ -87,21 +87,22 @@ def _folder_for(plan: Plan, out: Path | None) -> Path:
 
 
 def _collect(
-    client: Any, plan: Plan, todo: list[Job], folder: Path, threads: int, progress: Progress | None
+    client: Any, plan: Plan, todo: list[Job], folder: Path, threads: int, cores: int, progress: Progress | None
 ) -> dict[str, str]:
-    """Keep every worker busy. Only as many runs are out as can be trained at once, which bounds the client's memory."""
+    """Hand out as many runs as the workers have `cores` for, and no more, which also bounds the client's memory."""
     from distributed import wait
 
     topic, failures = f"c4-{uuid.uuid4().hex}", {}
     budgets = {job.folder: job.config["games"] for job in plan.jobs}
     played = budgets | {job.folder: 0 for job in todo}
-    waiting, out = list(reversed(todo)), {}
+    waiting = list(reversed(todo))
+    out: dict[Any, str] = {}  # each future's folder
     client.subscribe_topic(topic, lambda event: played.update([event[1]]))
     warn_after = time.monotonic() + 5
     while waiting or out:
         if client.status != "running":
             raise ConnectionError("The scheduler has gone. Run the same command again to continue the sweep.")
-        slots = sum(client.nthreads().values())
+        slots = sum(max(1, size // cores) for size in client.nthreads().values())
         if not slots and time.monotonic() > warn_after:
             _log.warning("The scheduler has no workers. Waiting for one: start it with `dask worker ADDRESS`.")
             warn_after = float("inf")

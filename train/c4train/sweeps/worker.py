@@ -1,4 +1,4 @@
-"""A sweep's task on a Dask worker. Each run gets a process of its own, so it is exactly the run that it would be alone."""
+"""A sweep's task on a Dask worker. Each run gets a process of its own, just as it would alone."""
 
 import os
 import subprocess

@@ -30,7 +30,9 @@ def last_checkpoint(run: Run, budget: int) -> Checkpoint | None:
         if header.games > budget:
             raise InputError(f"{run.path} has already played {header.games:,} games. Set games to at least that.")
         if (header.board, header.seed, header.learner) != (config.board, config.seed, config.learner):
-            raise InputError(f"{path} doesn't match the board, seed or learner in the run's config.yaml. Undo the edit.")
+            raise InputError(
+                f"{path} doesn't match the board, seed or learner in the run's config.yaml. Undo the edit."
+            )
         if header.games == budget or not header.trainer.get("cut_short"):
             return checkpoint
     return None

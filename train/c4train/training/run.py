@@ -82,7 +82,9 @@ def create_run(config: Config, inputs: Mapping[str, Checkpoint], out: Path | Non
     try:
         draft.mkdir(parents=True)
     except (PermissionError, NotADirectoryError, FileExistsError) as error:
-        raise InputError(f"Can't make a run folder in {parent}: {error.strerror}. Choose another with --out.") from error
+        raise InputError(
+            f"Can't make a run folder in {parent}: {error.strerror}. Choose another with --out."
+        ) from error
     try:
         _fill(draft, config, inputs)
         for number in count(1):

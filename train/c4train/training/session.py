@@ -104,7 +104,9 @@ def build_trainer(
             start = open_checkpoint(located(Spec("path", config.start_from)).path())[1]
             start.check_board(board)
             if start.header.learner.kind != config.learner.kind:
-                raise InputError(f"it is a {start.header.learner.kind} agent, but the learner is {config.learner.kind}.")
+                raise InputError(
+                    f"it is a {start.header.learner.kind} agent, but the learner is {config.learner.kind}."
+                )
             restore(learner, for_play(start.state))
         except InputError as error:
             raise InputError(f"start_from: {config.start_from}: {error}") from error

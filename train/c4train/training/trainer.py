@@ -113,7 +113,9 @@ class Trainer:
     def checkpoint(self, **notes: Any) -> Checkpoint:
         config, progress = self.config, self.progress
         standing = progress.model_dump() | notes
-        header = Header(board=config.board, seed=config.seed, games=progress.games, learner=config.learner, trainer=standing)
+        header = Header(
+            board=config.board, seed=config.seed, games=progress.games, learner=config.learner, trainer=standing
+        )
         return Checkpoint(header, self.learner.state(), [state for state, _ in self.pool])
 
     def restore(self, checkpoint: Checkpoint) -> None:
@@ -163,7 +165,9 @@ class Trainer:
             "played": stretch.games,
             "game_length": stretch.plies / stretch.games,
             "results": {
-                opponent: {seat: dict(zip(("losses", "draws", "wins"), counts, strict=True)) for seat, counts in seats.items()}
+                opponent: {
+                    seat: dict(zip(("losses", "draws", "wins"), counts, strict=True)) for seat, counts in seats.items()
+                }
                 for opponent, seats in stretch.results.items()
             },
             "learner": {name: total / stretch.rounds for name, total in stretch.figures.items()},

@@ -1,0 +1,47 @@
+"""Prints the tables of docs/benchmarks.md. Run nothing else on the machine meanwhile."""
+
+import argparse
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import environments
+import solving
+import sweeping
+
+BENCHMARKS = {
+    "environments": environments.beside_peers,
+    "bots": environments.against_bots,
+    "growth": environments.at_ten_times,
+    "sweep": sweeping.on_two_workers,
+    "empty-board": solving.empty_board,
+    "solver": solving.beside_bitbully,
+    "all-scores": solving.all_scores,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(BENCHMARKS)}; by default all")
+    parser.add_argument("--peers", default=sys.executable, help="the Python that has benchmarks/peers.txt installed")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {min(unknown)}")
+    command = [arguments.peers, str(Path(__file__).with_name("peers.py"))]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peers:
+
+        def peer(*request):
+            print(json.dumps(request), file=peers.stdin, flush=True)
+            return json.loads(peers.stdout.readline() or sys.exit("The peers' process has failed."))
+
+        for name in arguments.names or BENCHMARKS:
+            print(f"\n## {name}\n")
+            for number, row in enumerate(BENCHMARKS[name](peer)):
+                print("| " + " | ".join(map(str, row)) + " |", flush=True)
+                if number == 0:
+                    print("|---" * len(row) + "|")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,21 @@
+"""Packs a finished run of the `ntuple` recipe into the agent that ships.
+
+Usage: python scripts/pack_champion.py runs/ntuple
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from c4agents.checkpoint import Checkpoint, open_checkpoint
+from c4agents.trained import CHAMPION
+
+DEPTH = 12
+SCALE = 2**11  # weights are rounded to 1/512, which keeps the file small
+
+_, trained = open_checkpoint(Path(sys.argv[1]))
+weights = np.rint(trained.state["weights"] / SCALE).astype(np.int16)
+state = {"patterns": trained.state["patterns"], "weights": weights, "scale": np.array(SCALE)}
+Checkpoint(trained.header.model_copy(update={"depth": DEPTH, "trainer": {}}), state).save(CHAMPION, compress=True)
+print(f"{CHAMPION}: {CHAMPION.stat().st_size / 2**20:.1f} MB")
