@@ -143,7 +143,7 @@ class ConnectFourVectorEnv(VectorEnv):
         return {"moves": moves, "_moves": ended, "illegal_move": forfeits, "_illegal_move": ended.copy()}
 
     def _as_final(self, which: Array, ended: Array, info: Info) -> Info:
-        """SAME_STEP's form. `final_obs` holds objects, since wrappers put observations of any shape into it."""
+        """SAME_STEP's form. As in Gymnasium's own, `final_obs` holds objects, with None for the other games."""
         observations, masks = self.arena.view(which)
         final = np.empty(self.num_envs, object)
         final[which] = np.fromiter(observations, object, len(which))

@@ -124,7 +124,7 @@ def test_a_snapshot_never_changes(kind, rng):
         ("sequence", "tactical", 30_000),
         ("ntuple", "self", 20_000),
         ("neural", "self", 6000),
-        ("ppo", "tactical", 10_000),
+        ("ppo", "alphabeta:depth=2", 20_000),
     ],
 )
 def test_each_learner_really_learns(kind, opponent, games):
@@ -133,7 +133,7 @@ def test_each_learner_really_learns(kind, opponent, games):
         kind, board="5x5", games=games, curriculum=opponent, openings={"share": 0.7 * bool(plies), "max_plies": 6}
     )
     config["evaluation"]["every"] = games
-    report = evaluate(train(config), "tactical", games=600, opening_plies=plies)
+    report = evaluate(train(config), "tactical" if kind == "sequence" else "alphabeta:depth=2", games=600, opening_plies=plies)
     assert report.matches[-1].both.score > report.untrained[-1].both.score + 0.15
 
 

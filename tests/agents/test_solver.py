@@ -153,7 +153,7 @@ def test_a_book_resumes_deepens_and_spares_the_search():
     assert 0 < part.unsolved() < len(part.keys)
     reports = []
     assert build_book(board, 6, progress=lambda done, total: reports.append(done)).unsolved() == 0
-    assert reports[0] > 100
+    assert reports[0] >= len(part.keys) - part.unsolved()
     whole = build_book(board)
     assert np.array_equal(whole.scores, build_book(board, path="fresh.npz").scores)
     positions, solver = (

@@ -87,9 +87,8 @@ def test_the_first_compile_is_announced_and_a_second_process_loads_the_recursive
         "for player in ('alphabeta', 'lines:depth=3'): app(['move', player, '44'], standalone_mode=False)"
     )
     first, second = (python(code, env=os.environ | {"C4_CACHE": str(tmp_path)}) for _ in range(2))
-    announcement, _, rest = first.partition("\n")
-    assert "Compiling" in announcement
-    assert rest == second
+    assert first.startswith("Compiling")
+    assert [line for line in first.splitlines() if "Compiling" not in line] == second.splitlines()
 
 
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):

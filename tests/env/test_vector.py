@@ -46,13 +46,15 @@ def test_it_behaves_as_gymnasiums_own_vectorisation_of_the_single_environment(mo
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 def test_it_works_under_gymnasiums_vector_wrappers(mode, rng):
     envs = gymnasium.make_vec(ID, 8, autoreset_mode=mode)
-    envs = wrappers.DictInfoToList(wrappers.RecordEpisodeStatistics(wrappers.FlattenObservation(envs)))
+    if mode is AutoresetMode.NEXT_STEP:  # Gymnasium's observation wrappers refuse SAME_STEP
+        envs = wrappers.FlattenObservation(envs)
+    envs = wrappers.DictInfoToList(wrappers.RecordEpisodeStatistics(envs))
     envs.reset(seed=0)
     returns = []
     for actions in rng.integers(7, size=(60, 8)):
         observations, *_, infos = envs.step(actions)
         returns += [info["episode"]["r"] for info in infos if "episode" in info]
-    assert observations.shape == (8, 84)
+    assert envs.observation_space.contains(observations)
     assert {-1, 1} <= set(returns) <= {-1, 0, 1}
 
 

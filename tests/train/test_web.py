@@ -118,7 +118,7 @@ def test_two_players_can_be_watched_to_the_end(page, address):
 
 def test_a_pasted_game_is_reviewed_with_its_mistakes_marked(page, address):
     page.goto(f"{address}?board=7x6&blue=alphabeta")
-    page.get_by_label("Moves").fill("1212121  # win as first against random")
+    page.get_by_role("textbox", name="Moves").fill("1212121  # win as first against random")
     page.keyboard.press("Enter")
     expect(page.locator("#plies .mistake").first).to_have_accessible_name(
         "Move 1: Red plays 1 and throws away a win. Now it is a loss."

@@ -24,6 +24,7 @@ from c4train.training.session import build_trainer, read_inputs
 
 Progress = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
 
+_POLL_SECONDS = 0.1
 _log = logging.getLogger("c4env")
 
 
@@ -90,8 +91,6 @@ def _collect(
     client: Any, plan: Plan, todo: list[Job], folder: Path, threads: int, cores: int, progress: Progress | None
 ) -> dict[str, str]:
     """Hand out as many runs as the workers have `cores` for, and no more, which also bounds the client's memory."""
-    from distributed import wait
-
     topic, failures = f"c4-{uuid.uuid4().hex}", {}
     budgets = {job.folder: job.config["games"] for job in plan.jobs}
     played = budgets | {job.folder: 0 for job in todo}
@@ -109,11 +108,8 @@ def _collect(
         while waiting and len(out) < max(1, slots):
             job = waiting.pop()
             out[client.submit(run_job, _parcel(job), threads, topic, job.folder, pure=False)] = job.folder
-        try:
-            ended = wait(list(out), timeout=0.25, return_when="FIRST_COMPLETED").done
-        except TimeoutError:
-            ended = set()
-        for future in ended:
+        time.sleep(_POLL_SECONDS)
+        for future in [future for future in out if future.done()]:
             try:
                 parcel, reason = future.result(timeout=5)
             except TimeoutError:  # its worker was lost with the result, and it is being done again
