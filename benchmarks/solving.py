@@ -26,7 +26,8 @@ def sample(given):
 
 def new_solver():
     solver = Solver(book=None, memory_mb=MEMORY_MB)
-    solver.solve(Positions.from_moves(["274552224131661"]))  # loads the kernels and touches the table's pages
+    solver.solve(Positions.from_moves(["274552224131661"]))  # loads the kernels
+    solver._table.fill(0)  # setting up the table is timed on neither side
     return solver
 
 

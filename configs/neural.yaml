@@ -3,7 +3,7 @@
 
 seed: 0
 board: 7x6
-games: 1_600_000
+games: 2_000_000
 round_games: 1024
 
 learner:
@@ -14,7 +14,8 @@ learner:
   device: auto             # a CUDA GPU if there is one, else the CPU
   threads: 2               # PyTorch's; the exact result depends on it
   learning_rate: 6e-3
-  anneal_games: 1_600_000  # the rate falls in a line to 1% by then, so change this along with `games`
+  anneal_games: 2_000_000  # the rate falls in a line to 1% by then, so change this along with `games`
+  weight_decay: 0.05
   batch: 1024
   trace: 0.65              # lambda
   exploration: 0.05
@@ -25,8 +26,8 @@ curriculum:
 openings:
   share: 0.9
   min_plies: 1
-  max_plies: 18
+  max_plies: 16
 
 evaluation:
-  every: 80_000
+  every: 100_000
   opponents: ["alphabeta:depth=4"]

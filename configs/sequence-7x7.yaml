@@ -7,7 +7,7 @@ round_games: 256
 
 learner:
   kind: sequence
-  guide: tactical
+  guide: lines
 
 curriculum:
   - opponent: random

@@ -9,7 +9,7 @@ round_games: 256     # games between two updates; against a strong opponent, sma
 
 learner:
   kind: sequence
-  guide: tactical    # any bot, or none; a guided learner always takes a win and blocks a loss
+  guide: lines       # any bot, or none; a guided learner always takes a win and blocks a loss
   bonus: 3           # added to the guide's best columns
   decay: 0.7         # a move that is k of its own moves from the end earns result * decay ** k
   temperature: 1     # of the softmax in training; higher explores more
@@ -21,7 +21,7 @@ curriculum:          # a stage ends after `games`, or on reaching `score`; the l
   - opponent: alphabeta:depth=4
 
 evaluation:          # the first is of the untrained agent
-  every: 50_000
+  every: 25_000
   opponents: [random, "alphabeta:depth=4"]
   games: 400         # for each opponent and kind of start, half in each seat
   opening_plies: 4

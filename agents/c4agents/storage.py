@@ -1,5 +1,6 @@
 """Files that are never half written, and archives of arrays that are never code."""
 
+import errno
 import json
 import os
 import zipfile
@@ -24,6 +25,11 @@ class DamagedFileError(InputError):
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that is written beside `path`, synced, and only then renamed to it."""
+    if path.exists() and not path.is_file():  # a pipe or a device, such as /dev/stdout
+        with path.open("wb") as stream:
+            yield stream
+        return
+    path = path.resolve() if path.is_symlink() else path
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
@@ -77,11 +83,13 @@ def read_archive(
                 )
             names = [] if header_only else [name for name in archive.namelist() if name.startswith("arrays/")]
             return header, {name[len("arrays/") : -len(".npy")]: _read_array(archive, name) for name in names}
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"Can't read {path}: {error.strerror}.") from error
     except Exception as error:  # zip, zlib, NumPy and JSON each have their own ways to fail on corrupt bytes
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # the machine's trouble, which says nothing about the file
         raise DamagedFileError(f"{path} is damaged, or is not a {kind} ({error}).") from error
 
 

@@ -133,7 +133,9 @@ def test_each_learner_really_learns(kind, opponent, games):
         kind, board="5x5", games=games, curriculum=opponent, openings={"share": 0.7 * bool(plies), "max_plies": 6}
     )
     config["evaluation"]["every"] = games
-    report = evaluate(train(config), "tactical" if kind == "sequence" else "alphabeta:depth=2", games=600, opening_plies=plies)
+    report = evaluate(
+        train(config), "tactical" if kind == "sequence" else "alphabeta:depth=2", games=600, opening_plies=plies
+    )
     assert report.matches[-1].both.score > report.untrained[-1].both.score + 0.15
 
 

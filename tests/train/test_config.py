@@ -99,3 +99,8 @@ def test_a_recipe_builds_and_survives_being_stored(name):
     config = load_config(name)
     assert build_trainer(config).round_size() == config.round_games
     assert read(format_yaml(config.values())) == config
+
+
+def test_set_reaches_into_short_forms_and_defaults():
+    config = load_config({"games": 1, "Learner": "ntuple"}, {"learner.step": 0.5, "curriculum.0.opponent": "lines"})
+    assert (config.learner.step, config.curriculum[0].opponent) == (0.5, {"lines": 1})

@@ -125,7 +125,8 @@ def test_a_position_file_as_people_save_it_reads_the_same(content):
         ("1212121", "over"),
         ("44 1 2", "3 fields"),
         ("44 99", "not a score"),
-        ("4.45E+20", "1 to 7"),
+        ("4.45E+20", "spreadsheet"),
+        (",1", "no moves"),
         ("44 3 1 1 1 1 1 1 1", "best column"),
     ],
 )
@@ -134,6 +135,10 @@ def test_a_bad_line_is_reported_with_its_number_and_the_others_are_read(line, ca
     assert moves == ["4", "5"]
     assert "line 3" in fault
     assert cause in fault
+
+
+def test_a_broken_first_position_is_not_taken_for_a_header():
+    assert "line 2" in read("moves,score\nn/a,1\n4,-1\n")[-1][0]
 
 
 @given(st.integers(0, 10**6), st.text('1234,; -?#\t"x', max_size=20))
@@ -165,3 +170,8 @@ def test_a_run_alone_enters_all_of_its_checkpoints():
     assert len(tournament([run, "lines"], games=4).ratings) == 3
     with pytest.raises(InputError, match="2 to 64"):
         tournament(["random"])
+
+
+def test_scores_for_another_board_are_refused():
+    with pytest.raises(InputError, match="for the 7x6 board"):
+        grade("random", shipped_path(Board()), board="7x7")

@@ -1,5 +1,6 @@
 import errno
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -195,3 +196,33 @@ def test_a_users_own_learner_and_opponent_train_and_resume():
     with pytest.raises(InputError, match="from Python"):
         resume("run")
     assert outcome(resume("run", 1500, **own()).path) == outcome("straight")
+
+
+def test_extending_twice_within_one_round_keeps_the_checkpoint_to_go_on_from(caplog):
+    config = small(checkpoints={"keep": 1})
+    resume(train(config, "run", {"games": 1010}), games=1020)
+    assert [int(path.stem) for path in numbered(Path("run"))] == [1004, 1020]
+    assert outcome(resume("run", games=1500).path) == outcome(train(config, "straight").path)
+    assert not caplog.text
+
+
+def test_a_run_with_no_checkpoint_left_says_that_it_starts_again(caplog):
+    before = outcome(train(small(), "run").path)
+    shutil.rmtree("run/checkpoints")
+    assert outcome(resume("run").path) == before
+    assert "starts again" in caplog.text
+
+
+def test_a_passing_read_error_is_not_taken_for_damage(monkeypatch):
+    before = outcome(train(small(), "run").path)
+    with monkeypatch.context() as patch, pytest.raises(MemoryError):
+        patch.setattr(np.lib.format, "read_array", lambda *_, **__: bytearray(2**62))
+        resume("run")
+    assert outcome("run") == before
+
+
+def test_a_run_whose_config_was_edited_is_not_resumed():
+    train(small(), "run")
+    Path("run/config.yaml").write_text(format_yaml(small(curriculum="random")))
+    with pytest.raises(InputError, match="another curriculum"):
+        resume("run", games=2000)

@@ -158,6 +158,14 @@ def test_names_and_bad_links_show_as_text(page, address):
     assert page.locator("b").count() == 0
 
 
+def test_a_depth_past_the_limit_can_be_put_right_after_a_reload(page, address):
+    page.goto(f"{address}?board=7x6&red=alphabeta&blue=person&depth=20")
+    expect(page.get_by_role("alert")).to_contain_text("16")
+    page.get_by_label("Depth").fill("2")
+    page.keyboard.press("Tab")
+    expect(page.get_by_role("status")).to_have_text("Blue to move")
+
+
 def test_the_learner_leaves_the_line_that_beat_it(page, rng):
     perfect = make_player("perfect")
     with server("--learn", "pupil") as address:

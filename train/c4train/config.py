@@ -143,6 +143,10 @@ class Config(Settings):
     def values(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
+    def essentials(self) -> dict[str, Any]:
+        """The values that must not change in the course of a run."""
+        return self.model_dump(mode="json", exclude={"name", "games", "checkpoints"})
+
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Config
 
@@ -169,7 +173,7 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
         if "name" not in map(plain_key, values):
             values["name"] = path.stem
     for key, value in (overrides or {}).items():
-        values = _with_value(values, key.split("."), copy.deepcopy(value), key)
+        values = _with_value(_spelled_out(values), key.split("."), copy.deepcopy(value), key)
     values = {
         key: value for key, value in values.items() if value is not None or plain_key(key) not in _OPTIONAL_SECTIONS
     }
@@ -185,6 +189,8 @@ def parse_overrides(items: Iterable[str]) -> dict[str, Any]:
             raise InputError(
                 f"{shown(item)} is not a setting. Write KEY=VALUE, such as games=100_000 or learner.decay=0.9."
             )
+        if plain_key(key) in overrides:
+            raise InputError(f"{shown(key)} is set twice. Keep one.")
         overrides[plain_key(key)] = parse_yaml(value, f"The value of {key}")
     return overrides
 
@@ -195,6 +201,16 @@ def _find(name: str) -> Path:
     if name.lower() in recipes():
         return recipes()[name.lower()]
     raise InputError(f"{shown(name, 200)} is neither a config file nor a recipe. {suggestion(name, recipes())}")
+
+
+def _spelled_out(values: dict[str, Any]) -> dict[str, Any]:
+    """The long forms of `learner` and `curriculum`, which an override can reach into."""
+    keys = {plain_key(key): key for key in values}
+    learner, curriculum = (keys.get(name, name) for name in ("learner", "curriculum"))
+    stages = _as_list(values.get(curriculum, "random"))
+    if isinstance(stages, list):
+        values = values | {curriculum: [{"opponent": stage} if isinstance(stage, str) else stage for stage in stages]}
+    return values | ({learner: {"kind": values[learner]}} if isinstance(values.get(learner), str) else {})
 
 
 def _with_value(values: Any, path: list[str], value: Any, key: str) -> Any:

@@ -126,15 +126,15 @@ def _draw_curves(axes: Axes, curves: Curves, opponent: str, colour: str, name_st
 
 
 def _label(axes: Axes, opponent: str, x: str, metric: str) -> None:
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     if opponent == ERRORS:
-        axes.set(
-            title="Against perfect play (lower is better)", ylabel="moves that lose a win or a draw", ylim=(0, None)
-        )
+        top = max(0.06, 1.1 * axes.dataLim.y1)
+        axes.set(title="Errors against perfect play", ylabel="error rate (lower is better)", ylim=(0, top))
     else:
         axes.set(title=f"Against {opponent}", ylabel="wins" if metric == "wins" else "score (a draw counts half)")
         axes.set_ylim(-0.02, 1.02)
     axes.set_xlabel("training games" if x == "games" else "training time (s)")
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     if x == "games":
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

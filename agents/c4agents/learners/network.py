@@ -1,5 +1,7 @@
 """The policy and value network, and the players that use it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,8 +24,9 @@ _MASKED = -1e9
 class PolicyValueNetwork(nn.Module):
     """A residual MLP. It gives a logit for each column, and the mover's value before its tanh."""
 
-    def __init__(self, board: Board, width: int, blocks: int) -> None:
+    def __init__(self, board: Board, width: int, blocks: int, threads: int) -> None:
         super().__init__()
+        self.threads = threads
         self.entry = nn.Linear(feature_count(board), width)
         self.blocks = nn.ModuleList(
             nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.ReLU(inplace=True), nn.Linear(width, width))
@@ -49,12 +52,14 @@ class PolicyValueNetwork(nn.Module):
     @torch.inference_mode()
     def policy(self, positions: Positions) -> tuple[Array, Array]:
         """`judge` as arrays, with values from -1 to 1."""
-        log_chances, values = self.judge(positions)
+        with _on_threads(self.threads):
+            log_chances, values = self.judge(positions)
         return _finite(log_chances), np.tanh(_finite(values))
 
     @torch.inference_mode()
     def values(self, positions: Positions) -> Array:
-        return np.tanh(_finite(self(self.tensor(features(positions)))[1]))
+        with _on_threads(self.threads):
+            return np.tanh(_finite(self(self.tensor(features(positions)))[1]))
 
     def symmetric_values(self, positions: Positions) -> Array:
         """The mean over a position and its mirror image."""
@@ -85,6 +90,20 @@ class NeuralPlayer:
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return best_columns(self.rank(positions), rng)
+
+
+@contextmanager
+def _on_threads(count: int) -> Iterator[None]:
+    """PyTorch's thread count affects its rounding, and is global: set it for the block alone."""
+    before = torch.get_num_threads()
+    if before == count:
+        yield
+        return
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _finite(tensor: Tensor) -> Array:

@@ -51,7 +51,9 @@ class NeuralLearner:
         self.settings, self.board, self.seed, self.games = settings, board, seed, 0
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            self.network = PolicyValueNetwork(board, settings.width, settings.blocks).to(_device(settings.device))
+            self.network = PolicyValueNetwork(board, settings.width, settings.blocks, settings.threads).to(
+                _device(settings.device)
+            )
         self.optimiser = Optimiser(self.network, settings.weight_decay)
 
     def explorer(self) -> Player:

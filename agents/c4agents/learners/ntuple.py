@@ -70,6 +70,8 @@ class NTupleLearner:
         origins, steps, size = index_patterns(self.board, state["patterns"])
         if state["weights"].shape != (2, size) or len(state["patterns"]) != self.settings.patterns:
             raise ValueError(f"expected {self.settings.patterns} patterns and their weights")
+        if state["patterns"][..., 1].sum(axis=1).max() != self.patterns[..., 1].sum(axis=1).max():
+            raise ValueError(f"expected patterns of {self.settings.cells} cells")
         weights = state["weights"].astype(np.int32, order="C")
         weights *= int(state.get("scale", 1))
         self.patterns, self.network = state["patterns"], Network(origins, steps, weights)

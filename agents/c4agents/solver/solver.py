@@ -44,6 +44,8 @@ class Solver:
         self.book = book if book is None or isinstance(book, Book) else find_book(self.board, book)
         self.nodes = 0
         self._table, shift = new_table(self.memory_mb)
+        shape = shape_of(self.board.code)
+        self._centre_first = np.array([[central_column(rank, shape) for rank in range(shape.columns)]])
         self._blank = _blank_search(self.board)
         self._blank["table"], self._blank["table_shift"] = self._table.ctypes.data, shift
         if self.book is not None and len(self.book.keys):
@@ -56,46 +58,47 @@ class Solver:
 
     def solve(self, positions: Positions, time_limit: float | None = None, progress: Progress | None = None) -> Array:
         """(n,) int8: each position's score."""
-        return self._ask(SCORE, positions, None, time_limit, progress)[:, 0]
+        return self._run(self._batch(SCORE, positions, time_limit), progress)[:, 0]
 
     def column_scores(
         self,
         positions: Positions,
         time_limit: float | None = None,
         progress: Progress | None = None,
+        *,
         all_or_none: bool = False,
+        out: Array | None = None,
     ) -> Array:
-        """(n, columns) int8: the score of each move, or `FULL`."""
-        return self._ask(COLUMNS, positions, None, time_limit, progress, all_or_none)
+        """(n, columns) int8: the score of each move, or `FULL`. `out` gets a copy, even after Ctrl-C."""
+        batch = self._batch(COLUMNS, positions, time_limit)
+        try:
+            return self._run(batch, progress, all_or_none)
+        finally:
+            if out is not None:
+                out[:] = batch.out
 
     def best_moves(
         self,
         positions: Positions,
         rng: np.random.Generator | None = None,
         time_limit: float | None = None,
+        *,
         all_or_none: bool = False,
     ) -> Array:
         """(n,) int8: a column with the best score; among equals a random one, or without `rng` the most central."""
-        orders = None if rng is None else rng.random((len(positions), self.board.columns)).argsort(axis=1)
-        return self._ask(MOVE, positions, orders, time_limit, None, all_or_none)[:, 0]
+        batch = self._batch(MOVE, positions, time_limit)
+        if rng is not None:
+            batch.orders = rng.permuted(batch.orders, axis=1)
+        return self._run(batch, None, all_or_none)[:, 0]
 
-    def _ask(
-        self,
-        question: int,
-        positions: Positions,
-        orders: Array | None,
-        seconds: float | None,
-        progress: Progress | None,
-        all_or_none: bool = False,
-    ) -> Array:
+    def _batch(self, question: int, positions: Positions, seconds: float | None) -> "_Batch":
         check_board(self.board, positions)
         if (over := positions.finished()).any():
             raise InputError(f"Position {over.argmax()} is a finished game, which has no score.")
-        if orders is None:
-            shape = shape_of(self.board.code)
-            orders = np.tile([central_column(rank, shape) for rank in range(shape.columns)], (len(positions), 1))
         limit = np.inf if seconds is None else number("time_limit", seconds, 0, MAX_SECONDS)
-        batch = _Batch(self._blank, question, positions, orders, limit)
+        return _Batch(self._blank, question, positions, self._centre_first.repeat(len(positions), axis=0), limit)
+
+    def _run(self, batch: "_Batch", progress: Progress | None, all_or_none: bool = False) -> Array:
         try:
             batch.run(progress, all_or_none)
         finally:

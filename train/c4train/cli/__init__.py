@@ -3,7 +3,6 @@
 Commands import the library when they run, so that `--help` and the quick commands start quickly.
 """
 
-import logging
 import signal
 import sys
 from importlib.metadata import version
@@ -46,7 +45,6 @@ def _start(
 
 
 def main() -> None:
-    logging.basicConfig(format="%(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]

@@ -73,7 +73,7 @@ def positions(
     ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Print a seeded set of solved positions, for `c4 grade`."""
+    """Print a seeded set of solved positions, for `c4 grade`. Past 7x6, early phases take hours or more."""
     from c4env.board import Board
     from c4train.judging.position_sets import PHASES, make_positions
 
@@ -125,17 +125,25 @@ def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: boo
 
 
 def _solve_file(solver: "Solver", file: Path, time_limit: float | None, json: bool) -> None:
+    import numpy as np
+
     from c4agents.solver.search import UNKNOWN
+    from c4env.board import STANDARD
     from c4train.judging.position_file import format_line, read_positions
     from c4train.judging.solutions import Solution
 
     given = read_positions(file, solver.board)
-    with progress_bar("Solving") as bar:
-        table = solver.column_scores(given.positions, time_limit, lambda done, _: bar(done, len(given.moves)))
-    solutions = [Solution.of(moves, solver.board.cells, row) for moves, row in zip(given.moves, table, strict=True)]
-    if json:
-        print_json({"board": str(solver.board), "positions": list(map(asdict, solutions)), "skipped": given.faults})
-    else:
-        for solution, row in zip(solutions, table, strict=True):
-            print(format_line(solution.moves, UNKNOWN if solution.score is None else solution.score, row))
+    table = np.full((len(given.moves), solver.board.columns), UNKNOWN, np.int8)
+    try:
+        with progress_bar("Solving") as bar:
+            solver.column_scores(given.positions, time_limit, lambda done, _: bar(done, len(table)), out=table)
+    finally:  # after Ctrl-C too, with the rest as unknown
+        solutions = [Solution.of(moves, solver.board.cells, row) for moves, row in zip(given.moves, table, strict=True)]
+        if json:
+            print_json({"board": str(solver.board), "positions": list(map(asdict, solutions)), "skipped": given.faults})
+        else:
+            if solver.board != STANDARD:
+                print(f"# --board {solver.board}")
+            for solution, row in zip(solutions, table, strict=True):
+                print(format_line(solution.moves, UNKNOWN if solution.score is None else solution.score, row))
     report_skipped(given.faults)

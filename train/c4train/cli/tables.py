@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Match = dict[str, Any]
 
 
-def print_matches(matches: Sequence[Match], untrained: Sequence[Match]) -> None:
+def print_matches(matches: Sequence[Match], untrained: Sequence[Match], before: str = "Untrained") -> None:
     header = ["Opponent", "Start", "Wins (95%)", "Score", "W-D-L first", "W-D-L second", "Distinct"]
     rows = []
     for match in matches:
@@ -25,7 +25,7 @@ def print_matches(matches: Sequence[Match], untrained: Sequence[Match]) -> None:
             [match["opponent"], start, wins, percent(both["score"]), *seats, f"{both['distinct']}/{both['games']}"]
         )
     extras = {
-        "Untrained wins": [percent(match["both"]["win_rate"]) for match in untrained],
+        f"{before} wins": [percent(match["both"]["win_rate"]) for match in untrained],
         "Forfeits": [match["both"]["forfeits"] for match in matches if any(m["both"]["forfeits"] for m in matches)],
     }
     for title, column in extras.items():

@@ -143,9 +143,10 @@ def _print_run(run: "Run", picture: Path, json: bool) -> None:
         print_json({"run": str(run.path), "plot": str(picture), "untrained": first, "final": last})
         return
     print(f"{run.path} after {last['games']:,} games and {last['seconds']:.0f} s\n")
-    print_matches(last["matches"], first["matches"])
+    before = "Starting" if run.config.start_from else "Untrained"
+    print_matches(last["matches"], first["matches"], before)
     if last["grade"]:
         errors = percent(last["grade"]["error_rate"], last["grade"]["interval"], digits=1)
-        print(f"Errors against perfect play: {errors}, from {percent(first['grade']['error_rate'])} untrained.")
+        print(f"Errors against perfect play: {errors}, from {percent(first['grade']['error_rate'])} at the start.")
     folder = shlex.quote(str(run.path))
     print(f"\nPlot:         {picture}\nTensorBoard:  tensorboard --logdir {folder}\nEvaluate it:  c4 eval {folder}")

@@ -4,14 +4,14 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from c4agents.solver.search import FULL, UNKNOWN
-from c4agents.solver.solver import MAX_SECONDS, Solver
+from c4agents.solver.solver import MAX_SECONDS, Progress, Solver
 from c4env.board import Board
 from c4env.errors import InputError, number, whole_number
 from c4env.kernels import Array
@@ -84,6 +84,11 @@ def grade(
     chosen_columns(agent, graded.positions[:1], np.random.default_rng(0))  # loading kernels isn't thinking time
     count, seconds = len(graded.moves), 0.0
     columns, best, played = np.empty(count, np.int64), graded.scores.copy(), np.empty(count, np.int8)
+
+    def tell(done: int, *_: int) -> None:
+        if progress:
+            progress(done, count)
+
     for start in range(0, count, _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
         positions, started = graded.positions[part], time.perf_counter()
@@ -91,9 +96,10 @@ def grade(
         seconds += time.perf_counter() - started
         played[part] = graded.column_scores[part][np.arange(len(positions)), columns[part]]
         if UNKNOWN in best[part] or UNKNOWN in played[part]:
-            _solve_missing(solver(), positions, columns[part], best[part], played[part], time_limit)
-        if progress:
-            progress(start + len(positions), count)
+            _solve_missing(
+                solver(), positions, columns[part], best[part], played[part], time_limit, partial(tell, start)
+            )
+        tell(start + len(positions))
 
     known = (best != UNKNOWN) & (played != UNKNOWN)
     unsolved = [f"'{graded.moves[i]}' was not solved within {time_limit:g} s." for i in np.flatnonzero(~known)]
@@ -133,14 +139,14 @@ def quick_errors(player: Player, solved: PositionSet, rng: np.random.Generator) 
 
 
 def _solve_missing(
-    solver: Solver, positions: Positions, columns: Array, best: Array, played: Array, seconds: float
+    solver: Solver, positions: Positions, columns: Array, best: Array, played: Array, seconds: float, tick: Progress
 ) -> None:
     """Fill in the positions' scores `best`, and the scores `played` of their `columns`."""
-    best[best == UNKNOWN] = solver.solve(positions[best == UNKNOWN], seconds)
+    best[best == UNKNOWN] = solver.solve(positions[best == UNKNOWN], seconds, tick)
     missing = np.flatnonzero((played == UNKNOWN) & (best != UNKNOWN))
     after = positions[missing].play(columns[missing])
     over = after.finished()
     scores = np.where(after.winners() != 0, (positions.board.cells + 2 - after.plies()) // 2, 0)
-    replies = solver.solve(after[~over], seconds).astype(int)
+    replies = solver.solve(after[~over], seconds, tick).astype(int)
     scores[~over] = np.where(replies == UNKNOWN, UNKNOWN, -replies)
     played[missing] = scores

@@ -1,5 +1,6 @@
 """Files of positions: `MOVES`, `MOVES SCORE`, or `MOVES SCORE` and a score for each column."""
 
+import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from c4agents.solver.search import FULL, UNKNOWN
-from c4env.board import Board
+from c4env.board import STANDARD, Board
 from c4env.errors import InputError, shown
 from c4env.kernels import Array
 from c4env.moves import parse_moves
@@ -15,6 +16,7 @@ from c4env.positions import Positions
 from c4train.textfile import read_text
 
 MAX_BYTES = 16 * 2**20
+_MOST_HEADINGS = 3  # a title, a subtitle and a header row
 _SEPARATOR = re.compile(r"\s*[,;|]\s*|\s*?\t *|\s+")
 _SCORE = re.compile(r"[+-]?\d{1,3}(\.0*)?")
 
@@ -44,13 +46,19 @@ def read_positions(path: Path, board: Board) -> PositionSet:
     """Comments, blank lines and a header row are passed over. Any other line that can't be used is a fault."""
     moves: list[str] = []
     bits, scores, faults = [], [], []
-    for number, line in enumerate(read_text(path, MAX_BYTES).split("\n"), start=1):
+    text, headings = read_text(path, MAX_BYTES), 0
+    named = re.search(r"^\s*#.*--board (\d+x\d+(?:c\d)?)", text, re.MULTILINE)
+    if named and Board.parse(named[1]) != board:
+        raise InputError(f"{path} says that it is for the {named[1]} board, not for {board}. Use --board {named[1]}.")
+    for number, line in enumerate(text.split("\n"), start=1):
         fields = _fields(line)
-        if not fields or (
-            not moves and not any(character.isdigit() for character in fields[0]) and fields[0][:1].isalpha()
-        ):
+        if not fields:
+            continue
+        if not moves and headings < _MOST_HEADINGS and _is_heading(fields):
+            headings += 1
             continue
         try:
+            _check_moves_field(fields[0], line)
             position = parse_moves(fields[0], board, live=True)[1]
             scores.append(_scores(fields, board))
         except InputError as error:
@@ -63,6 +71,13 @@ def read_positions(path: Path, board: Board) -> PositionSet:
             f"{path} has no position for the {board} board. {faults[0] if faults else 'Write one move string a line.'}"
         )
     table = np.array(scores, np.int8)
+    if not named and board != STANDARD and (table[:, 0] != UNKNOWN).any():
+        logging.getLogger("c4env").warning(
+            "The scores in %s are taken to be for %s. If they are, say so with a line `# --board %s`.",
+            path,
+            board,
+            board,
+        )
     return PositionSet(moves, Positions(board, np.array(bits)), table[:, 0], table[:, 1:], tuple(faults))
 
 
@@ -80,6 +95,18 @@ def _fields(line: str) -> list[str]:
     while len(fields) > 1 and not fields[-1]:
         fields.pop()
     return fields
+
+
+def _is_heading(fields: list[str]) -> bool:
+    """A title or a header row. A word with a score after it is a position that has gone wrong."""
+    return fields[0][:1].isalpha() and not any(re.fullmatch(r"[-+\d.]+", field) for field in fields[1:2])
+
+
+def _check_moves_field(moves: str, line: str) -> None:
+    if not moves and not line.lstrip().startswith(('""', "''")):
+        raise InputError('it has no moves. Write "" for the empty board.')
+    if re.fullmatch(r"\d\.\d+e\+\d+", moves, re.IGNORECASE):
+        raise InputError(f"a spreadsheet has turned its moves into the number {moves}. Format that column as text.")
 
 
 def _scores(fields: list[str], board: Board) -> list[int]:

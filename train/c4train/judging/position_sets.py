@@ -34,7 +34,7 @@ def shipped_set(board: Board) -> PositionSet:
     path = shipped_path(board)
     if path is None:
         raise InputError(
-            f"No positions ship for {board}. Make some with `c4 positions --board {board}`, and name the file."
+            f"No positions ship for {board}. Name a file, such as one from `c4 positions --board {board} --phase end`."
         )
     return read_positions(path, board)
 
@@ -71,12 +71,11 @@ def make_positions(
         lengths = np.flatnonzero(_phases(np.arange(board.cells), board.cells) == phase)
         found: dict[int, dict[int, str]] = {3 * phase + difficulty: {} for difficulty in range(3 - phase)}
         idle = 0
-        while idle < _PATIENCE and any(len(group) < count for group in found.values()):
+        while len(lengths) and idle < _PATIENCE and any(len(group) < count for group in found.values()):
             moves, positions = _random_positions(board, rng.choice(lengths, _BATCH), rng)
+            scores = solver.solve(positions, progress=lambda *_: progress(len(lines)))
             idle += 1
-            for text, key, kind in zip(
-                moves, positions.keys(), kinds_of(positions, solver.solve(positions)), strict=True
-            ):
+            for text, key, kind in zip(moves, positions.keys(), kinds_of(positions, scores), strict=True):
                 if kind in found and len(found[kind]) < count and key not in found[kind]:
                     found[kind][key], idle = text, 0
         for kind, group in found.items():

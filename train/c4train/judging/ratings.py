@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -111,5 +112,5 @@ def _entrants(player: str | Player, all_checkpoints: bool) -> list[str | Player]
     if not isinstance(player, str | os.PathLike):
         return [player]
     spec = Spec.parse(player_name(player))
-    paths = numbered(spec.path()) if all_checkpoints and spec.kind == "path" else []
+    paths = numbered(Path(spec.target)) if all_checkpoints and spec.kind == "path" else []
     return [str(replace(spec, target=str(path))) for path in paths] or [str(spec)]

@@ -17,6 +17,9 @@ def connect(scheduler: str | None, workers: int) -> Iterator[Client]:
     """A client of `scheduler`, or of `workers` local workers on loopback that end with the block."""
     with ExitStack() as stack:
         stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}))
+        chatter = logging.getLogger("distributed")  # it logs tracebacks for what the sweep reports in one line
+        stack.callback(chatter.setLevel, chatter.level)
+        chatter.setLevel(logging.CRITICAL)
         if scheduler is None:
             cluster = LocalCluster(
                 n_workers=workers,

@@ -99,7 +99,7 @@ def _collect(
     client.subscribe_topic(topic, lambda event: played.update([event[1]]))
     warn_after = time.monotonic() + 5
     while waiting or out:
-        if client.status != "running":
+        if client.status != "running" or any(future.cancelled() for future in out):
             raise ConnectionError("The scheduler has gone. Run the same command again to continue the sweep.")
         slots = sum(max(1, size // cores) for size in client.nthreads().values())
         if not slots and time.monotonic() > warn_after:
@@ -109,7 +109,7 @@ def _collect(
             job = waiting.pop()
             out[client.submit(run_job, _parcel(job), threads, topic, job.folder, pure=False)] = job.folder
         time.sleep(_POLL_SECONDS)
-        for future in [future for future in out if future.done()]:
+        for future in [future for future in out if future.done() and not future.cancelled()]:
             try:
                 parcel, reason = future.result(timeout=5)
             except TimeoutError:  # its worker was lost with the result, and it is being done again

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import shutil
 import time
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from c4agents.checkpoint import FOLDER, Checkpoint, numbered, numbered_path
 from c4agents.learner import for_play
 from c4agents.storage import DamagedFileError, write_text
 from c4env.errors import InputError
+from c4train.config import Config
 from c4train.training.events import EventLog
 from c4train.training.run import Run
 from c4train.training.trainer import Record, Trainer
@@ -26,15 +28,22 @@ def last_checkpoint(run: Run, budget: int) -> Checkpoint | None:
             path.replace(path.with_suffix(".damaged"))
             _log.warning("%s It is set aside, and the run goes on from the checkpoint before it.", error)
             continue
-        header, config = checkpoint.header, run.config
+        header = checkpoint.header
         if header.games > budget:
             raise InputError(f"{run.path} has already played {header.games:,} games. Set games to at least that.")
-        if (header.board, header.seed, header.learner) != (config.board, config.seed, config.learner):
+        then = Config.read({**header.trainer.get("config", {}), "games": budget}, str(path)).essentials()
+        if changed := [key for key, value in run.config.essentials().items() if then[key] != value]:
             raise InputError(
-                f"{path} doesn't match the board, seed or learner in the run's config.yaml. Undo the edit."
+                f"{run.path / 'config.yaml'} has another {changed[0]} than the run was trained with. Undo the edit, "
+                "or begin a new run with start_from."
             )
         if header.games == budget or not header.trainer.get("cut_short"):
             return checkpoint
+    if any(record["games"] for record in run.records()):
+        kept = shutil.copyfile(run.metrics_path, run.path / "metrics-before-restart.jsonl")
+        _log.warning(
+            "%s has no checkpoint to go on from, so it starts again. Its curves are kept in %s.", run.path, kept
+        )
     return None
 
 
@@ -45,8 +54,13 @@ class Journal:
         self._run, self._trainer = run, trainer
         self._best_path = run.path / FOLDER / "best.npz"
         self._best_score = -1.0
-        with suppress(InputError):
-            self._best_score = Checkpoint.load(self._best_path).header.trainer["score"]
+        try:
+            if self._best_path.exists():
+                self._best_score = Checkpoint.load(self._best_path).header.trainer.get("score", -1.0)
+        except DamagedFileError as error:
+            _log.warning("%s The best of the evaluations still to come will replace it.", error)
+        self._best_path.parent.mkdir(exist_ok=True)
+        self._cut_short = [path for path in numbered(run.path) if int(path.stem) > trainer.progress.games]
         for leftover in run.path.rglob(".*.partial"):
             leftover.unlink()
         kept = run.records()[: trainer.progress.records]
@@ -80,6 +94,9 @@ class Journal:
         os.fsync(self._metrics.fileno())
         self._trainer.checkpoint().save(numbered_path(self._run.path, progress.games))
         self._saved = progress.model_copy(deep=True)
+        while self._cut_short and int(self._cut_short[0].stem) <= progress.games:
+            if int((overtaken := self._cut_short.pop(0)).stem) < progress.games:
+                overtaken.unlink(missing_ok=True)
         for old in numbered(self._run.path)[: -1 - self._trainer.config.checkpoints.keep]:
             old.unlink()
 

@@ -112,7 +112,7 @@ class Trainer:
 
     def checkpoint(self, **notes: Any) -> Checkpoint:
         config, progress = self.config, self.progress
-        standing = progress.model_dump() | notes
+        standing = progress.model_dump() | {"config": config.essentials()} | notes
         header = Header(
             board=config.board, seed=config.seed, games=progress.games, learner=config.learner, trainer=standing
         )

@@ -13,7 +13,9 @@ let waiting = false; // for the position to change
 let task = new AbortController();
 
 async function ask(route, question, signal) {
-  const body = JSON.stringify({ ...common(), ...question });
+  const { board, tuning } = common();
+  // A wrong depth or weight must stop only the bot that it is for.
+  const body = JSON.stringify({ board, ...(question.player === "alphabeta" && { tuning }), ...question });
   const response = await fetch(`api/${route}`, { method: "POST", body, signal });
   const answer = await response.json().catch(() => ({ error: `The server failed with status ${response.status}.` }));
   signal.throwIfAborted();

@@ -57,7 +57,7 @@ export function drawError(message) {
 }
 
 function shortNumber(score) {
-  if (Math.abs(score) >= 1e5) return `${Math.round(score / 1000)}k`;
+  if (Math.abs(score) >= 1e4) return score.toLocaleString("en", { notation: "compact" });
   return String(Number(score.toFixed(Math.abs(score) < 100 ? 2 : 0)));
 }
 

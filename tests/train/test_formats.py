@@ -1,0 +1,55 @@
+"""What earlier releases stored must keep opening. Never remake these fixtures: add a folder for a new version."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from c4agents import Solver
+from c4env import Board, InputError, Positions, make_player
+from c4train import plot, resume, sweep
+from c4train.play.pupil import Pupil
+from c4train.training.run import Run
+
+
+@pytest.fixture(
+    autouse=True, params=sorted((Path(__file__).parents[1] / "fixtures").iterdir()), ids=lambda path: path.name
+)
+def _stored(request, tmp_path):
+    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+
+
+def test_stored_agents_give_the_scores_that_they_gave():
+    positions = Positions.from_moves(["1", "33"], "5x4")
+    for name, scores in json.loads(Path("scores.json").read_text()).items():
+        np.testing.assert_allclose(make_player(name).scores(positions), scores, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["sequence", "ntuple", "neural", "ppo"])
+def test_a_stored_run_goes_on_from_where_it_was_and_plots(name):
+    before = Run.open(name).records()
+    run = resume(name, games=200)
+    assert run.records()[: len(before)] == before
+    assert run.is_finished()
+    assert plot(run).exists()
+
+
+def test_a_stored_sweep_is_not_run_again():
+    (run,) = map(Run.open, Path("sweep").glob("*seed0"))
+    before = run.records()
+    result = sweep(run.config, "sweep", seeds=1, vary={"learner.decay": [0.5]})
+    assert (result.ranking[0].score.mean, run.records()) == (run.records("evaluation")[-1]["score"], before)
+
+
+def test_a_stored_book_and_pupil_open():
+    position, solver = Positions.from_moves([""], "4x3c3"), Solver("4x3c3", book="book.npz")
+    assert solver.column_scores(position).tolist() == Solver("4x3c3", book=None).column_scores(position).tolist()
+    assert Pupil(Path("pupil"), Board(5, 4)).games == 1
+
+
+def test_a_run_from_a_newer_release_is_refused():
+    Path("sequence/run.json").write_text('{"format": "c4env run", "version": 99}')
+    with pytest.raises(InputError, match="newer c4env"):
+        resume("sequence")
