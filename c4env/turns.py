@@ -82,12 +82,13 @@ def _reward(state: Array, i: int, opponent: int) -> int:
 
 
 @inline
-def _show(state: Array, i: int, opponent: int, shape: Shape, observations: Array, masks: Array) -> None:
-    own, occupied = state[i, OWN], state[i, OCCUPIED]
-    if opponent != NOBODY and state[i, PLIES] & 1 != state[i, SEAT]:
-        own ^= occupied
-    write_observation(own, own ^ occupied, shape, observations, i)
-    write_mask(occupied, shape, masks, i)
+def _show(start: int, stop: int, state: Array, opponent: int, shape: Shape, observations: Array, masks: Array) -> None:
+    for i in range(max(0, start), stop):
+        own, occupied = state[i, OWN], state[i, OCCUPIED]
+        if opponent != NOBODY and state[i, PLIES] & 1 != state[i, SEAT]:
+            own ^= occupied
+        write_observation(own, own ^ occupied, shape, observations, i)
+        write_mask(occupied, shape, masks, i)
 
 
 @kernel
@@ -185,9 +186,10 @@ def reply(code: int, state: Array, moves: Array, which: Array, columns: Array, s
 @kernel
 def show(start: int, stop: int, code: int, state: Array, opponent: int, observations: Array, masks: Array) -> None:
     """Write what the agent sees; in self-play, what the next mover sees."""
-    shape = shape_of(code)
-    for i in range(max(0, start), stop):
-        _show(state, i, opponent, shape, observations, masks)
+    if code == STANDARD_CODE:
+        _show(start, stop, state, opponent, shape_of(STANDARD_CODE), observations, masks)
+    else:
+        _show(start, stop, state, opponent, shape_of(code), observations, masks)
 
 
 @kernel
@@ -217,7 +219,7 @@ def step_one(
 
 @kernel
 def show_one(code: int, state: Array, opponent: int, observation: Array, mask: Array) -> None:
-    _show(state, 0, opponent, shape_of(code), observation[None], mask[None])
+    _show(0, 1, state, opponent, shape_of(code), observation[None], mask[None])
 
 
 @kernel

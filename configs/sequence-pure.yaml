@@ -10,6 +10,7 @@ learner:
   guide: none
   decay: 0.7
   temperature: 1
+  memory_mb: 32      # a small table is quicker, and loses only the positions that hardly ever come up
 
 curriculum:
   - opponent: random

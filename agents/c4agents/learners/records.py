@@ -1,5 +1,7 @@
 """The sequence learner's table: one record for each position that it has moved to."""
 
+import copy
+
 import numpy as np
 
 from c4env.chance import scrambled
@@ -23,6 +25,12 @@ class Records:
 
     def used(self) -> Array:
         return self.rows[: self.count]
+
+    def snapshot(self) -> "Records":
+        """A copy for reading."""
+        twin = copy.copy(self)
+        twin.rows, twin.index = self.used().copy(), self.index.copy()
+        return twin
 
     def make_room(self, more: int) -> None:
         """`more` must be at most half of the limit."""

@@ -106,8 +106,7 @@ class SequenceLearner:
         return self._player
 
     def player(self) -> SequencePlayer:
-        records = self._player.records
-        return replace(self._player, records=Records(records.count + 1, records.used()))
+        return replace(self._player, records=self._player.records.snapshot())
 
     def learn(self, games: Games, emphasis: float = 1.0, counted: bool = True) -> Mapping[str, float]:
         """`emphasis` scales the credit. Games that are not `counted` leave the won and lost counts as they are."""

@@ -14,7 +14,7 @@ from c4env.threads import OutOfTimeError
 class Perfect:
     """Wins as fast and loses as slowly as it can, at random among equal moves. It raises rather than guess."""
 
-    def __init__(self, board: Board, time_limit: float = 10, book: str = "auto", memory_mb: int = 256) -> None:
+    def __init__(self, board: Board, time_limit: float = 10, book: str = "auto", memory_mb: int = 64) -> None:
         self.board = board
         self.time_limit = number("time_limit", time_limit, 0.001, MAX_SECONDS)
         self.solver = Solver(board, None if str(book).lower() == "none" else str(book), memory_mb)

@@ -22,7 +22,7 @@ def solve(
         float | None, Option(metavar="SECONDS", help="For each position; then it says that it doesn't know.")
     ] = None,
     book: Annotated[str, Option(metavar="FILE|auto|none", help="`auto` is the best book that is installed.")] = "auto",
-    memory: Memory = 512,
+    memory: Memory = 256,
     json: Json = False,
 ) -> None:
     """Solve a position, or a file of them, exactly."""
