@@ -104,7 +104,9 @@ class Arena:
         return self._restoring() if self.replies == turns.PLAYER else nullcontext()
 
     def finished(self) -> Array:
-        return self.state[:, turns.ENDING] != turns.LIVE
+        out = np.empty(len(self.state), np.bool_)
+        turns.finished(self.state, out)
+        return out
 
     def waiting(self, for_reply: bool = False) -> tuple[Array, Positions]:
         """The live games, or only those in which the opponent is to move, and their positions."""
@@ -115,9 +117,9 @@ class Arena:
     def positions(self) -> Positions:
         return Positions(self.board, self.state[:, [turns.OWN, turns.OCCUPIED]].copy(order="C"))
 
-    def view(self, which: Array | None = None) -> tuple[Array, Array]:
-        """Fresh observations and int8 masks, of every game or of those in `which`."""
-        board, state = self.board, self.state if which is None else self.state.take(which, axis=0)
+    def view(self) -> tuple[Array, Array]:
+        """Fresh observations and int8 masks."""
+        board, state = self.board, self.state
         observations = np.empty((len(state), board.rows, board.columns, 2), np.int8)
         masks = np.empty((len(state), board.columns), np.int8)
         split(turns.show, len(state), _GRAIN, board.code, state, self.replies, observations, masks)

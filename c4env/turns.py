@@ -193,6 +193,19 @@ def show(start: int, stop: int, code: int, state: Array, opponent: int, observat
 
 
 @kernel
+def show_some(code: int, state: Array, which: Array, opponent: int, observations: Array, masks: Array) -> None:
+    shape = shape_of(code)
+    for i in which:
+        _show(i, i + 1, state, opponent, shape, observations, masks)
+
+
+@kernel
+def finished(state: Array, out: Array) -> None:
+    for i in range(len(state)):
+        out[i] = state[i, ENDING] != LIVE
+
+
+@kernel
 def settle(
     state: Array, moves: Array, which: Array, opponent: int, rewards: Array, forfeits: Array, out: Array
 ) -> None:

@@ -143,11 +143,10 @@ class ConnectFourVectorEnv(VectorEnv):
         return {"moves": moves, "_moves": ended, "illegal_move": forfeits, "_illegal_move": ended.copy()}
 
     def _as_final(self, which: Array, ended: Array, info: Info) -> Info:
-        """SAME_STEP's form. As in Gymnasium's own, `final_obs` holds objects, with None for the other games."""
-        observations, masks = self.arena.view(which)
-        final = np.empty(self.num_envs, object)
-        final[which] = np.fromiter(observations, object, len(which))
-        info["action_mask"] = np.zeros((self.num_envs, self.board.columns), np.int8)
-        info["action_mask"][which] = masks
-        info["_action_mask"] = ended.copy()
+        """SAME_STEP's form. `final_obs` is one array: an object for each game would cost a third of the step."""
+        arena, board = self.arena, self.board
+        final = np.zeros((self.num_envs, board.rows, board.columns, 2), np.int8)
+        masks = np.zeros((self.num_envs, board.columns), np.int8)
+        turns.show_some(board.code, arena.state, which, arena.replies, final, masks)
+        info |= {"action_mask": masks, "_action_mask": ended.copy()}
         return {"final_obs": final, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}

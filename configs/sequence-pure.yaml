@@ -3,7 +3,7 @@
 seed: 0
 board: 7x6
 games: 2_000_000
-round_games: 2048    # a weak opponent allows large rounds, which are faster
+round_games: 8192    # a weak opponent allows large rounds, which are faster
 
 learner:
   kind: sequence
@@ -16,7 +16,7 @@ curriculum:
   - opponent: random
 
 evaluation:
-  every: 100_000
+  every: 125_000
   opponents: [random]
   games: 1000
 

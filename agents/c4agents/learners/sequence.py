@@ -21,7 +21,6 @@ from c4env.positions import Positions
 from c4env.specs import Spec
 from c4env.threads import split
 
-_GAMES_AT_ONCE = 128  # their moves fit in half of the smallest table
 _NEGLIGIBLE = -30.0  # a logit this far below the best is never drawn
 
 
@@ -83,7 +82,7 @@ class SequencePlayer:
         out = np.empty((len(positions), self.board.columns))
         records = self.records
         split(
-            _read, len(out), 2048, self.board.code, positions.bits, records.index, records.rows, field, float(full), out
+            _read, len(out), 1024, self.board.code, positions.bits, records.index, records.rows, field, float(full), out
         )
         return out
 
@@ -112,9 +111,10 @@ class SequenceLearner:
         """`emphasis` scales the credit. Games that are not `counted` leave the won and lost counts as they are."""
         records, board = self._player.records, games.board
         keys = np.empty(board.cells, np.int64)
-        for start in range(0, len(games), _GAMES_AT_ONCE):
-            part = slice(start, start + _GAMES_AT_ONCE)
-            records.make_room(_GAMES_AT_ONCE * board.cells)
+        at_once = min(len(games), records.limit // 4 // board.cells)  # games whose moves are sure to find room
+        for start in range(0, len(games), max(1, at_once)):
+            part = slice(start, start + at_once)
+            records.make_room(at_once * board.cells)
             played = (games.moves[part], games.seats[part], games.winners[part], games.openings[part])
             records.count = _record(
                 board.code,
