@@ -60,15 +60,11 @@ def empty_board(_):
 
 
 def all_scores(_):
-    yield "File", "Scores that match", "Positions whose columns all match", "Seconds"
+    yield "File", "Scores that match", "Positions whose columns all match"
     for name, given in files().items():
-        solver, chosen, found = new_solver(), sample(given), []
-        elapsed = seconds(
-            lambda s=solver, g=given, c=chosen, out=found: out.extend(
-                [s.solve(g.positions), s.column_scores(g.positions[c])]
-            )
-        )
-        scores, columns = (found[0] == given.scores).sum(), (found[1] == given.column_scores[chosen]).all(axis=1).sum()
-        yield name, f"{scores} of {len(given.moves)}", f"{columns} of {len(chosen)}", f"{elapsed:.1f}"
+        solver, chosen = new_solver(), sample(given)
+        scores = (solver.solve(given.positions) == given.scores).sum()
+        columns = (solver.column_scores(given.positions[chosen]) == given.column_scores[chosen]).all(axis=1).sum()
+        yield name, f"{scores} of {len(given.moves)}", f"{columns} of {len(chosen)}"
         if (scores, columns) != (len(given.moves), len(chosen)):
             sys.exit(f"The solver disagrees with {name}.")

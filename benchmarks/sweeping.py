@@ -25,6 +25,6 @@ def run_sweep(runs, workers, games=130_000):
 def on_two_workers(_):
     run_sweep(1, 1, games=1000)
     yield "Runs", "One-thread workers", "Seconds", "Runs a second, against one worker", "Client's peak memory, MB"
-    results = {(runs, workers): run_sweep(runs, workers) for runs, workers in ((8, 1), (8, 2), (24, 2))}
+    results = {(runs, workers): run_sweep(runs, workers) for runs, workers in ((8, 1), (8, 2), (16, 2))}
     for (runs, workers), (elapsed, peak) in results.items():
         yield runs, workers, f"{elapsed:.0f}", f"{runs / 8 * results[8, 1][0] / elapsed:.2f}", f"{peak:.0f}"

@@ -3,14 +3,14 @@
 
 seed: 0
 board: 7x6
-games: 1_000_000
+games: 600_000
 round_games: 1024
 
 learner:
   kind: neural
   method: ppo
   learning_rate: 2e-3
-  anneal_games: 1_000_000
+  anneal_games: 600_000
   epochs: 2                # passes over each round's moves
   trace: 0.85              # lambda, for the advantages
   clip: 0.2
@@ -18,7 +18,7 @@ learner:
 
 curriculum:
   - opponent: random
-    games: 50_000
+    games: 30_000
   - opponent:
       alphabeta:depth=2: 8
       pool: 1              # its frozen past selves
@@ -26,13 +26,13 @@ curriculum:
 
 pool:
   size: 4                  # the latest snapshots
-  every: 100_000           # games between two of them
+  every: 60_000            # games between two of them
 
 openings:
   share: 0.9
   max_plies: 8
 
 evaluation:
-  every: 50_000
+  every: 30_000
   opponents: [random, "alphabeta:depth=2"]
   games: 1000

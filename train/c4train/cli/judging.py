@@ -54,7 +54,7 @@ def eval(
 def grade(
     player: PlayerArgument,
     files: Annotated[
-        list[Path] | None, Argument(metavar="[FILE]...", help="Position files.", show_default="the set that ships")
+        list[Path] | None, Argument(metavar="FILE...", help="Position files.", show_default="the set that ships")
     ] = None,
     board: BoardOption = None,
     seed: Seed = 0,

@@ -12,9 +12,7 @@ _SPEC = (
 PlayerArgument = Annotated[str, Argument(metavar="PLAYER", help=_SPEC, show_default=False)]
 MovesArgument = Annotated[
     str,
-    Argument(
-        metavar="[MOVES]", help="One digit a move, such as 4453. By default, the empty board.", show_default=False
-    ),
+    Argument(metavar="MOVES", help="One digit a move, such as 4453. By default, the empty board.", show_default=False),
 ]
 BoardOption = Annotated[
     str | None, Option(metavar="B", help="Such as 7x7 or 5x4c3. By default a trained agent's own, or else 7x6.")

@@ -12,7 +12,7 @@ def play(
     player: Annotated[
         str | None,
         Argument(
-            metavar="[PLAYER]",
+            metavar="PLAYER",
             help="Your opponent. With `--learn`, a sequence run to start from or a bot to guide it.",
             show_default="alphabeta",
         ),
@@ -32,7 +32,7 @@ def web(
     players: Annotated[
         list[str] | None,
         Argument(
-            metavar="[PLAYER]...",
+            metavar="PLAYER...",
             help="Offered beside the bots and the champion. `--learn` starts from the first sequence run.",
             show_default=False,
         ),

@@ -73,7 +73,7 @@ def positions(
     ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Print a seeded set of solved positions, for `c4 grade`. Past 7x6, early phases take hours or more."""
+    """Print a seeded set of solved positions, for `c4 grade`. Past 7x6, early phases can take very long."""
     from c4env.board import Board
     from c4train.judging.position_sets import PHASES, make_positions
 

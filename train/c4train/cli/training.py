@@ -18,7 +18,7 @@ _CONFIG = "A YAML file, or a recipe: sequence, sequence-pure, sequence-7x7, ntup
 
 
 def train(
-    config: Annotated[str | None, Argument(metavar="[CONFIG]", help=_CONFIG, show_default="sequence")] = None,
+    config: Annotated[str | None, Argument(metavar="CONFIG", help=_CONFIG, show_default="sequence")] = None,
     out: Annotated[Path | None, Option(metavar="DIR", help="The run folder.", show_default="runs/NAME")] = None,
     settings: Settings = None,
     resume: Annotated[Path | None, Option(metavar="RUN", help="Continue this run. `--set games=N` extends it.")] = None,
