@@ -99,9 +99,10 @@ def at_ten_times(_):
     recipe_run(games=5000)
     yield "Ten times the...", "Time grows", "Memory grows"
     sizes = (BATCH, 10 * BATCH)
-    times = [statistics.median(size / vector_rate(steps=300, batch=size) for _ in range(REPEATS)) for size in sizes]
+    rates = ([vector_rate(steps=4_000_000 // size, batch=size) for size in sizes] for _ in range(3 * REPEATS))
+    growth = statistics.median(10 * small / large for small, large in rates)
     peaks = [peak_memory(lambda size=size: vector_rate(steps=20, batch=size)) for size in sizes]
-    yield f"batch ({BATCH:,} games)", f"{times[1] / times[0]:.1f} times", f"{peaks[1] / peaks[0]:.1f} times"
+    yield f"batch ({BATCH:,} games)", f"{growth:.1f} times", f"{peaks[1] / peaks[0]:.1f} times"
     games, times = load_config("sequence-pure").games, []
     peaks = [peak_memory(lambda n=n: times.append(recipe_run(games=n)[1])) for n in (games, 10 * games)]
     yield (

@@ -15,6 +15,7 @@ BENCHMARKS = {
     "bots": environments.against_bots,
     "growth": environments.at_ten_times,
     "sweep": sweeping.on_two_workers,
+    "sweep-memory": sweeping.client_memory,
     "empty-board": solving.empty_board,
     "solver": solving.beside_bitbully,
     "all-scores": solving.all_scores,

@@ -6,17 +6,23 @@ import tempfile
 
 from work import seconds
 
-# The client's own peak: the processes that train are its children, and are not counted.
+# The client's own memory: the processes that train are its children, and are not counted.
 CLIENT = """
-import resource, sys
+import sys, psutil
 from c4train import sweep
 folder, runs, workers, games = sys.argv[1], *map(int, sys.argv[2:])
-assert not sweep("sequence", folder, seeds=runs, workers=workers, threads=1, overrides={"games": games}).failures
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+sizes = []
+result = sweep(
+    "sequence", folder, seeds=runs, workers=workers, threads=1, overrides={"games": games},
+    progress=lambda *_: sizes.append(psutil.Process().memory_info().rss),
+)
+assert not result.failures
+print(max(sizes) / 2**20)
 """
 
 
-def run_sweep(runs, workers, games=130_000):
+def run_sweep(runs, workers, games):
+    """The seconds of the whole command, and its client's peak memory in MB."""
     with tempfile.TemporaryDirectory() as folder:
         command, peaks = [sys.executable, "-c", CLIENT, folder, str(runs), str(workers), str(games)], []
         return seconds(lambda: peaks.append(float(subprocess.check_output(command)))), peaks[0]
@@ -24,7 +30,12 @@ def run_sweep(runs, workers, games=130_000):
 
 def on_two_workers(_):
     run_sweep(1, 1, games=1000)
-    yield "Runs", "One-thread workers", "Seconds", "Runs a second, against one worker", "Client's peak memory, MB"
-    results = {(runs, workers): run_sweep(runs, workers) for runs, workers in ((8, 1), (8, 2), (16, 2))}
-    for (runs, workers), (elapsed, peak) in results.items():
-        yield runs, workers, f"{elapsed:.0f}", f"{runs / 8 * results[8, 1][0] / elapsed:.2f}", f"{peak:.0f}"
+    yield "Eight runs on one worker", "On two", "Times as fast"
+    one, two = (run_sweep(8, workers, games=300_000)[0] for workers in (1, 2))
+    yield f"{one:.0f} s", f"{two:.0f} s", f"{one / two:.2f}"
+
+
+def client_memory(_):
+    yield "Runs", "The client's peak memory"
+    for runs in (6, 24):
+        yield runs, f"{run_sweep(runs, 2, games=50_000)[1]:.0f} MB"
