@@ -125,11 +125,11 @@ class _Batch:
         return int(self.searches["nodes"].sum())
 
     def run(self, progress: Progress | None, all_or_none: bool) -> None:
-        if len(self.bits) == 1:
-            never = np.zeros(1, np.int64)
-            self.searches["halt"], self.searches["node_limit"] = never.ctypes.data, _QUICK_NODES
-            if self._answer(0, 0):
-                return
+        # A short try on this thread answers most lone positions, and keeps compiling out of the time limit.
+        never = np.zeros(1, np.int64)
+        self.searches["halt"], self.searches["node_limit"] = never.ctypes.data, _QUICK_NODES
+        if not len(self.bits) or (self._answer(0, 0) and len(self.bits) == 1):
+            return
 
         def tick() -> None:
             with self.lock:
