@@ -93,15 +93,15 @@ def _draw(drawn: list[Curves], x: str, metric: str) -> Figure:
     for number, opponent in enumerate(panels, start=1):
         axes = figure.add_subplot(rows, columns, number)
         for index, curves in enumerate(drawn):
-            _draw_curves(axes, curves, opponent, _COLOURS[index % len(_COLOURS)], name_stages=len(drawn) == 1)
+            _draw_curves(axes, curves, opponent, _COLOURS[index % len(_COLOURS)])
         _label(axes, opponent, x, metric)
     keys = [(curves.label, _COLOURS[i % len(_COLOURS)], "solid") for i, curves in enumerate(drawn)]
     starts = sorted({plies for curves in drawn for _, plies in curves.curves})
     guides = [("from the empty board", "#555555", "solid")]
     if starts[1:]:
         guides.append((f"from {' or '.join(map(str, starts[1:]))} random plies", "#555555", _RANDOM_OPENINGS))  # type: ignore[arg-type]
-    if any(curves.stages for curves in drawn):
-        guides.append(("next stage", "#555555", "dotted"))
+    if stages := {opponents for curves in drawn for _, opponents in curves.stages}:
+        guides.append((f"then {stages.pop()}"[:45] if len(stages) == 1 else "next stage", "#555555", "dotted"))
     handles = [Line2D([], [], color=colour, linestyle=style) for _, colour, style in keys + guides]  # type: ignore[arg-type]
     labels = [label for label, _, _ in keys + guides]
     across = max(1, int(figure.get_figwidth() * 12 // (max(map(len, labels)) + 6)))
@@ -113,16 +113,13 @@ def _draw(drawn: list[Curves], x: str, metric: str) -> Figure:
     return figure
 
 
-def _draw_curves(axes: Axes, curves: Curves, opponent: str, colour: str, name_stages: bool) -> None:
+def _draw_curves(axes: Axes, curves: Curves, opponent: str, colour: str) -> None:
     mine = {plies: curve for (name, plies), curve in curves.curves.items() if name == opponent}
     for plies, (xs, values, low, high) in mine.items():
         axes.fill_between(xs, low, high, color=colour, alpha=0.13, linewidth=0)
         axes.plot(xs, values, color=colour, linestyle=_RANDOM_OPENINGS if plies else "solid", marker=".", markersize=4)
-    for place, opponents in curves.stages if mine else ():
+    for place, _ in curves.stages if mine else ():
         axes.axvline(place, color=colour, linestyle="dotted", linewidth=1)
-        if name_stages:
-            style = {"rotation": 90, "size": 7, "color": "#666666", "va": "center", "ha": "right"}
-            axes.annotate(f"then {opponents}"[:40], (place, 0.5), xycoords=("data", "axes fraction"), **style)  # type: ignore[arg-type]
 
 
 def _label(axes: Axes, opponent: str, x: str, metric: str) -> None:
