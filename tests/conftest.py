@@ -12,6 +12,7 @@ from c4train.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # on a busy machine, PyTorch's threads spend their time waiting
 
 
 def needs(found, what):
