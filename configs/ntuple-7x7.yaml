@@ -2,21 +2,22 @@
 
 seed: 0
 board: 7x7
-games: 4_000_000
+games: 7_000_000
 round_games: 2048
 
 learner:
   kind: ntuple
-  anneal_games: 4_000_000
+  cells: 8
+  anneal_games: 7_000_000
 
 curriculum:
   - opponent: self
 
 openings:
-  share: 0.9
-  max_plies: 22
+  share: 0.95
+  max_plies: 10
 
 evaluation:
-  every: 200_000
+  every: 350_000
   opponents: ["alphabeta:depth=4"]
   games: 1000
