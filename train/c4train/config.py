@@ -14,6 +14,7 @@ from c4agents.settings import GameCount, Real, Settings, Share, Whole, plain_key
 from c4env.board import Board
 from c4env.errors import InputError, shown, suggestion
 from c4env.specs import Spec
+from c4train.seeds import MAX_SEED
 from c4train.textfile import read_text
 from c4train.yamlfile import MAX_BYTES, parse_yaml
 
@@ -106,7 +107,7 @@ class Checkpoints(Settings):
 
 class Config(Settings):
     name: str = "run"
-    seed: Annotated[Whole, Field(ge=0, le=2**63 - 1)] = 0
+    seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
     board: Annotated[str, BeforeValidator(lambda text: str(Board.parse(text)))] = "7x6"
     games: GameCount
     round_games: Annotated[Whole, Field(ge=1, le=65_536)] = 256

@@ -13,7 +13,7 @@ import numpy as np
 from c4agents.solver.search import FULL, UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, Progress, Solver
 from c4env.board import Board
-from c4env.errors import InputError, number, whole_number
+from c4env.errors import InputError, number
 from c4env.kernels import Array
 from c4env.player import Player, chosen_columns
 from c4env.positions import Positions
@@ -21,6 +21,7 @@ from c4env.specs import make_players, player_name
 from c4train.judging.intervals import Interval, share_interval
 from c4train.judging.position_file import PositionSet, read_positions
 from c4train.judging.position_sets import KINDS, kinds_of, shipped_set
+from c4train.seeds import check_seed
 
 _AT_ONCE = 250
 _WORST = 5
@@ -77,7 +78,7 @@ def grade(
     board, (agent,) = make_players([player], board)
     paths = [files] if isinstance(files, str | os.PathLike) else files
     graded = PositionSet.join([read_positions(Path(path), board) for path in paths] or [shipped_set(board)])
-    rng = np.random.default_rng(whole_number("seed", seed, 0, 2**63 - 1))
+    rng = np.random.default_rng(check_seed(seed))
     number("time_limit", time_limit, 0.001, MAX_SECONDS)
     solver = cache(lambda: Solver(board))
 

@@ -11,6 +11,7 @@ from c4env.games import Games
 from c4env.play import play_games
 from c4env.player import Player
 from c4train.judging.intervals import Interval, share_interval
+from c4train.seeds import check_seed
 
 MAX_GAMES = 1_000_000
 _AT_ONCE = 16_384
@@ -53,7 +54,7 @@ class Terms:
 
     def __post_init__(self) -> None:
         whole_number("games", self.games, 2, MAX_GAMES)
-        whole_number("seed", self.seed, 0, 2**63 - 1)
+        check_seed(self.seed)
         check_opening_plies(self.board, self.opening_plies)
 
     def play(self, player: Player, opponent: Player, opponent_may_forfeit: bool = False) -> Games:

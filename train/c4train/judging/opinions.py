@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from c4env.board import Board
-from c4env.errors import whole_number
 from c4env.moves import parse_moves
 from c4env.player import Player, chosen_columns
 from c4env.positions import Positions
+from c4train.seeds import check_seed
 
 
 def live_position(moves: str, board: Board) -> Positions:
@@ -26,7 +26,7 @@ def column_scores(player: Player, position: Positions) -> list[float | None] | N
 
 def ask(player: Player, position: Positions, seed: int) -> dict[str, Any]:
     """Its 1-based `column`, its `scores`, and any `details(positions)` that it has for each column."""
-    rng = np.random.default_rng(whole_number("seed", seed, 0, 2**63 - 1))
+    rng = np.random.default_rng(check_seed(seed))
     details = player.details(position) if hasattr(player, "details") else {}
     opinion = {"column": int(chosen_columns(player, position, rng)[0]) + 1, "scores": column_scores(player, position)}
     return opinion | {name: values[0].tolist() for name, values in details.items()}

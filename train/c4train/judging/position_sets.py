@@ -15,6 +15,7 @@ from c4env.moves import format_moves
 from c4env.player import best_columns
 from c4env.positions import Positions
 from c4train.judging.position_file import PositionSet, format_line, read_positions
+from c4train.seeds import check_seed
 
 PHASES = ("opening", "middle", "end")
 DIFFICULTIES = ("easy", "medium", "hard")
@@ -62,7 +63,7 @@ def make_positions(
     They come from random games in which nobody allows a win in one. No clock is involved, so the seed fixes them.
     """
     whole_number("count", count, 1, MAX_COUNT)
-    whole_number("seed", seed, 0, 2**63 - 1)
+    check_seed(seed)
     wanted = sorted({PHASES.index(one_of("phase", phase, PHASES)) for phase in phases})
     solver = Solver(board, memory_mb=1024)
     lines: list[str] = []

@@ -8,20 +8,21 @@ import numpy as np
 
 from c4agents.bots.alphabeta import AlphaBeta
 from c4env.board import STANDARD, Board
-from c4env.errors import InputError, one_of, shown, whole_number
+from c4env.errors import InputError, one_of, shown
 from c4env.games import SEATS
 from c4env.player import Player, chosen_columns
 from c4env.positions import Positions
 from c4env.render import NAMES, as_text, outcome
 from c4env.specs import Spec, make_player, make_players
 from c4train.play.pupil import Pupil, classroom
+from c4train.seeds import check_seed
 
 
 def play_in_terminal(
     player: str | None, *, seat: str, board: str | None, learn: Path | None, seed: int | None, colour: bool
 ) -> None:
     person = SEATS.index(one_of("seat", seat, SEATS))
-    rng = np.random.default_rng(None if seed is None else whole_number("seed", seed, 0, 2**63 - 1))
+    rng = np.random.default_rng(None if seed is None else check_seed(seed))
     own_board, (opponent,) = make_players([player or "alphabeta"], board)
     with ExitStack() as stack:
         if learn:
