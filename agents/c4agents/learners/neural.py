@@ -88,9 +88,8 @@ class NeuralLearner:
                     logged[name].append(value.item())
         if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
             raise DivergedError("the network's weights are not finite")
-        self.network.policy(
-            samples.positions[:64]
-        )  # weights that are finite but huge raise here, before they are saved
+        # Weights that are finite but huge raise here, before they are saved.
+        self.network.policy(samples.positions[:64])
         self.games += len(games)
         return {name: float(np.mean(values)) for name, values in logged.items()} | {"learning_rate": rate}
 

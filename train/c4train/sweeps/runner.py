@@ -7,7 +7,6 @@ import tempfile
 import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from c4train.sweeps.comparison import Comparison, compare
 from c4train.sweeps.parcels import pack, unpack
 from c4train.sweeps.plan import Job, Plan
 from c4train.sweeps.worker import run_job
-from c4train.training.run import check_free, create_run, locked
+from c4train.training.run import check_free, create_run, default_folders, locked
 from c4train.training.session import build_trainer, read_inputs
 
 Progress = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
@@ -82,8 +81,7 @@ def _folder_for(plan: Plan, out: Path | None) -> Path:
         elif not plan.extends(Plan.load(out)):
             raise InputError(f"{out} holds a sweep with other settings. Repeat its command, or choose another folder.")
         return out
-    name = f"{plan.jobs[0].config['name']}-sweep"
-    folders = (Path("runs", name if number == 1 else f"{name}-{number}") for number in count(1))
+    folders = default_folders(f"{plan.jobs[0].config['name']}-sweep")
     return next(f for f in folders if not f.exists() or (Plan.exists(f) and plan.extends(Plan.load(f))))
 
 

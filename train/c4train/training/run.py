@@ -24,6 +24,7 @@ from c4train.config import Config, load_config
 from c4train.yamlfile import format_yaml
 
 FORMAT, VERSION = "c4env run", 1
+_RUNS = Path("runs")
 _PACKAGES = ("c4env", "numpy", "numba", "gymnasium", "torch")
 
 
@@ -69,15 +70,20 @@ class Run:
         return self.path / "inputs" / f"{hashlib.sha256(original.encode()).hexdigest()[:12]}.npz"
 
 
+def default_folders(name: str) -> Iterator[Path]:
+    """runs/NAME, runs/NAME-2 and so on, without end."""
+    return (_RUNS / (name if number == 1 else f"{name}-{number}") for number in count(1))
+
+
 def create_run(config: Config, inputs: Mapping[str, Checkpoint], out: Path | None) -> Run:
-    """Make `out`, or else the first of runs/NAME, runs/NAME-2... that is free. It appears whole or not at all."""
+    """Make `out`, or else the first of the default folders that is free. It appears whole or not at all."""
     if out is not None:
         check_free(out)
         if out.is_dir():
             with locked(out):
                 _fill(out, config, inputs)
             return Run(out)
-    parent = Path("runs") if out is None else out.parent
+    parent = _RUNS if out is None else out.parent
     draft = parent / f".new-{uuid.uuid4().hex[:8]}"
     try:
         draft.mkdir(parents=True)
@@ -87,8 +93,7 @@ def create_run(config: Config, inputs: Mapping[str, Checkpoint], out: Path | Non
         ) from error
     try:
         _fill(draft, config, inputs)
-        for number in count(1):
-            path = out or parent / (config.name if number == 1 else f"{config.name}-{number}")
+        for path in [out] if out else default_folders(config.name):
             try:
                 if out or not os.path.lexists(path):
                     return Run(draft.rename(path))
