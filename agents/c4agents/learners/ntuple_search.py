@@ -1,6 +1,7 @@
 """Plays by an n-tuple network's values, bare or with an alpha-beta search."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,7 +30,19 @@ from c4env.positions import Positions
 MAX_DEPTH = 20
 _WIN = 2**40  # less the number of discs once the game is won; beyond any sum of weights
 _INFINITY = 2 * _WIN
+_SHALLOW = 6  # up to this depth, valuing every move just to order the moves costs more than it saves
+_SURE = 1 << 12  # the record of a cell that always refutes
 _KEY, _DEPTH, _LOWER, _UPPER = range(4)  # the fields of a remembered result
+
+
+class _Scratch(NamedTuple):
+    """One thread's working arrays."""
+
+    places: Array  # (plies, readings): the weights in use along the current line of play
+    ranks: Array  # (plies, columns): how promising each untried move is
+    memory: Array  # (entries, 4): remembered results
+    history: Array  # (2, 64): for each side and cell, how often of late a disc there was a refutation
+    halt: Array
 
 
 @dataclass(frozen=True)
@@ -57,10 +70,14 @@ class NTuplePlayer:
         return score_columns(self._work, self.board, positions, microseconds, exact)
 
     def _work(self, start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array, exact: bool) -> None:
-        places = np.empty((self.board.cells + 1, len(self.network.origins)), np.uint32)
-        ranks = np.empty((self.board.cells + 1, self.board.columns), np.int64)
-        memory = np.zeros((1 << min(self.depth + 3, 19), 4), np.int64)
-        _score(start, stop, halt, code, bits, scores, self.depth, exact, self.network, places, ranks, memory)
+        scratch = _Scratch(
+            places=np.empty((self.board.cells + 1, len(self.network.origins)), np.uint32),
+            ranks=np.empty((self.board.cells + 1, self.board.columns), np.int64),
+            memory=np.zeros((1 << min(self.depth + 3, 19), 4), np.int64),
+            history=np.zeros((2, 64), np.int64),
+            halt=halt,
+        )
+        _score(start, stop, code, bits, scores, self.depth, exact, self.network, scratch)
 
 
 @inline
@@ -75,21 +92,31 @@ def _bare_value(network: Network, places: Array, plies: int, cell: Bits, shape: 
     return 0 if plies + 1 == shape.cells else -sum_after(network, places[plies], plies & 1, cell)
 
 
+@inline
+def _take_best(ranks: Array) -> int:
+    """The highest-ranked column, which is struck off."""
+    column = 0
+    for other in range(1, len(ranks)):
+        column = other if ranks[other] > ranks[column] else column
+    ranks[column] = -_INFINITY
+    return column
+
+
 @kernel
 def _value(
-    own: Bits, occupied: Bits, depth: int, alpha: int, beta: int,
-    shape: Shape, network: Network, places: Array, ranks: Array, memory: Array, halt: Array,
-) -> int:  # fmt: skip
+    own: Bits, occupied: Bits, depth: int, alpha: int, beta: int, shape: Shape, network: Network, scratch: _Scratch
+) -> int:
     """The mover's value at `depth` >= 1: exact within (alpha, beta), else a bound. It has no win in one."""
-    if occupied == shape.all_cells or halt[0]:
+    if occupied == shape.all_cells or scratch.halt[0]:
         return 0
+    places = scratch.places
     plies, theirs = count_bits(occupied), own ^ occupied
     moves = safe_moves(own, occupied, shape)
     if not moves:
         return plies + 2 - _WIN
     if moves & (moves - 1) == 0:
         _descend(network, places, plies, moves)
-        return -_value(theirs, occupied | moves, depth, -beta, -alpha, shape, network, places, ranks, memory, halt)
+        return -_value(theirs, occupied | moves, depth, -beta, -alpha, shape, network, scratch)
 
     best = -_INFINITY
     if depth == 1:
@@ -103,32 +130,37 @@ def _value(
 
     # A result is reused only at its own depth, so that no value depends on what was searched before.
     key = position_key(own, occupied)
-    known = memory[scrambled(key) & len(memory) - 1]
+    known = scratch.memory[scrambled(key) & len(scratch.memory) - 1]
     if known[_KEY] == key and known[_DEPTH] == depth:
         if known[_LOWER] >= beta or known[_LOWER] == known[_UPPER]:
             return known[_LOWER]
         if known[_UPPER] <= alpha:
             return known[_UPPER]
 
-    order = ranks[plies]
-    for column in range(shape.columns):
+    ranks, history = scratch.ranks[plies], scratch.history[plies & 1]
+    by_value = depth > _SHALLOW or (depth > 2 and beta - alpha > 1)
+    for rank in range(shape.columns):
+        column = central_column(rank, shape)
         cell = moves & column_cells(column, shape)
-        order[column] = _bare_value(network, places, plies, cell, shape) if cell else -_INFINITY
+        if not cell:
+            ranks[column] = -_INFINITY
+        elif by_value:
+            ranks[column] = _bare_value(network, places, plies, cell, shape)
+        else:
+            ranks[column] = history[lowest_index(cell)] - rank
     for tried in range(count_bits(moves)):
-        column = 0
-        for other in range(1, shape.columns):
-            column = other if order[other] > order[column] else column
-        order[column] = -_INFINITY
-        cell = moves & column_cells(column, shape)
+        cell = moves & column_cells(_take_best(ranks), shape)
         _descend(network, places, plies, cell)
         floor, after = max(alpha, best), occupied | cell
         ceiling = floor + 1 if tried and depth > 2 else beta
-        value = -_value(theirs, after, depth - 1, -ceiling, -floor, shape, network, places, ranks, memory, halt)
+        value = -_value(theirs, after, depth - 1, -ceiling, -floor, shape, network, scratch)
         if ceiling <= value < beta:
-            value = -_value(theirs, after, depth - 1, -beta, 1 - value, shape, network, places, ranks, memory, halt)
-        best = max(best, value)
+            value = -_value(theirs, after, depth - 1, -beta, 1 - value, shape, network, scratch)
+        best, bit = max(best, value), lowest_index(cell)
         if best >= beta:
+            history[bit] += _SURE - history[bit] >> 2
             break
+        history[bit] -= history[bit] >> 4
     known[_KEY], known[_DEPTH] = key, depth
     known[_LOWER], known[_UPPER] = best if best > alpha else -_INFINITY, best if best < beta else _INFINITY
     return best
@@ -143,10 +175,10 @@ def _as_score(value: int) -> float:
 
 @kernel
 def _score(
-    start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array,
-    depth: int, exact: bool, network: Network, places: Array, ranks: Array, memory: Array,
+    start: int, stop: int, code: int, bits: Array, scores: Array,
+    depth: int, exact: bool, network: Network, scratch: _Scratch,
 ) -> None:  # fmt: skip
-    shape = shape_of(code)
+    shape, places = shape_of(code), scratch.places
     lowest = plain(-_INFINITY)
     for i in range(start, stop):
         own, occupied = bits[i, 0], bits[i, 1]
@@ -171,5 +203,7 @@ def _score(
             else:
                 _descend(network, places, plies, cell)
                 theirs, after, beta = own ^ occupied, occupied | cell, -lowest if exact else 1 - best
-                value = -_value(theirs, after, depth - 1, lowest, beta, shape, network, places, ranks, memory, halt)
+                value = -_value(theirs, after, depth - 1, lowest, beta, shape, network, scratch)
+                if value <= -beta:  # only a bound, which a saturated tanh could round up to the best
+                    value = -_WIN
             scores[i, column], best = _as_score(value), max(best, value)
