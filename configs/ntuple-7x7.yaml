@@ -2,13 +2,14 @@
 
 seed: 0
 board: 7x7
-games: 7_000_000
+games: 6_000_000
 round_games: 2048
 
 learner:
   kind: ntuple
   cells: 8
-  anneal_games: 7_000_000
+  shape: lines
+  anneal_games: 6_000_000
 
 curriculum:
   - opponent: self
@@ -18,6 +19,6 @@ openings:
   max_plies: 10
 
 evaluation:
-  every: 350_000
+  every: 300_000
   opponents: ["alphabeta:depth=4"]
   games: 1000

@@ -10,6 +10,7 @@ learner:
   kind: ntuple
   patterns: 128            # drawn at random from the seed
   cells: 9                 # in each pattern; one more about doubles the memory
+  shape: lines             # each pattern grows from a line of four; `walks` start anywhere, and learn less
   step: 0.8                # the share of an error that one update removes
   anneal_games: 8_000_000  # the step falls in a line to 1% by then, so change this along with `games`
   trace: 0.7               # lambda: 0 learns from the next position alone, and 1 from the final result alone

@@ -11,7 +11,7 @@ from c4train.training.run import Run
 C4 = [sys.executable, "-m", "c4train"]
 LEARNERS = {
     "sequence": {"kind": "sequence", "guide": "tactical"},
-    "ntuple": {"kind": "ntuple", "patterns": 24, "cells": 5, "anneal_games": 20_000},
+    "ntuple": {"kind": "ntuple", "patterns": 24, "cells": 5, "shape": "lines", "anneal_games": 20_000},
     "neural": {"kind": "neural", "width": 32, "blocks": 1, "batch": 256, "threads": 1, "anneal_games": 10_000},
     "ppo": {"kind": "neural", "method": "ppo", "width": 32, "blocks": 1, "batch": 256, "threads": 1},
 }

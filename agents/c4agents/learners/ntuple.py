@@ -1,17 +1,18 @@
 """The `ntuple` learner: TD(lambda) into many small patterns of cells."""
 
 from collections.abc import Mapping
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from c4agents.learner import TRAINING, LearnerSettings, annealed
 from c4agents.learners.exploring import Explorer
 from c4agents.learners.ntuple_search import NTuplePlayer
-from c4agents.learners.patterns import UNIT, Network, draw_patterns, index_patterns, locate
+from c4agents.learners.pattern_shapes import draw_lines, draw_walks
+from c4agents.learners.patterns import UNIT, Network, index_patterns, locate
 from c4agents.learners.returns import lambda_returns
-from c4agents.settings import GameCount, Real, Share, Whole
+from c4agents.settings import GameCount, Real, Share, Whole, lower_case
 from c4env.board import Board
 from c4env.errors import InputError
 from c4env.games import Games
@@ -25,6 +26,7 @@ class NTupleSettings(LearnerSettings):
     kind: str = "ntuple"
     patterns: Annotated[Whole, Field(ge=1, le=1024)] = 128
     cells: Annotated[Whole, Field(ge=1, le=16)] = 9
+    shape: Annotated[Literal["walks", "lines"], BeforeValidator(lower_case)] = "walks"
     step: Annotated[Real, Field(gt=0, le=2)] = 0.8
     anneal_games: GameCount = 10_000_000
     trace: Share = 0.7
@@ -37,7 +39,8 @@ class NTupleSettings(LearnerSettings):
 class NTupleLearner:
     def __init__(self, settings: NTupleSettings, board: Board, seed: int) -> None:
         self.settings, self.board, self.games = settings, board, 0
-        self.patterns = draw_patterns(board, settings.patterns, settings.cells, np.random.default_rng(seed))
+        draw = draw_lines if settings.shape == "lines" else draw_walks
+        self.patterns = draw(board, settings.patterns, settings.cells, np.random.default_rng(seed))
         try:
             origins, steps, size = index_patterns(board, self.patterns)
         except ValueError as error:

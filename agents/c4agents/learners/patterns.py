@@ -1,4 +1,4 @@
-"""N-tuple patterns, and the value of a position as the sum of one weight from each.
+"""An n-tuple network: the value of a position as the sum of one weight from each pattern.
 
 A pattern covers one unbroken stretch of cells in each of a few columns. Discs fall, so a stretch of k cells has only
 2**(k + 1) states, counting whether its lowest empty cell is playable. Numbered in bijective base 2, the state is a
@@ -27,22 +27,6 @@ class Network(NamedTuple):
     origins: Array  # (r,) uint32: the place of each reading's weight on the empty board
     steps: Array  # (2, 64, r) uint32: what the first or second player's disc on a bit adds to each place
     weights: Array  # (2, w) int32: for the first and the second player to move
-
-
-def draw_patterns(board: Board, count: int, cells: int, rng: np.random.Generator) -> Array:
-    """(count, columns, 2): the lowest row and the number of cells in each column, grown by random walks."""
-    patterns = np.zeros((count, board.columns, 2), np.int8)
-    for number, pattern in enumerate(patterns):
-        rows = board.rows if number % 2 else min(board.rows, int(rng.integers(3, 5)))  # openings are decided low down
-        column, row = int(rng.integers(board.columns)), int(rng.integers(rows))
-        while pattern[:, 1].sum() < min(cells, rows * board.columns):
-            low, size = pattern[column].tolist()
-            bottom, top = (min(low, row), max(low + size, row + 1)) if size else (row, row + 1)
-            if top - bottom <= size + 1:
-                pattern[column] = bottom, top - bottom
-            right, up = rng.integers(-1, 2, size=2).tolist()
-            column, row = min(max(column + right, 0), board.columns - 1), min(max(row + up, 0), rows - 1)
-    return patterns
 
 
 def index_patterns(board: Board, patterns: Array) -> tuple[Array, Array, int]:
