@@ -28,7 +28,8 @@ from c4env.player import best_columns
 from c4env.positions import Positions
 
 MAX_DEPTH = 20
-_WIN = 2**40  # less the number of discs once the game is won; beyond any sum of weights
+_LEARNED = 2**32  # beyond any sum of weights
+_WIN = 2**40  # less the number of discs once the game is won
 _INFINITY = 2 * _WIN
 _SHALLOW = 6  # up to this depth, valuing every move just to order the moves costs more than it saves
 _SURE = 1 << 12  # the record of a cell that always refutes
@@ -114,12 +115,19 @@ def _value(
     moves = safe_moves(own, occupied, shape)
     if not moves:
         return plies + 2 - _WIN
+    soonest_win, soonest_loss = _WIN - plies - 3, plies + 4 - _WIN
+    if alpha >= soonest_win:
+        return soonest_win
+    if beta <= soonest_loss:
+        return soonest_loss
     if moves & (moves - 1) == 0:
         _descend(network, places, plies, moves)
         return -_value(theirs, occupied | moves, depth, -beta, -alpha, shape, network, scratch)
 
     best = -_INFINITY
     if depth == 1:
+        if alpha >= _LEARNED or beta <= -_LEARNED:  # only a proof would matter, and no leaf gives one
+            return _LEARNED if alpha >= _LEARNED else -_LEARNED
         for rank in range(shape.columns):
             cell = moves & column_cells(central_column(rank, shape), shape)
             if cell:
@@ -168,7 +176,7 @@ def _value(
 
 @inline
 def _as_score(value: int) -> float:
-    if abs(value) < _WIN // 2:
+    if abs(value) < _LEARNED:
         return np.tanh(value / UNIT)
     return np.sign(value) * (PROVEN - A_PLY * (_WIN - abs(value)))
 
