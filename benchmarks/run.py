@@ -9,11 +9,13 @@ from pathlib import Path
 import environments
 import solving
 import sweeping
+import thinking
 
 BENCHMARKS = {
     "environments": environments.beside_peers,
     "bots": environments.against_bots,
     "growth": environments.at_ten_times,
+    "moves": thinking.a_move,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,
     "empty-board": solving.empty_board,
