@@ -1,6 +1,6 @@
-"""Packs a finished run of the `ntuple` recipe into the agent that ships.
+"""Packs a finished `ntuple` run into the agent that ships. docs/results.md has the command that trains it.
 
-Usage: python scripts/pack_champion.py runs/ntuple
+Usage: python scripts/pack_champion.py runs/champion
 """
 
 import sys
