@@ -4,13 +4,24 @@ import gymnasium
 
 from c4env.board import Board
 from c4env.errors import InputError
-from c4env.games import Games
+from c4env.games import Games, Transitions
 from c4env.player import Player, as_player
 from c4env.positions import Positions
-from c4env.specs import make_player
+from c4env.specs import make_player, register_player
 from c4env.threads import set_threads
 
-__all__ = ["Board", "Games", "InputError", "Player", "Positions", "as_player", "make_player", "set_threads"]
+__all__ = [
+    "Board",
+    "Games",
+    "InputError",
+    "Player",
+    "Positions",
+    "Transitions",
+    "as_player",
+    "make_player",
+    "register_player",
+    "set_threads",
+]
 
 gymnasium.register(
     "ConnectFour-v0",

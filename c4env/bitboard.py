@@ -78,6 +78,12 @@ def landing_cell(occupied: Bits, column: int, shape: Shape) -> Bits:
 
 
 @inline
+def after_move(own: Bits, occupied: Bits, cell: Bits) -> tuple[Bits, Bits]:
+    """The position once the mover has put a disc on `cell`, as the other side sees it."""
+    return own ^ occupied, occupied | cell
+
+
+@inline
 def line_starts(cells: Bits, step: int, shape: Shape) -> Bits:
     """The first cell of every line in one direction that lies wholly in `cells`."""
     pairs = cells & cells >> step

@@ -5,15 +5,12 @@ from typing import Any
 import gymnasium
 import numpy as np
 from gymnasium import spaces
-from gymnasium.error import ResetNeeded
 
-from c4env import turns
 from c4env.arena import Arena
 from c4env.board import Board
 from c4env.errors import InputError, shown
 from c4env.kernels import Array
 from c4env.player import Player
-from c4env.positions import column_fault
 from c4env.render import MODES, check_mode, render
 
 _INT8 = np.dtype(np.int8)
@@ -69,49 +66,23 @@ class ConnectFourEnv(gymnasium.Env[Array, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """Start a game; from `options["moves"]`, if given, with the agent to move."""
         super().reset(seed=seed)
-        arena = self._arena
-        if arena.rng is not self.np_random:
-            arena.seed(self.np_random)
-        with arena.all_or_nothing():
-            if options and options.get("moves") is not None:
-                arena.resume(arena.everyone, options["moves"])
-            else:
-                arena.deal(arena.everyone)
+        self._arena.seed(self.np_random)
+        self._arena.start(self._arena.everyone, options.get("moves") if options else None)
         observation, mask = np.empty(self._shape, _INT8), np.empty(self.board.columns, _INT8)
-        turns.show_one(self.board.code, arena.state, arena.replies, observation, mask)
+        self._arena.view_one(observation, mask)
         if self.render_mode == "human":
             self.render()
         return observation, {"action_mask": mask}
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        arena, board = self._arena, self.board
-        column = as_column(action, board)
-        observation, mask = np.empty(self._shape, _INT8), np.empty(board.columns, _INT8)
-        if arena.replies == turns.PLAYER:
-            ending = self._step_against_player(column, observation, mask)
-        else:
-            ending = turns.step_one(
-                board.code, arena.state, arena.moves, column, arena.replies, arena.strict, observation, mask
-            )
-        if ending == turns.REFUSED:
-            if arena.finished()[0]:
-                raise ResetNeeded("No game is in progress. Call reset() first.")
-            raise InputError(f"Illegal action: {column_fault(column, board)}.")
+        observation, mask = np.empty(self._shape, _INT8), np.empty(self.board.columns, _INT8)
+        over = self._arena.play_one(as_column(action, self.board), observation, mask)
         if self.render_mode == "human":
             self.render()
-        if ending == turns.LIVE:
+        if not over:
             return observation, 0.0, False, False, {"action_mask": mask}
-        info = {"action_mask": mask, "moves": arena.moves[0].copy(), "illegal_move": ending == turns.FORFEITED}
-        return observation, turns.reward_of(arena.state, 0, arena.replies), True, False, info
+        reward, forfeit, moves = self._arena.ending_of_one()
+        return observation, reward, True, False, {"action_mask": mask, "moves": moves, "illegal_move": forfeit}
 
     def render(self) -> Any:
         return render(self._arena.positions(), self.render_mode)
-
-    def _step_against_player(self, column: int, observation: Array, mask: Array) -> int:
-        arena = self._arena
-        if arena.state[0, turns.ENDING] != turns.LIVE:
-            return turns.REFUSED
-        with arena.all_or_nothing():
-            arena.play([column])
-        turns.show_one(self.board.code, arena.state, arena.replies, observation, mask)
-        return int(arena.state[0, turns.ENDING])

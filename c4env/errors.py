@@ -16,6 +16,11 @@ def shown(value: object, limit: int = 70) -> str:
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
 
 
+def described(error: Exception) -> str:
+    """An error in a user's code, on one line."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+
+
 def suggestion(name: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name and lists them all."""
     names = sorted(valid)

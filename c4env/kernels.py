@@ -1,22 +1,17 @@
-"""How hot paths are compiled and cached.
+"""How hot paths are compiled.
 
 Kernels run without Numba's reference counting, so they never allocate: the caller passes every array.
 """
 
-import hashlib
-import os
-import re
-import sys
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import numba
 from numba.core import event
 from numba.extending import register_jitable
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
+
+from c4env.kernel_cache import keep_on_disk
 
 Array = NDArray[Any]
 P = ParamSpec("P")
@@ -32,15 +27,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     a second specialisation crashes the next process that loads the cache.
     """
     compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
-    users_folder = numba.config.CACHE_DIR
-    root = Path(os.environ.get("C4_CACHE") or users_folder or user_cache_path("c4env"))
-    folder = root / "kernels" / _digest(function.__module__)
-    if _writable(folder):
-        numba.config.CACHE_DIR = str(folder)
-        try:
-            compiled.enable_caching()
-        finally:
-            numba.config.CACHE_DIR = users_folder
+    keep_on_disk(compiled)
     return compiled
 
 
@@ -62,23 +49,3 @@ def on_first_compile(announce: Callable[[], object]) -> None:
             pass
 
     event.register("numba:compile", Listener())
-
-
-@cache
-def _digest(module: str) -> str:
-    """A hash of a module and of all that it imports from this project.
-
-    Numba alone would miss a change to a function that a cached kernel calls in another file.
-    """
-    source = Path(sys.modules[module].__file__ or "").read_bytes()
-    imported = [name.decode() for name in re.findall(rb"^from (c4\w+\.[\w.]+) import", source, re.MULTILINE)]
-    return hashlib.sha256(source + "".join(map(_digest, imported)).encode()).hexdigest()[:16]
-
-
-@cache
-def _writable(folder: Path) -> bool:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError:
-        return False
-    return os.access(folder, os.W_OK)

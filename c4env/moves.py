@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from c4env.bitboard import is_over, landing_cell, shape_of
+from c4env.bitboard import after_move, is_over, landing_cell, shape_of
 from c4env.board import Board
 from c4env.errors import InputError, shown
 from c4env.kernels import Array, kernel
@@ -47,7 +47,7 @@ def _replay(code: int, moves: Array, bits: Array) -> tuple[int, bool]:
         cell = landing_cell(occupied, moves[played], shape)
         if not cell:
             break
-        own, occupied = own ^ occupied, occupied | cell
+        own, occupied = after_move(own, occupied, cell)
         played += 1
     bits[0], bits[1] = own, occupied
     return played, is_over(own, occupied, shape)

@@ -1,8 +1,8 @@
-"""The `Player` protocol, and the players that need no knowledge of the game."""
+"""The `Player` protocol with its optional parts, and the players that need no knowledge of the game."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Protocol, runtime_checkable
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +15,65 @@ from c4env.positions import Positions, as_columns
 
 @runtime_checkable
 class Player(Protocol):
-    """Anything that chooses moves. It may also have `scores(positions)`: (n, columns) floats, higher is better."""
+    """Anything that chooses moves. The protocols below are what it may have besides."""
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         """One 0-based column for each position. It is called on live games only."""
+        ...
+
+
+@runtime_checkable
+class Scorer(Protocol):
+    """A player that can show its thinking, and guide a `sequence` learner."""
+
+    def scores(self, positions: Positions) -> Array:
+        """(n, columns) floats. Higher is better, and -inf rules a column out."""
+        ...
+
+
+@runtime_checkable
+class Explainer(Protocol):
+    """A player with more to show than its scores."""
+
+    def details(self, positions: Positions) -> Mapping[str, Array]:
+        """Further rows for `c4 move`, by name, each (n, columns)."""
+        ...
+
+
+@runtime_checkable
+class BoardBound(Protocol):
+    """A player that was made for one board, which commands then use by default."""
+
+    @property
+    def board(self) -> Board: ...
+
+
+@runtime_checkable
+class Named(Protocol):
+    """A player that reports call by this name, and not by its class's."""
+
+    @property
+    def name(self) -> str: ...
+
+
+@runtime_checkable
+class NoteTaker(Protocol):
+    """A player that keeps notes on its moves, such as its estimate of the position, for a learner to read later."""
+
+    def choose_with_notes(self, positions: Positions, rng: np.random.Generator) -> tuple[Array, Mapping[str, Array]]:
+        """The columns, and arrays of shape (n, ...) by name. Every call gives the same names and shapes."""
+        ...
+
+
+@runtime_checkable
+class Thinker(Protocol):
+    """A player whose notes have no names: `note_size` numbers a move."""
+
+    @property
+    def note_size(self) -> int: ...
+
+    def think(self, positions: Positions, rng: np.random.Generator) -> tuple[Array, Array]:
+        """The columns, and the notes as (n, note_size)."""
         ...
 
 
@@ -35,12 +90,17 @@ class RandomPlayer:
         return best_columns(self.scores(positions), rng)
 
 
-@dataclass(frozen=True)
 class Noisy:
-    """Plays a random column a share of the time, and otherwise as `player` does."""
+    """Plays a random column a share of the time, and otherwise as `player` does, whose scores and board it shows."""
 
-    player: Player
-    noise: float
+    def __init__(self, player: Player, noise: float) -> None:
+        self.player, self.noise = player, noise
+        if isinstance(player, Scorer):
+            self.scores = player.scores
+        if isinstance(player, Explainer):
+            self.details = player.details
+        if isinstance(player, BoardBound):
+            self.board = player.board
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         columns = RandomPlayer(positions.board).choose(positions, rng)
@@ -48,11 +108,6 @@ class Noisy:
         if len(careful):
             columns[careful] = chosen_columns(self.player, positions[careful], rng)
         return columns
-
-    def __getattr__(self, name: str) -> Any:
-        if name in ("scores", "details", "board"):
-            return getattr(self.player, name)
-        raise AttributeError(name)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from c4env.bitboard import has_line, is_over, landing_cell, shape_of, shared_key
+from c4env.bitboard import after_move, has_line, is_over, landing_cell, shape_of, shared_key
 from c4env.board import STANDARD, Board
 from c4env.errors import InputError, shown
 from c4env.kernels import Array, kernel
@@ -34,6 +34,8 @@ class Positions:
 
     def __getitem__(self, which: Any) -> "Positions":
         """The batch that an index, a slice, an index array or a boolean mask selects."""
+        if isinstance(which, np.ndarray) and which.dtype.kind == "i":  # several times as fast as indexing
+            return Positions(self.board, self.bits.take(which, axis=0).reshape(-1, 2))
         return Positions(self.board, np.ascontiguousarray(self.bits[which, :].reshape(-1, 2)))
 
     def observations(self) -> Array:
@@ -134,5 +136,5 @@ def _play(code: int, bits: Array, columns: Array, after: Array) -> int:
         cell = landing_cell(occupied, columns[i], shape) if 0 <= columns[i] < shape.columns else 0
         if not cell or is_over(own, occupied, shape):
             return i
-        after[i, 0], after[i, 1] = own ^ occupied, occupied | cell
+        after[i, 0], after[i, 1] = after_move(own, occupied, cell)
     return -1

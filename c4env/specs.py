@@ -1,23 +1,31 @@
 """Specs: the short texts that name players, such as `alphabeta:depth=4,noise=0.1`."""
 
-import importlib
-import inspect
 import os
 import re
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from c4env.board import STANDARD, Board
-from c4env.errors import InputError, number, shown, suggestion
-from c4env.player import Noisy, Player, as_player
+from c4env.errors import InputError, number, shown
+from c4env.player import BoardBound, Named, Noisy, Player, as_player
+from c4env.registry import Registry, check_keywords, import_nearby
 
 MAX_LENGTH = 2000
 _OPTIONS_START = re.compile(r":(?=\s*\w+\s*=)")
+
+PLAYERS = Registry("player", "c4env.players", reserved=("py", "self", "pool"))
+_LOADERS = Registry("loader", "c4env.loaders")  # how this package reaches the checkpoints of the one above it
+Factory = TypeVar("Factory", bound=Callable[..., Player])
+
+
+def register_player(name: str) -> Callable[[Factory], Factory]:
+    """A decorator that lets specs name a player's class or factory.
+
+    That is called with the `Board`, and with a spec's options as keywords.
+    """
+    return PLAYERS.decorator(name)
 
 
 @dataclass(frozen=True)
@@ -38,7 +46,7 @@ class Spec:
         text = text.strip()
         head, _, rest = text.partition(":")
         name = head.strip().lower()
-        if name in registered("c4env.players"):
+        if name in PLAYERS:
             return cls("name", name, _parse_options(rest, text))
         if name == "py" and rest:
             target, _, rest = rest.partition(":")
@@ -55,11 +63,11 @@ class Spec:
         try:
             noise = number("noise", options.pop("noise", 0), 0, 1)
             if self.kind == "name":
-                player = _call(registered("c4env.players")[self.target].load(), [board or STANDARD], options)
+                player = call_with_options(PLAYERS[self.target], [board or STANDARD], options)
             elif self.kind == "py":
-                player = _call(_import_player, [self.target], options)
+                player = call_with_options(_import_player, [self.target], options)
             else:
-                player = _call(registered("c4env.loaders")["checkpoint"].load(), [self.path(), board], options)
+                player = call_with_options(_LOADERS["checkpoint"], [self.path(), board], options)
         except InputError as error:
             raise InputError(f"Player {shown(str(self), 200)}: {error}") from error
         return Noisy(player, noise) if noise else player
@@ -68,7 +76,7 @@ class Spec:
         """The file or folder of a trained agent."""
         path = Path(os.path.expanduser(self.target))  # noqa: PTH111 - Path.expanduser raises on an unknown user
         if not os.path.lexists(path):
-            hint = suggestion(self.target, registered("c4env.players"))
+            hint = PLAYERS.advice(self.target)
             raise InputError(f"no player has this name, and there is no such run folder or checkpoint. {hint}")
         return path
 
@@ -81,7 +89,7 @@ def make_player(spec: str | Player, board: Board | str | None = None) -> Player:
     if isinstance(spec, str | os.PathLike):
         parsed = Spec.parse(spec) if isinstance(spec, str) else Spec("path", os.fspath(spec))
         return parsed.build(None if board is None else Board.parse(board))
-    if isinstance(spec, type) or not callable(getattr(spec, "choose", None)):
+    if isinstance(spec, type) or not isinstance(spec, Player):
         raise InputError(
             f"{shown(spec)} is not a player. Give a spec, an object with choose(positions, rng), "
             "or a function wrapped in c4env.as_player."
@@ -94,9 +102,9 @@ def make_players(specs: Iterable[str | Player], board: Board | str | None = None
     players = list(specs)
     for index, spec in enumerate(players):
         if board is None and not (isinstance(spec, str) and Spec.parse(spec).kind != "path"):
-            players[index] = make_player(spec)
-            own = getattr(players[index], "board", None)
-            board = own if isinstance(own, Board) else None
+            player = players[index] = make_player(spec)
+            if isinstance(player, BoardBound) and isinstance(player.board, Board):
+                board = player.board
     board = Board.parse(STANDARD if board is None else board)
     return board, [make_player(spec, board) for spec in players]
 
@@ -105,12 +113,7 @@ def player_name(spec: str | Player) -> str:
     """What a report calls a player."""
     if isinstance(spec, str | os.PathLike):
         return os.fspath(spec).strip()
-    return getattr(spec, "name", type(spec).__name__)
-
-
-@cache
-def registered(group: str) -> dict[str, EntryPoint]:
-    return {entry.name.lower(): entry for entry in entry_points(group=group)}
+    return spec.name if isinstance(spec, Named) else type(spec).__name__
 
 
 def _parse_options(text: str, spec: str) -> dict[str, Any]:
@@ -134,30 +137,28 @@ def _typed(text: str) -> int | float | str:
     return text
 
 
-def _call(factory: Callable[..., Player], arguments: list[Any], options: dict[str, Any]) -> Player:
-    """Call a factory, whose remaining parameters are the options that a spec may give."""
-    parameters = list(inspect.signature(factory).parameters.values())[len(arguments) :]
-    names = [parameter.name for parameter in parameters]
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        for key in options:
-            if key not in names:
-                raise InputError(f"there is no option {shown(key)}. {suggestion(key, [*names, 'noise'])}")
-    return factory(*arguments, **options)
+def call_with_options(
+    factory: Callable[..., Player], arguments: list[Any], options: dict[str, Any], also: Iterable[str] = ()
+) -> Player:
+    """Call a factory, whose remaining parameters are the options that a spec may give, beside those in `also`."""
+    check_keywords(factory, len(arguments), options, also=("noise", *also))
+    player = factory(*arguments, **options)
+    if not isinstance(player, Player):
+        raise InputError(f"its factory gave {shown(player)}, which has no choose(positions, rng).")
+    return player
 
 
 def _import_player(target: str) -> Player:
     module, _, attribute = target.rpartition(".")
     if not all(part.isidentifier() for part in target.split(".")) or not module:
         raise InputError("write py:module.attribute, such as py:my_bot.player.")
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
     try:
-        found = getattr(importlib.import_module(module), attribute)
+        found = getattr(import_nearby(module), attribute)
         if isinstance(found, type):
             found = found()
     except Exception as error:
         raise InputError(f"loading it failed with {type(error).__name__}: {error}") from error
-    if hasattr(found, "choose"):
+    if isinstance(found, Player):
         return found
     if not callable(found):
         raise InputError("it must be an object with choose(positions, rng), or a function of observations and masks.")

@@ -4,6 +4,7 @@ from c4env.bitboard import (
     STANDARD_CODE,
     Bits,
     Shape,
+    after_move,
     column_of,
     has_line,
     landing_cell,
@@ -32,7 +33,8 @@ REFUSED = -9
 def _drop(state: Array, moves: Array, i: int, column: int, cell: Bits, shape: Shape) -> None:
     own, occupied, plies = state[i, OWN], state[i, OCCUPIED], state[i, PLIES]
     moves[i, plies] = column
-    state[i, OWN], state[i, OCCUPIED], state[i, PLIES] = own ^ occupied, occupied | cell, plies + 1
+    state[i, OWN], state[i, OCCUPIED] = after_move(own, occupied, cell)
+    state[i, PLIES] = plies + 1
     if has_line(own | cell, shape):
         state[i, ENDING], state[i, WINNER] = PLAYED_OUT, 1 - 2 * (plies & 1)
     elif plies + 1 == shape.cells:
@@ -232,9 +234,10 @@ def step_one(
 
 @kernel
 def show_one(code: int, state: Array, opponent: int, observation: Array, mask: Array) -> None:
-    _show(0, 1, state, opponent, shape_of(code), observation[None], mask[None])
+    _show(0, 1, state, opponent, shape_of(code), observation[None, :], mask[None, :])
 
 
 @kernel
-def reward_of(state: Array, i: int, opponent: int) -> float:
-    return float(_reward(state, i, opponent))
+def ending_of(state: Array, i: int, opponent: int) -> tuple[float, bool]:
+    """The agent's reward for a finished game, and whether it was forfeited."""
+    return float(_reward(state, i, opponent)), state[i, ENDING] == FORFEITED

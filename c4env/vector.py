@@ -10,7 +10,6 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from c4env import turns
 from c4env.arena import Arena
 from c4env.board import Board
 from c4env.env import ConnectFourEnv, observation_space
@@ -45,14 +44,14 @@ class ConnectFourVectorEnv(VectorEnv):
     ) -> None:
         self.board = Board.parse(board)
         self.arena = Arena(num_envs, self.board, opponent, seat, opening_plies, illegal_move)
-        self.num_envs = len(self.arena.state)
+        self.num_envs = len(self.arena)
         self.render_mode = check_mode(render_mode)
         if not isinstance(autoreset_mode, AutoresetMode):
             autoreset_mode = _MODES[one_of("autoreset_mode", str(autoreset_mode).replace("_", ""), _MODES)]
         self.autoreset_mode = autoreset_mode
         self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
 
-    # The trainer makes an environment for every batch of games and reads no space, so these are built on demand.
+    # The spaces of a large batch take more memory than its games, so they are built on demand.
     @cached_property
     def single_observation_space(self) -> spaces.Space[Any]:  # type: ignore[override]
         return observation_space(self.board)
@@ -92,33 +91,21 @@ class ConnectFourVectorEnv(VectorEnv):
         if isinstance(seed, Sequence):
             seed = None if None in seed else int(np.random.SeedSequence(seed).generate_state(1)[0])
         super().reset(seed=seed)
-        if arena.rng is not self.np_random:
-            arena.seed(self.np_random)
-        with arena.all_or_nothing():
-            if options.get("moves") is not None:
-                arena.resume(which, options["moves"])
-            else:
-                arena.deal(which)
+        arena.seed(self.np_random)
+        arena.start(which, options.get("moves"))
         return self._view({})
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
         arena = self.arena
-        if arena.rng is None:
+        if not arena.is_seeded():
             raise ResetNeeded("No game is in progress. Call reset() first.")
-        rewards, info = np.zeros(self.num_envs, np.float32), {}
         with arena.all_or_nothing():
             idle = arena.finished()
             arena.play(actions)
             if self.autoreset_mode is AutoresetMode.NEXT_STEP:
                 arena.deal(idle.nonzero()[0])
             terminated = arena.finished()
-            ended = terminated > idle
-            which = ended.nonzero()[0]
-            if len(which):
-                info = self._settle(which, ended, rewards)
-                if self.autoreset_mode is AutoresetMode.SAME_STEP:
-                    info = self._as_final(which, ended, info)
-                    arena.deal(which)
+            rewards, info = self._settle(terminated > idle)
         observations, info = self._view(info)
         return observations, rewards, terminated, np.zeros(self.num_envs, np.bool_), info
 
@@ -135,18 +122,21 @@ class ConnectFourVectorEnv(VectorEnv):
             self.render()
         return observations, info
 
-    def _settle(self, which: Array, ended: Array, rewards: Array) -> Info:
-        """Write the rewards of the games that have just ended, and give their info."""
-        arena = self.arena
-        forfeits, moves = np.zeros(self.num_envs, np.bool_), np.full_like(arena.moves, -1)
-        turns.settle(arena.state, arena.moves, which, arena.replies, rewards, forfeits, moves)
-        return {"moves": moves, "_moves": ended, "illegal_move": forfeits, "_illegal_move": ended.copy()}
-
-    def _as_final(self, which: Array, ended: Array, info: Info) -> Info:
-        """SAME_STEP's form. `final_obs` is one array: an object for each game would cost a third of the step."""
-        arena, board = self.arena, self.board
-        final = np.zeros((self.num_envs, board.rows, board.columns, 2), np.int8)
-        masks = np.zeros((self.num_envs, board.columns), np.int8)
-        turns.show_some(board.code, arena.state, which, arena.replies, final, masks)
+    def _settle(self, ended: Array) -> tuple[Array, Info]:
+        """The rewards and the info of the games that have just ended. With SAME_STEP, new games take their place."""
+        which = ended.nonzero()[0]
+        if not len(which):
+            return np.zeros(self.num_envs, np.float32), {}
+        rewards, forfeits, moves = self.arena.endings(which)
+        info = {"moves": moves, "_moves": ended, "illegal_move": forfeits, "_illegal_move": ended.copy()}
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
+            return rewards, info
+        final, masks = self.arena.view_some(which)  # one array: an object for each game would cost a third of the step
+        self.arena.deal(which)
         info |= {"action_mask": masks, "_action_mask": ended.copy()}
-        return {"final_obs": final, "_final_obs": ended.copy(), "final_info": info, "_final_info": ended.copy()}
+        return rewards, {
+            "final_obs": final,
+            "_final_obs": ended.copy(),
+            "final_info": info,
+            "_final_info": ended.copy(),
+        }

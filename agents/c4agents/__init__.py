@@ -4,20 +4,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from c4agents.learner import Learner, LearnerSettings
+    from c4agents.bots.scoring import sensible_columns
+    from c4agents.learner import Learner, LearnerSettings, register_learner
+    from c4agents.learners.features import feature_planes, mirror
+    from c4agents.learners.neural.settings import register_network
+    from c4agents.learners.returns import lambda_returns
     from c4agents.solver.book_builder import build_book
     from c4agents.solver.search import FULL, UNKNOWN
     from c4agents.solver.solver import Solver
 
-__all__ = ["FULL", "UNKNOWN", "Learner", "LearnerSettings", "Solver", "build_book"]
+__all__ = [
+    "FULL",
+    "UNKNOWN",
+    "Learner",
+    "LearnerSettings",
+    "Solver",
+    "build_book",
+    "feature_planes",
+    "lambda_returns",
+    "mirror",
+    "register_learner",
+    "register_network",
+    "sensible_columns",
+]
 
 _HOMES = {
     "FULL": "solver.search",
     "UNKNOWN": "solver.search",
-    "Solver": "solver.solver",
-    "build_book": "solver.book_builder",
     "Learner": "learner",
     "LearnerSettings": "learner",
+    "Solver": "solver.solver",
+    "build_book": "solver.book_builder",
+    "feature_planes": "learners.features",
+    "lambda_returns": "learners.returns",
+    "mirror": "learners.features",
+    "register_learner": "learner",
+    "register_network": "learners.neural.settings",
+    "sensible_columns": "bots.scoring",
 }
 
 

@@ -8,14 +8,15 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from c4agents.learner import Learner, LearnerSettings, learner_settings
+from c4agents.learner import Learner, LearnerSettings, learner_settings, restore
 from c4agents.settings import Settings
 from c4agents.storage import DamagedFileError, read_archive, write_archive
 from c4env.board import Board
 from c4env.errors import InputError
 from c4env.kernels import Array
+from c4env.registry import made_with
 
-FORMAT, VERSION = "c4env checkpoint", 1
+FORMAT, VERSION = "c4env checkpoint", 2
 FOLDER = "checkpoints"
 _log = logging.getLogger("c4env")
 
@@ -30,6 +31,7 @@ class Header(Settings):
     games: int
     learner: AnyLearnerSettings
     depth: int | None = None  # the search that it plays with when a spec names none
+    imports: list[str] = Field(default_factory=list)  # named in messages, and never imported
     trainer: dict[str, Any] = Field(default_factory=dict)  # where its run stood; not needed to play
 
 
@@ -51,7 +53,8 @@ class Checkpoint:
         for full_name, array in arrays.items():
             group, _, name = full_name.partition("/")
             groups.setdefault(group, {})[name] = array
-        return cls(Header.read(header, str(path)), groups.pop("learner", {}), list(groups.values()))
+        with made_with(listed_imports(header)):
+            return cls(Header.read(header, str(path)), groups.pop("learner", {}), list(groups.values()))
 
     def check_board(self, board: Board | None) -> Board:
         own = Board.parse(self.header.board)
@@ -60,16 +63,16 @@ class Checkpoint:
         return own
 
     def learner(self) -> Learner:
-        learner = self.header.learner.build(Board.parse(self.header.board), self.header.seed)
+        with made_with(self.header.imports):
+            learner = self.header.learner.build(Board.parse(self.header.board), self.header.seed)
         restore(learner, self.state)
         return learner
 
 
-def restore(learner: Learner, state: Mapping[str, Array]) -> None:
-    try:
-        learner.load_state(state)
-    except (KeyError, ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"the checkpoint's arrays don't fit the learner's settings ({error}).") from error
+def listed_imports(stored: Mapping[str, Any]) -> list[str]:
+    """The user's modules that a stored header says it was made with."""
+    names = stored.get("imports")
+    return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
 
 
 def numbered_path(run: Path, games: int) -> Path:

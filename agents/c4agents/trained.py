@@ -1,32 +1,33 @@
 """Trained agents as players: checkpoints, run folders and the champion."""
 
 from pathlib import Path
+from typing import Any
 
 from c4agents.checkpoint import open_checkpoint
+from c4agents.passed_in import settings_for
 from c4env.board import Board
-from c4env.errors import InputError, one_of
-from c4env.player import Player
+from c4env.errors import one_of
+from c4env.player import BoardBound, Player
+from c4env.registry import made_with
+from c4env.specs import call_with_options
 
 CHAMPION = Path(__file__).parent / "data" / "champion.npz"
 
 
-def load_agent(path: Path, board: Board | None, depth: int | None = None, untrained: str = "no") -> Player:
-    """With `untrained=yes`, the same agent as it was before its first game."""
-    _, checkpoint = open_checkpoint(path)
-    board = checkpoint.check_board(board)
-    fresh = one_of("untrained", untrained, ("yes", "no")) == "yes"
-    learner = checkpoint.header.learner.build(board, checkpoint.header.seed) if fresh else checkpoint.learner()
-    depth = checkpoint.header.depth if depth is None else depth
-    if depth is None:
-        player = learner.player()
-    elif hasattr(learner, "searcher"):
-        player = learner.searcher(depth)
-    else:
-        raise InputError(f"a {checkpoint.header.learner.kind} agent has no values to search on. Leave depth out.")
-    if not hasattr(player, "board"):  # commands take the board from the agent, whoever wrote its learner
+def load_agent(path: Path, board: Board | None, /, untrained: str = "no", **options: Any) -> Player:
+    """With `untrained=yes`, the same agent as it was before its first game. Its learner decides on other `options`."""
+    file, checkpoint = open_checkpoint(path)
+    header, board = checkpoint.header, checkpoint.check_board(board)
+    state = None if one_of("untrained", untrained, ("yes", "no")) == "yes" else checkpoint.state
+    if header.depth is not None:
+        options = {"depth": header.depth} | options
+    with made_with(header.imports):
+        build = settings_for(file, header.learner).build_player
+        player = call_with_options(build, [board, header.seed, state], options, also=("untrained",))
+    if not isinstance(player, BoardBound):  # commands take the board from the agent, whoever wrote its learner
         object.__setattr__(player, "board", board)
     return player
 
 
-def champion(board: Board, depth: int | None = None, untrained: str = "no") -> Player:
-    return load_agent(CHAMPION, board, depth, untrained)
+def champion(board: Board, /, **options: Any) -> Player:
+    return load_agent(CHAMPION, board, **options)

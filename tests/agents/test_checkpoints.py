@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from c4agents.checkpoint import numbered
+from c4agents.checkpoint import VERSION, numbered
 from c4agents.storage import read_archive, write_archive
 from c4env import InputError, Positions, make_player
 from c4train import train
@@ -18,7 +18,7 @@ def file():
 
 
 def rewrite(path, **changes):
-    header, arrays = read_archive(path, "c4env checkpoint", 1)
+    header, arrays = read_archive(path, "c4env checkpoint", VERSION)
     write_archive(path, header | changes, arrays)
 
 
@@ -31,7 +31,7 @@ def test_a_checkpoint_plays_without_its_run_and_knows_its_board(file):
 
 
 def test_a_newer_format_is_refused(file):
-    rewrite(file, version=2)
+    rewrite(file, version=VERSION + 1)
     with pytest.raises(InputError, match="newer c4env"):
         make_player("run")
 
@@ -52,7 +52,7 @@ class Trap:
 
 def test_loading_never_runs_code(file):
     Path("trap.py").write_text("open('ran', 'w')")
-    header = json.dumps(read_archive(file, "c4env checkpoint", 1)[0]).encode()
+    header = json.dumps(read_archive(file, "c4env checkpoint", VERSION)[0]).encode()
     np.savez("pickled.npz", header=np.frombuffer(header, np.uint8), **{"arrays/learner/records": np.array([Trap()])})
     rewrite(file, learner={"kind": "sequence", "guide": "py:trap.x"})
     for path in ("pickled.npz", file):

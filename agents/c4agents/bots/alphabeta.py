@@ -6,6 +6,7 @@ from c4agents.bots.scoring import score_columns
 from c4env.bitboard import (
     Bits,
     Shape,
+    after_move,
     central_column,
     column_cells,
     landing_cell,
@@ -92,7 +93,8 @@ def _quiet_value(own: Bits, occupied: Bits, ply: int, quiescence: int, runs: Run
             return -sign * (_WIN - (ahead + 2) * _UNIT)
         if not blocks:
             break
-        own, occupied, sign = own ^ occupied, occupied | blocks, -sign
+        own, occupied = after_move(own, occupied, blocks)
+        sign = -sign
     return sign * (_material(own, own ^ occupied, runs, shape) - _material(own ^ occupied, own, runs, shape))
 
 
@@ -115,7 +117,7 @@ def _value(
         cell = moves & column_cells(central_column(rank, shape), shape)
         if not cell:
             continue
-        theirs, after = own ^ occupied, occupied | cell
+        theirs, after = after_move(own, occupied, cell)
         if ply + 1 == depth:
             best = max(best, -_quiet_value(theirs, after, depth, quiescence, runs, shape))
         else:
@@ -145,7 +147,6 @@ def _score(
                 scores[i, column] = _WIN - _UNIT
             elif cell and (exact or not wins):
                 beta = -lowest if exact else 1 - best
-                value = -_value(
-                    own ^ occupied, occupied | cell, ply, depth, lowest, beta, quiescence, runs, shape, halt
-                )
+                theirs, after = after_move(own, occupied, cell)
+                value = -_value(theirs, after, ply, depth, lowest, beta, quiescence, runs, shape, halt)
                 scores[i, column], best = value, max(best, value)

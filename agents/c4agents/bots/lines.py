@@ -7,7 +7,7 @@ import numpy as np
 
 from c4agents.bots.scoring import WIN, score_columns
 from c4agents.bots.tactical import WINS, Tactical
-from c4env.bitboard import Bits, Shape, landing_cell, playable_cells, shape_of, winning_moves
+from c4env.bitboard import Bits, Shape, after_move, landing_cell, playable_cells, shape_of, winning_moves
 from c4env.board import Board
 from c4env.errors import number, one_of, whole_number
 from c4env.kernels import Array, inline, kernel
@@ -98,7 +98,7 @@ def _move_score(
     halt: Array,
 ) -> float:  # fmt: skip
     """The score of a move that doesn't win at once."""
-    theirs, after = own ^ occupied, occupied | cell
+    theirs, after = after_move(own, occupied, cell)
     base = _base_score(own, theirs, cell, shape, lines, weights)
     if depth == 1 or after == shape.all_cells or halt[0]:
         return base

@@ -1,1 +1,1 @@
-"""The learners. Each has a settings class that builds it."""
+"""The learners, each in a folder with a settings class that builds it. What they share lies beside them."""

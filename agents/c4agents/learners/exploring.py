@@ -5,46 +5,47 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from c4agents.learners.returns import ESTIMATE, EXPLORED
-from c4env.bitboard import column_cells, column_of, pick_cell, sensible_moves, shape_of
+from c4agents.learners.masks import Mask, is_sensible
+from c4env.bitboard import column_cells, column_of, pick_cell, playable_cells, sensible_moves, shape_of
 from c4env.kernels import Array, kernel
 from c4env.player import best_columns
 from c4env.positions import Positions
 
-SCORES = 2  # the notes from here on are the columns' scores, if `note_size` has room for them
-
 
 @dataclass(frozen=True)
 class Explorer:
-    """Plays the best of `rank(positions)`, and a random sensible move an `exploration` share of the time."""
+    """Plays the best of `rank(positions)`, and an `exploration` share of the time any move that `mask` allows."""
 
     rank: Callable[[Positions], Array]
     exploration: float
-    note_size: int = SCORES
+    mask: Mask = "sensible"
+    keeps_scores: bool = False  # also note each column's score
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return self.think(positions, rng)[0]
+        return self.choose_with_notes(positions, rng)[0]
 
-    def think(self, positions: Positions, rng: np.random.Generator) -> tuple[Array, Array]:
+    def choose_with_notes(self, positions: Positions, rng: np.random.Generator) -> tuple[Array, dict[str, Array]]:
         scores = self.rank(positions)
-        columns = best_columns(scores, rng)
-        notes = np.empty((len(positions), self.note_size), np.float32)
-        _explore(
-            positions.board.code, positions.bits, scores, rng.random(len(positions)), self.exploration, columns, notes
-        )
-        return columns, notes
+        columns, draws = best_columns(scores, rng), rng.random(len(positions))
+        estimates, explored = np.empty((2, len(positions)), np.float32)
+        code, sensible = positions.board.code, is_sensible(self.mask)
+        _explore(code, positions.bits, scores, draws, self.exploration, sensible, columns, estimates, explored)
+        notes = {"estimate": estimates, "explored": explored}
+        return columns, notes | {"scores": scores} if self.keeps_scores else notes
 
 
 @kernel
-def _explore(code: int, bits: Array, scores: Array, draws: Array, share: float, columns: Array, notes: Array) -> None:
+def _explore(
+    code: int, bits: Array, scores: Array, draws: Array, share: float, sensible: bool,
+    columns: Array, estimates: Array, explored: Array,
+) -> None:  # fmt: skip
+    """A forced move gets no estimate, since `rank` need not have valued it."""
     shape = shape_of(code)
     for i in range(len(bits)):
-        best = scores[i, columns[i]]
-        moves = sensible_moves(bits[i, 0], bits[i, 1], shape)
+        own, occupied, best = bits[i, 0], bits[i, 1], scores[i, columns[i]]
+        moves = sensible_moves(own, occupied, shape) if sensible else playable_cells(occupied, shape)
         if draws[i] < share:
             columns[i] = column_of(pick_cell(moves, draws[i] / share), shape)
-        forced = moves & ~column_cells(columns[i], shape) == 0
-        notes[i, ESTIMATE] = np.nan if forced else min(1.0, max(-1.0, best))
-        notes[i, EXPLORED] = scores[i, columns[i]] < best
-        for column in range(notes.shape[1] - SCORES):
-            notes[i, SCORES + column] = scores[i, column]
+        forced = (moves & ~column_cells(columns[i], shape)) == 0
+        estimates[i] = np.nan if forced else min(1.0, max(-1.0, best))
+        explored[i] = scores[i, columns[i]] < best

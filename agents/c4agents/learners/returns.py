@@ -1,67 +1,96 @@
 """Lambda-returns: how credit flows back from the end of a game, for the learners of values."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from c4env.bitboard import landing_cell, shape_of, winning_moves
+from c4agents.learners.masks import Mask, is_sensible
+from c4env.bitboard import shape_of, winning_moves
+from c4env.errors import number
 from c4env.games import Games
 from c4env.kernels import Array, kernel
 from c4env.positions import Positions
-
-# An explorer's first two notes on a move: its estimate of the position, and 1 if the move was an experiment.
-ESTIMATE, EXPLORED = 0, 1
 
 # Searches score a proven result beyond every learned value, and further out the sooner it comes.
 PROVEN = 2.0
 A_PLY = 0.01
 
 
-class Samples(NamedTuple):
-    """The positions after the opening in which the mover has no win in one. Values are the mover's."""
+@dataclass(frozen=True, eq=False)
+class Samples:
+    """Positions with what a value learner should make of them. Values are those of the side to move."""
 
     positions: Positions
+    columns: Array  # (n,) int64: the move that was played, or -1 in a finished game
     targets: Array  # (n,) float32: the lambda-return, which starts with the position's own estimate
     outcomes: Array  # (n,) float32: the lambda-return of the move that was played
-    places: Array  # (n,) int64: game * cells + ply
+    notes: Mapping[str, Array]  # (n, ...) float32 by name, with NaN where the agent noted nothing
 
-    def of(self, per_ply: Array) -> Array:
-        """Each sample's entry in an array of shape (games, cells, ...)."""
-        return per_ply.reshape(-1, *per_ply.shape[2:])[self.places]
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __getitem__(self, which: Array | slice) -> "Samples":
+        notes = {name: values[which] for name, values in self.notes.items()}
+        return Samples(self.positions[which], self.columns[which], self.targets[which], self.outcomes[which], notes)
 
 
-def lambda_returns(games: Games, trace: float) -> Samples:
-    """An experiment cuts the return: what follows it says nothing of best play. A ply with no notes passes it on."""
-    notes = games.notes if games.notes.shape[2] > EXPLORED else np.full((*games.moves.shape, 2), np.nan, np.float32)
-    size = games.moves.size
-    bits, values, places = np.empty((size, 2), np.int64), np.empty((2, size), np.float32), np.empty(size, np.int64)
-    n = _returns(games.board.code, games.moves, games.winners, games.openings, notes, trace, bits, values, places)
-    return Samples(Positions(games.board, bits[:n]), values[0, :n], values[1, :n], places[:n])
+def lambda_returns(games: Games, trace: float, mask: Mask = "sensible") -> Samples:
+    """The positions of both sides after the opening, with targets that blend later estimates with the result.
+
+    It reads two notes, if the explorer keeps them: `estimate`, its value of the position, and `explored`, 1 where the
+    move was an experiment. An experiment cuts the return, since what follows it says nothing of best play, and a move
+    with no estimate passes the return on.
+
+    A `sensible` agent is told of a win in one, so those positions are left out. A `legal` one has to learn what a win
+    looks like, so it gets them, and after all of them each game's last position.
+    """
+    moves, trace = games.transitions(both_sides=True), number("trace", trace, 0, 1)
+    notes = np.zeros((2, len(moves)), np.float32)
+    notes[0], notes[1] = moves.notes.get("estimate", np.nan), moves.notes.get("explored", 0)
+    targets, outcomes = np.empty((2, len(moves)), np.float32)
+    _flow_back(moves.games, moves.results, notes[0], notes[1], trace, targets, outcomes)
+    samples = Samples(moves.positions, moves.columns, targets, outcomes, moves.notes)
+    if is_sensible(mask):
+        rows = np.empty(len(moves), np.int64)
+        return samples[rows[: _without_a_win(games.board.code, moves.positions.bits, rows)]]
+    is_last = np.diff(moves.games, append=-1) != 0
+    return _with_ends(samples, moves.next_positions[is_last & ~games.forfeits[moves.games]])
+
+
+def _with_ends(samples: Samples, ends: Positions) -> Samples:
+    values = -np.abs(ends.winners()).astype(np.float32)  # a finished game is lost for the side to move, or drawn
+    return Samples(
+        Positions(ends.board, np.concatenate([samples.positions.bits, ends.bits])),
+        np.concatenate([samples.columns, np.full(len(ends), -1)]),
+        np.concatenate([samples.targets, values]),
+        np.concatenate([samples.outcomes, values]),
+        {
+            name: np.concatenate([note, np.full((len(ends), *note.shape[1:]), np.nan, np.float32)])
+            for name, note in samples.notes.items()
+        },
+    )
 
 
 @kernel
-def _returns(
-    code: int, moves: Array, winners: Array, openings: Array, notes: Array, trace: float,
-    bits: Array, values: Array, places: Array,
-) -> int:  # fmt: skip
+def _flow_back(
+    games: Array, results: Array, estimates: Array, explored: Array, trace: float, targets: Array, outcomes: Array
+) -> None:
+    target = 0.0
+    for i in range(len(games) - 1, -1, -1):
+        is_last = i + 1 == len(games) or games[i + 1] != games[i]
+        target = outcome = np.float64(results[i]) if is_last else -target
+        if not np.isnan(estimates[i]):
+            target = estimates[i] if explored[i] else estimates[i] + trace * (outcome - estimates[i])
+        targets[i], outcomes[i] = target, outcome
+
+
+@kernel
+def _without_a_win(code: int, bits: Array, rows: Array) -> int:
+    """List the positions in which the mover has no win in one. Returns their number."""
     shape = shape_of(code)
     count = 0
-    for game in range(len(moves)):
-        own = occupied = length = 0
-        while length < shape.cells and moves[game, length] >= 0:
-            if length >= openings[game] and not winning_moves(own, occupied, shape):
-                bits[count, 0], bits[count, 1], places[count] = own, occupied, game * shape.cells + length
-                count += 1
-            own, occupied = own ^ occupied, occupied | landing_cell(occupied, moves[game, length], shape)
-            length += 1
-        target = float(winners[game] * (1 - 2 * (length & 1)))
-        sample = count - 1
-        for ply in range(length - 1, openings[game] - 1, -1):
-            target = outcome = -target
-            estimate = notes[game, ply, ESTIMATE]
-            if not np.isnan(estimate):
-                target = estimate if notes[game, ply, EXPLORED] else estimate + trace * (outcome - estimate)
-            if sample >= 0 and places[sample] == game * shape.cells + ply:
-                values[0, sample], values[1, sample] = target, outcome
-                sample -= 1
+    for i in range(len(bits)):
+        rows[count] = i
+        count += winning_moves(bits[i, 0], bits[i, 1], shape) == 0
     return count

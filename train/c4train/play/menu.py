@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from c4agents.learners.sequence import SequencePlayer
+from c4agents.learners.sequence.player import SequencePlayer
 from c4env.board import STANDARD, Board
 from c4env.errors import InputError
 from c4env.player import Player

@@ -10,7 +10,7 @@ import numpy as np
 from c4agents.bots.alphabeta import AlphaBeta
 from c4agents.bots.scoring import WIN
 from c4agents.checkpoint import Checkpoint, Header, open_checkpoint
-from c4agents.learners.sequence import SequenceLearner, SequenceSettings
+from c4agents.learners.sequence.learner import SequenceLearner, SequenceSettings
 from c4env.board import Board
 from c4env.errors import InputError
 from c4env.games import Games

@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from c4agents.checkpoint import Checkpoint, open_checkpoint, restore
-from c4agents.learner import UNREGISTERED, DivergedError, Learner, for_play
+from c4agents.checkpoint import Checkpoint, open_checkpoint
+from c4agents.learner import UNREGISTERED, DivergedError, Learner, for_play, restore
 from c4env.board import Board
 from c4env.errors import InputError
 from c4env.player import Player

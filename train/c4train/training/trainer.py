@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from c4agents.checkpoint import Checkpoint, Header, restore
-from c4agents.learner import DivergedError, Learner, for_play
+from c4agents.checkpoint import Checkpoint, Header
+from c4agents.learner import DivergedError, Learner, Paced, for_play, restore
 from c4env.arena import check_opening_plies, random_openings
 from c4env.board import Board
 from c4env.games import Games
@@ -59,6 +59,8 @@ class Trainer:
         openings, seats = self._openings(count, rng), (progress.games + np.arange(count)) % 2
         names, opponents, weights = zip(*self._mix(), strict=True)
         ends = np.cumsum(rng.multinomial(count, np.divide(weights, sum(weights)))).tolist()
+        if isinstance(self.learner, Paced):
+            self.learner.follow_budget(progress.games / config.games)
         explorer = self.learner.explorer()
         return [
             (name, play_games(explorer, opponent, self.board, openings[start:end], seats[start:end], rng))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from c4agents.learners.returns import A_PLY, PROVEN
-from c4env.bitboard import column_of, playable_cells, safe_moves, shape_of, winning_moves
+from c4env.bitboard import after_move, column_of, playable_cells, safe_moves, shape_of, winning_moves
 from c4env.kernels import Array, kernel
 from c4env.machine import count_bits
 from c4env.positions import Positions
@@ -23,13 +23,26 @@ def search_scores(positions: Positions, depth: int, evaluate: Evaluate, skip_obv
     scores = np.full((len(positions), board.columns), -np.inf)
     children, places = np.empty((scores.size, 2), np.int64), np.empty(scores.size, np.int64)
     count = _expand(board.code, positions.bits, skip_obvious, scores, children, places)
-    if count:
-        keys = children[:count, 0] + children[:count, 1]
-        _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
-        distinct = Positions(board, children[firsts])
-        parts = [_values(distinct[i : i + _AT_ONCE], depth - 1, evaluate) for i in range(0, len(distinct), _AT_ONCE)]
-        scores.reshape(-1)[places[:count]] = -np.concatenate(parts)[copies]
+    _score_children(scores, Positions(board, children[:count]), places[:count], depth, evaluate)
     return scores
+
+
+def unaided_scores(positions: Positions, evaluate: Evaluate) -> Array:
+    """One ply with no help from the rules: even a move that ends the game gets only its learned value."""
+    masks = positions.masks()
+    scores, (parents, columns) = np.full(masks.shape, -np.inf), np.nonzero(masks)
+    _score_children(scores, positions[parents].play(columns), np.flatnonzero(masks), 1, evaluate)
+    return scores
+
+
+def _score_children(scores: Array, children: Positions, places: Array, depth: int, evaluate: Evaluate) -> None:
+    """Fill in the moves at the flat `places` of `scores`. A position that several of them reach is searched once."""
+    if len(children):
+        keys = children.bits[:, 0] + children.bits[:, 1]
+        _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
+        distinct = children[firsts]
+        parts = [_values(distinct[i : i + _AT_ONCE], depth - 1, evaluate) for i in range(0, len(distinct), _AT_ONCE)]
+        scores.reshape(-1)[places] = -np.concatenate(parts)[copies]
 
 
 def _values(positions: Positions, depth: int, evaluate: Evaluate) -> Array:
@@ -61,7 +74,7 @@ def _expand(code: int, bits: Array, skip_obvious: bool, scores: Array, children:
             elif plies + 1 == shape.cells or (skip_obvious and (wins != 0 or cell == safe)):
                 scores[i, column] = 0.0
             else:
-                children[count, 0], children[count, 1] = own ^ occupied, occupied | cell
+                children[count, 0], children[count, 1] = after_move(own, occupied, cell)
                 places[count] = i * shape.columns + column
                 count += 1
     return count
@@ -77,4 +90,5 @@ def _play_forced(code: int, bits: Array, signs: Array) -> None:
             safe = safe_moves(own, occupied, shape)
             if count_bits(safe) != 1 or occupied | safe == shape.all_cells:
                 break
-            bits[i, 0], bits[i, 1], signs[i] = own ^ occupied, occupied | safe, -signs[i]
+            bits[i, 0], bits[i, 1] = after_move(own, occupied, safe)
+            signs[i] = -signs[i]

@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from c4agents.learner import TRAINING, LearnerSettings, annealed
+from c4agents.learner import TRAINING, LearnerSettings, State, reading_state
 from c4agents.learners.exploring import Explorer
-from c4agents.learners.ntuple_search import NTuplePlayer
-from c4agents.learners.pattern_shapes import draw_lines, draw_walks
-from c4agents.learners.patterns import UNIT, Network, index_patterns, locate
+from c4agents.learners.ntuple.patterns import UNIT, Network, index_patterns, locate
+from c4agents.learners.ntuple.search import NTuplePlayer
+from c4agents.learners.ntuple.shapes import draw_lines, draw_walks
 from c4agents.learners.returns import lambda_returns
-from c4agents.settings import GameCount, Real, Share, Whole, lower_case
+from c4agents.learners.schedule import AnnealGames, Schedule
+from c4agents.settings import Real, Share, Whole, lower_case
 from c4env.board import Board
 from c4env.errors import InputError
 from c4env.games import Games
@@ -28,24 +29,26 @@ class NTupleSettings(LearnerSettings):
     cells: Annotated[Whole, Field(ge=1, le=16)] = 9
     shape: Annotated[Literal["walks", "lines"], BeforeValidator(lower_case)] = "walks"
     step: Annotated[Real, Field(gt=0, le=2)] = 0.8
-    anneal_games: GameCount = 10_000_000
+    anneal_games: AnnealGames = 10_000_000
     trace: Share = 0.7
     exploration: Share = 0.07
 
     def build(self, board: Board, seed: int) -> "NTupleLearner":
         return NTupleLearner(self, board, seed)
 
+    def build_player(self, board: Board, seed: int, state: State | None, depth: int | None = None) -> Player:
+        if state is None:
+            _, network = _untrained_network(self, board, seed)
+        else:
+            with reading_state():
+                network = _stored_network(self, board, state)
+        return NTuplePlayer(board, network, 1 if depth is None else depth)
+
 
 class NTupleLearner:
     def __init__(self, settings: NTupleSettings, board: Board, seed: int) -> None:
-        self.settings, self.board, self.games = settings, board, 0
-        draw = draw_lines if settings.shape == "lines" else draw_walks
-        self.patterns = draw(board, settings.patterns, settings.cells, np.random.default_rng(seed))
-        try:
-            origins, steps, size = index_patterns(board, self.patterns)
-        except ValueError as error:
-            raise InputError(f"learner: {error}. Use fewer patterns or cells.") from error
-        self.network = Network(origins, steps, np.zeros((2, size), np.int32))
+        self.settings, self.board, self.schedule = settings, board, Schedule(settings.anneal_games)
+        self.patterns, self.network = _untrained_network(settings, board, seed)
 
     def explorer(self) -> Player:
         return Explorer(NTuplePlayer(self.board, self.network).rank, self.settings.exploration)
@@ -56,29 +59,49 @@ class NTupleLearner:
     def searcher(self, depth: int) -> Player:
         return NTuplePlayer(self.board, self.network._replace(weights=self.network.weights.copy()), depth)
 
+    def follow_budget(self, spent: float) -> None:
+        self.schedule.spent = spent
+
     def learn(self, games: Games) -> Mapping[str, float]:
         samples = lambda_returns(games, self.settings.trace)
-        step = self.settings.step * annealed(self.games, self.settings.anneal_games)
+        step = self.settings.step * self.schedule.scale()
         places, errors = np.empty((2, len(self.network.origins)), np.uint32), np.zeros(2)
         # Each side to move has its own weights, so two threads fit them without meeting.
         split(_fit, 2, 1, self.network, samples.positions.bits, samples.targets, step, places, errors)
-        self.games += len(games)
+        self.schedule.games += len(games)
         return {"value_loss": errors.sum() / max(1, len(samples.targets)), "step": step}
 
-    def state(self) -> Mapping[str, Array]:
-        return {"patterns": self.patterns, "weights": self.network.weights, f"{TRAINING}games": np.array(self.games)}
+    def state(self) -> State:
+        games = np.array(self.schedule.games)
+        return {"patterns": self.patterns, "weights": self.network.weights, f"{TRAINING}games": games}
 
-    def load_state(self, state: Mapping[str, Array]) -> None:
-        """The weights may be stored small, as multiples of `state["scale"]`."""
-        origins, steps, size = index_patterns(self.board, state["patterns"])
-        if state["weights"].shape != (2, size) or len(state["patterns"]) != self.settings.patterns:
-            raise ValueError(f"expected {self.settings.patterns} patterns and their weights")
-        if state["patterns"][..., 1].sum(axis=1).max() != self.patterns[..., 1].sum(axis=1).max():
-            raise ValueError(f"expected patterns of {self.settings.cells} cells")
-        weights = state["weights"].astype(np.int32, order="C")
-        weights *= int(state.get("scale", 1))
-        self.patterns, self.network = state["patterns"], Network(origins, steps, weights)
-        self.games = int(state.get(f"{TRAINING}games", 0))
+    def load_state(self, state: State) -> None:
+        self.patterns, self.network = state["patterns"], _stored_network(self.settings, self.board, state)
+        self.schedule.games = int(state.get(f"{TRAINING}games", 0))
+
+
+def _untrained_network(settings: NTupleSettings, board: Board, seed: int) -> tuple[Array, Network]:
+    """The seed's patterns, and their network."""
+    draw = draw_lines if settings.shape == "lines" else draw_walks
+    patterns = draw(board, settings.patterns, settings.cells, np.random.default_rng(seed))
+    try:
+        origins, steps, size = index_patterns(board, patterns)
+    except ValueError as error:
+        raise InputError(f"learner: {error}. Use fewer patterns or cells.") from error
+    return patterns, Network(origins, steps, np.zeros((2, size), np.int32))
+
+
+def _stored_network(settings: NTupleSettings, board: Board, state: State) -> Network:
+    """The weights may be stored small, as multiples of `state["scale"]`."""
+    origins, steps, size = index_patterns(board, state["patterns"])
+    if state["weights"].shape != (2, size) or len(state["patterns"]) != settings.patterns:
+        raise ValueError(f"expected {settings.patterns} patterns and their weights")
+    largest = state["patterns"][..., 1].sum(axis=1).max()
+    if settings.patterns > 1 and largest != min(settings.cells, board.cells):  # a lone walk keeps to the low rows
+        raise ValueError(f"expected patterns of {settings.cells} cells")
+    weights = state["weights"].astype(np.int32, order="C")
+    weights *= int(state.get("scale", 1))
+    return Network(origins, steps, weights)
 
 
 @kernel

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from c4agents.bots.scoring import score_columns
-from c4agents.learners.patterns import UNIT, Network, locate, sum_after
+from c4agents.learners.ntuple.patterns import UNIT, Network, locate, sum_after
 from c4agents.learners.returns import A_PLY, PROVEN
 from c4env.bitboard import (
     Bits,
     Shape,
+    after_move,
     central_column,
     column_cells,
     landing_cell,
@@ -111,7 +112,7 @@ def _value(
     if occupied == shape.all_cells or scratch.halt[0]:
         return 0
     places = scratch.places
-    plies, theirs = count_bits(occupied), own ^ occupied
+    plies = count_bits(occupied)
     moves = safe_moves(own, occupied, shape)
     if not moves:
         return plies + 2 - _WIN
@@ -122,7 +123,8 @@ def _value(
         return soonest_loss
     if moves & (moves - 1) == 0:
         _descend(network, places, plies, moves)
-        return -_value(theirs, occupied | moves, depth, -beta, -alpha, shape, network, scratch)
+        theirs, after = after_move(own, occupied, moves)
+        return -_value(theirs, after, depth, -beta, -alpha, shape, network, scratch)
 
     best = -_INFINITY
     if depth == 1:
@@ -159,7 +161,8 @@ def _value(
     for tried in range(count_bits(moves)):
         cell = moves & column_cells(_take_best(ranks), shape)
         _descend(network, places, plies, cell)
-        floor, after = max(alpha, best), occupied | cell
+        theirs, after = after_move(own, occupied, cell)
+        floor = max(alpha, best)
         ceiling = floor + 1 if tried and depth > 2 else beta
         value = -_value(theirs, after, depth - 1, -ceiling, -floor, shape, network, scratch)
         if ceiling <= value < beta:
@@ -210,7 +213,8 @@ def _score(
                 value = _bare_value(network, places, plies, cell, shape)
             else:
                 _descend(network, places, plies, cell)
-                theirs, after, beta = own ^ occupied, occupied | cell, -lowest if exact else 1 - best
+                theirs, after = after_move(own, occupied, cell)
+                beta = -lowest if exact else 1 - best
                 value = -_value(theirs, after, depth - 1, lowest, beta, shape, network, scratch)
                 if value <= -beta:  # only a bound, which a saturated tanh could round up to the best
                     value = -_WIN

@@ -1,0 +1,132 @@
+"""A model is an encoder and a plain `nn.Module` on a device: positions go in, and a policy and values come out."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from c4agents.learner import TRAINING, DivergedError, State
+from c4agents.learners.features import mirror
+from c4agents.learners.neural.devices import CPU, on_threads, seeded
+from c4agents.learners.neural.encoder import Encoder
+from c4agents.learners.neural.settings import BUILT_IN, NETWORKS, NeuralSettings
+from c4env.board import Board
+from c4env.errors import InputError, described, shown
+from c4env.kernels import Array
+from c4env.positions import Positions
+from c4env.registry import check_keywords
+
+_MASKED = -1e9
+_TRIAL_SIZE = 11  # more than any board's columns, so that outputs with their axes swapped don't pass
+
+
+@dataclass(frozen=True)
+class Model:
+    """The network is in evaluation mode, except while a learner descends."""
+
+    encoder: Encoder
+    network: nn.Module
+    device: torch.device
+    threads: int
+
+    @classmethod
+    def untrained(cls, settings: NeuralSettings, board: Board, seed: int, device: torch.device) -> "Model":
+        """The seed gives the same weights on every device."""
+        encoder = Encoder(board, settings.inputs, settings.mask, flat=settings.network == "mlp")
+        with seeded(seed), on_threads(settings.threads):
+            network = _checked_network(settings, encoder)
+        return cls(encoder, network.to(device), device, settings.threads)
+
+    def frozen(self) -> "Model":
+        return replace(self, network=copy.deepcopy(self.network))
+
+    def tensor(self, array: Array) -> Tensor:
+        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+
+    def trial_inputs(self) -> Tensor:
+        return _trial_inputs(self.encoder).to(self.device)
+
+    def judge(self, positions: Positions) -> tuple[Tensor, Tensor]:
+        """The policy's log-probabilities, over the allowed moves alone, and the value before its tanh."""
+        logits, values = self.network(self.tensor(self.encoder.features(positions)))
+        return logits.masked_fill(self.tensor(~self.encoder.allowed(positions)), _MASKED).log_softmax(dim=1), values
+
+    @torch.no_grad()
+    def policy(self, positions: Positions) -> tuple[Array, Array]:
+        """`judge` as arrays, with values from -1 to 1."""
+        with on_threads(self.threads):
+            log_chances, values = self.judge(positions)
+        return _finite(log_chances), np.tanh(_finite(values))
+
+    @torch.no_grad()
+    def values(self, positions: Positions) -> Array:
+        with on_threads(self.threads):
+            return np.tanh(_finite(self.network(self.tensor(self.encoder.features(positions)))[1]))
+
+    def symmetric_values(self, positions: Positions) -> Array:
+        """The mean over a position and its mirror image."""
+        return (self.values(positions) + self.values(mirror(positions))) / 2
+
+    def state(self) -> dict[str, Array]:
+        """The parameters, and the buffers such as batch norm's running means."""
+        return {name: tensor.cpu().numpy() for name, tensor in self.network.state_dict().items()}
+
+    def load_state(self, state: State) -> None:
+        weights = {name: torch.tensor(array) for name, array in state.items() if not name.startswith(TRAINING)}
+        stored, own = (
+            {name: tuple(w.shape) for name, w in each.items()} for each in (weights, self.network.state_dict())
+        )
+        for name in own | stored:
+            if stored.get(name) != own.get(name):
+                raise ValueError(
+                    f"'{name}' is {stored.get(name, 'missing')} in the checkpoint, and {own.get(name, 'missing')} in "
+                    "the network"
+                )
+        self.network.load_state_dict(weights)
+
+
+def _checked_network(settings: NeuralSettings, encoder: Encoder) -> nn.Module:
+    """The network on the CPU, once it has answered a trial batch in the right shapes."""
+    factory, board = NETWORKS.find(settings.network), encoder.board
+    sized: dict[str, Any] = {"width": settings.width, "blocks": settings.blocks}
+    options, inputs = sized if settings.network in BUILT_IN else settings.network_options, _trial_inputs(encoder)
+    try:
+        check_keywords(factory, 2, options)
+        network = factory(board, encoder.size(), **options)
+        if not isinstance(network, nn.Module):
+            raise InputError(f"it must be a torch.nn.Module, not {shown(network)}.")
+        with torch.no_grad():
+            for batch in (inputs, inputs[:1]):  # a bare squeeze() goes wrong only on a batch of one
+                _check_outputs(network.to(CPU).eval()(batch), len(batch), board)
+    except InputError as error:
+        raise InputError(f"The network '{settings.network}': {error}") from error
+    except Exception as error:
+        raise InputError(
+            f"The network '{settings.network}', built with (board, planes={encoder.size()}) and given inputs of shape "
+            f"{tuple(inputs.shape)}, failed with {described(error)}"
+        ) from error
+    return network
+
+
+def _trial_inputs(encoder: Encoder) -> Tensor:
+    return torch.from_numpy(encoder.features(Positions.from_moves(["1"] * _TRIAL_SIZE, encoder.board)))
+
+
+def _check_outputs(outputs: Any, count: int, board: Board) -> None:
+    parts = outputs if isinstance(outputs, tuple | list) else [outputs]
+    shapes = [tuple(part.shape) if isinstance(part, Tensor) else type(part).__name__ for part in parts]
+    if shapes != [(count, board.columns), (count,)]:
+        raise InputError(
+            f"forward must return logits of shape (n, {board.columns}) and values of shape (n,), but for n = {count} "
+            f"it gave {' and '.join(map(str, shapes))}."
+        )
+
+
+def _finite(tensor: Tensor) -> Array:
+    array = tensor.cpu().numpy().astype(np.float64)
+    if not np.isfinite(array).all():
+        raise DivergedError("the network's output is not finite")
+    return array

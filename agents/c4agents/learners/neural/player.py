@@ -1,0 +1,46 @@
+"""Plays by a network's policy, or by its values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from c4agents.learners.neural.model import Model
+from c4agents.learners.neural.search import MAX_DEPTH, search_scores, unaided_scores
+from c4env.board import Board
+from c4env.errors import whole_number
+from c4env.kernels import Array
+from c4env.player import best_columns, check_board
+from c4env.positions import Positions
+
+
+@dataclass(frozen=True)
+class NeuralPlayer:
+    """At depth 0 it plays the policy's likeliest move; otherwise it looks `depth` plies ahead, on the values."""
+
+    model: Model
+    depth: int
+    symmetric: bool = True  # a little stronger, at twice the cost
+
+    def __post_init__(self) -> None:
+        whole_number("A neural agent's depth", self.depth, 0, MAX_DEPTH)
+
+    @property
+    def board(self) -> Board:
+        return self.model.encoder.board
+
+    def scores(self, positions: Positions, skip_obvious: bool = False) -> Array:
+        check_board(self.board, positions)
+        if not len(positions):
+            return np.empty((0, self.board.columns))
+        if self.depth == 0:
+            return np.where(positions.masks(), np.exp(self.model.policy(positions)[0]), -np.inf)
+        evaluate = self.model.symmetric_values if self.symmetric else self.model.values
+        if self.depth == 1 and self.model.encoder.mask == "legal":
+            return unaided_scores(positions, evaluate)
+        return search_scores(positions, self.depth, evaluate, skip_obvious)
+
+    def rank(self, positions: Positions) -> Array:
+        return self.scores(positions, skip_obvious=True)
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        return best_columns(self.rank(positions), rng)

@@ -1,0 +1,1 @@
+"""The `ntuple` learner, which values a position by small patterns of cells."""

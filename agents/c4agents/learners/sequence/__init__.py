@@ -1,0 +1,1 @@
+"""The `sequence` learner, which records the games that it won and lost."""

@@ -1,0 +1,129 @@
+"""The `sequence` learner: it records the games that it won and lost, and leans towards the paths that won."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from c4agents.learner import LearnerSettings, State, reading_state
+from c4agents.learners.sequence.player import SequencePlayer
+from c4agents.learners.sequence.records import BYTES_A_RECORD, RECORD, Records, enter, expect, find
+from c4agents.settings import Real, Share, Whole
+from c4env.bitboard import after_move, landing_cell, shape_of, shared_key
+from c4env.board import Board
+from c4env.errors import InputError
+from c4env.games import Games
+from c4env.kernels import Array, kernel
+from c4env.machine import count_bits
+from c4env.player import Player, Scorer
+from c4env.specs import Spec
+
+
+class SequenceSettings(LearnerSettings):
+    kind: str = "sequence"
+    guide: str | None = None
+    bonus: Annotated[Real, Field(ge=0, le=1e6)] = 3.0
+    decay: Share = 0.7
+    temperature: Annotated[Real, Field(ge=1e-6, le=1e6)] = 1.0
+    memory_mb: Annotated[Whole, Field(ge=1, le=4096)] = 128
+
+    @field_validator("guide")
+    @classmethod
+    def _is_a_bot(cls, guide: str | None) -> str | None:
+        if guide is None or guide.strip().lower() == "none":
+            return None
+        spec = Spec.parse(guide)
+        if spec.kind != "name":
+            raise InputError(f"a guide is a bot, such as tactical or lines:depth=1, and '{guide}' is not one.")
+        return str(spec)
+
+    def build(self, board: Board, seed: int) -> "SequenceLearner":
+        return SequenceLearner(self, board)
+
+    def build_player(self, board: Board, seed: int, state: State | None, depth: int | None = None) -> SequencePlayer:
+        if depth is not None:
+            raise InputError("a sequence agent has no values to search on. Leave depth out.")
+        guide = Spec.parse(self.guide).build(board) if self.guide else None
+        if guide is not None and not isinstance(guide, Scorer):
+            raise InputError(f"The guide '{self.guide}' gives no scores, so it has no best columns. Use a bot.")
+        with reading_state():
+            return SequencePlayer(board, _records(self, state), guide, self.bonus)
+
+
+class SequenceLearner:
+    def __init__(self, settings: SequenceSettings, board: Board) -> None:
+        self.settings = settings
+        self._player = settings.build_player(board, 0, None)
+
+    def explorer(self) -> Player:
+        return replace(self._player, temperature=self.settings.temperature)
+
+    def live_player(self) -> SequencePlayer:
+        """`player` without the copy, so it changes as the learner does."""
+        return self._player
+
+    def player(self) -> SequencePlayer:
+        return replace(self._player, records=self._player.records.snapshot())
+
+    def learn(self, games: Games, emphasis: float = 1.0, counted: bool = True) -> Mapping[str, float]:
+        """`emphasis` scales the credit. Games that are not `counted` leave the won and lost counts as they are."""
+        records, board = self._player.records, games.board
+        at_once = min(len(games), records.limit // 4 // board.cells)  # games whose moves are sure to find room
+        for start in range(0, len(games), max(1, at_once)):
+            records.make_room(at_once * board.cells)
+            moves = games[start : start + at_once].transitions()
+            played = (moves.positions.bits, moves.columns, moves.games, moves.results)
+            credit = (self.settings.decay, emphasis, counted)
+            keys = np.empty(len(moves), np.int64)
+            records.count = _record(board.code, *played, *credit, records.index, records.rows, records.count, keys)
+        return {"positions": records.count, "table_full": records.count / records.limit}
+
+    def state(self) -> State:
+        return {"records": self._player.records.used()}
+
+    def load_state(self, state: State) -> None:
+        self._player = replace(self._player, records=_records(self.settings, state))
+
+
+def _records(settings: SequenceSettings, state: State | None) -> Records:
+    limit = settings.memory_mb * 2**20 // BYTES_A_RECORD
+    if state is None:
+        return Records(limit)
+    rows = state["records"]
+    if rows.dtype != RECORD or rows.ndim != 1 or len(rows) > limit:
+        raise ValueError(f"expected at most {limit:,} records, as memory_mb allows")
+    return Records(limit, rows)
+
+
+@kernel
+def _record(
+    code: int, bits: Array, columns: Array, games: Array, results: Array, decay: float, emphasis: float, counted: bool,
+    index: Array, rows: Array, count: int, keys: Array,
+) -> int:  # fmt: skip
+    """Add `result * decay ** k` for each of the learner's moves, k of its own moves from the end. Returns the count."""
+    shape = shape_of(code)
+    stop = 0
+    while stop < len(games):
+        start = stop
+        while stop < len(games) and games[stop] == games[start]:
+            own, occupied = bits[stop, 0], bits[stop, 1]
+            own, occupied = after_move(own, occupied, landing_cell(occupied, columns[stop], shape))
+            keys[stop] = shared_key(own, occupied, shape)
+            expect(index, keys[stop])
+            stop += 1
+        for seat in range(2):
+            credit = emphasis
+            for move in range(stop - 1, start - 1, -1):
+                if results[move] == 0 or (count_bits(bits[move, 1]) & 1) != seat:
+                    continue
+                row, place = find(index, rows, keys[move])
+                if row < 0:
+                    row, count = count, count + 1
+                    enter(index, rows, place, row, keys[move])
+                rows[row].weight += results[move] * credit
+                rows[row].won += counted and results[move] > 0
+                rows[row].lost += counted and results[move] < 0
+                credit *= decay
+    return count

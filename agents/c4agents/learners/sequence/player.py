@@ -1,0 +1,113 @@
+"""Plays by the `sequence` learner's records, with or without a guide."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from c4agents.bots.tactical import Tactical
+from c4agents.learners.sequence.records import Records, expect, find
+from c4env.bitboard import after_move, landing_cell, mirrored, position_key, shape_of
+from c4env.board import Board
+from c4env.kernels import Array, kernel
+from c4env.player import Scorer, best_columns, check_board
+from c4env.positions import Positions
+from c4env.threads import split
+
+_NEGLIGIBLE = -30.0  # a logit this far below the best is never drawn
+
+
+@dataclass(frozen=True)
+class SequencePlayer:
+    """Plays the highest `weight + bonus` or, given a temperature, samples from their softmax."""
+
+    board: Board
+    records: Records
+    guide: Scorer | None
+    bonus: float
+    temperature: float | None = None
+
+    def scores(self, positions: Positions) -> Array:
+        """`weight + bonus`. With a guide, a move that passes up a win or a block scores -inf."""
+        scores = self._read(positions, self.records.rows["weight"], -np.inf)
+        if self.guide is None:
+            return scores
+        tactics = Tactical(self.board).scores(positions)
+        advice = tactics if isinstance(self.guide, Tactical) else self.guide.scores(positions)
+        _follow_guide(scores, tactics, np.ascontiguousarray(advice, np.float64), self.bonus)
+        return scores
+
+    def details(self, positions: Positions) -> dict[str, Array]:
+        """How many won and lost games passed through each column."""
+        return {name: self._read(positions, self.records.rows[name], 0).astype(np.int64) for name in ("won", "lost")}
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        if self.temperature is None:
+            return best_columns(self.scores(positions), rng)
+        columns = np.empty(len(positions), np.int64)
+        _sample(self.scores(positions), self.temperature, rng.random(len(positions)), columns)
+        return columns
+
+    def _read(self, positions: Positions, field: Array, full: float) -> Array:
+        check_board(self.board, positions)
+        out = np.empty((len(positions), self.board.columns))
+        records = self.records
+        split(
+            _read, len(out), 1024, self.board.code, positions.bits, records.index, records.rows, field, float(full), out
+        )
+        return out
+
+
+@kernel
+def _read(
+    start: int, stop: int, code: int, bits: Array, index: Array, rows: Array, field: Array, full: float, out: Array
+) -> None:
+    """One field of the record that each move leads to: 0 where there is none, and `full` for a full column."""
+    shape = shape_of(code)
+    keys = out.view(np.int64)
+    for block in range(start, stop, 16):  # ask for a block's entries first, so that the waits for memory overlap
+        for i in range(block, min(block + 16, stop)):
+            own, occupied = bits[i, 0], bits[i, 1]
+            image, occupied_image = mirrored(own, shape), mirrored(occupied, shape)
+            for column in range(shape.columns):
+                cell = landing_cell(occupied, column, shape)
+                cell_image = landing_cell(occupied_image, shape.columns - 1 - column, shape)
+                after, after_image = after_move(own, occupied, cell), after_move(image, occupied_image, cell_image)
+                key = min(position_key(*after), position_key(*after_image))
+                keys[i, column] = key if cell else 0
+                expect(index, key)
+        for i in range(block, min(block + 16, stop)):
+            for column in range(shape.columns):
+                if keys[i, column]:
+                    row = find(index, rows, keys[i, column])[0]
+                    out[i, column] = field[row] if row >= 0 else 0.0
+                else:
+                    out[i, column] = full
+
+
+@kernel
+def _follow_guide(scores: Array, tactics: Array, advice: Array, bonus: float) -> None:
+    for i in range(len(scores)):
+        urgent = best = -np.inf
+        for column in range(scores.shape[1]):
+            urgent, best = max(urgent, tactics[i, column]), max(best, advice[i, column])
+        for column in range(scores.shape[1]):
+            if tactics[i, column] < urgent:
+                scores[i, column] = -np.inf
+            elif advice[i, column] == best:
+                scores[i, column] += bonus
+
+
+@kernel
+def _sample(scores: Array, temperature: float, draws: Array, columns: Array) -> None:
+    """Draw from each row's softmax. `scores` is overwritten."""
+    for i in range(len(scores)):
+        best, total = -np.inf, 0.0
+        for score in scores[i]:
+            best = max(best, score)
+        for column in range(scores.shape[1]):
+            logit = (scores[i, column] - best) / temperature
+            total += 1.0 if logit == 0 else np.exp(logit) if logit > _NEGLIGIBLE else 0.0
+            scores[i, column] = total
+        columns[i] = 0
+        for column in range(scores.shape[1] - 1):
+            columns[i] += scores[i, column] <= draws[i] * total

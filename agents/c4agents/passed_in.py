@@ -1,0 +1,41 @@
+"""Learners that were given to `train` as objects. No name builds one, so only this process can play its run."""
+
+import copy
+from pathlib import Path
+
+from pydantic import PrivateAttr
+
+from c4agents.learner import UNREGISTERED, Learner, LearnerSettings
+from c4env.board import Board
+from c4env.errors import InputError, described
+
+
+class _PassedIn(LearnerSettings):
+    _untrained: Learner | None = PrivateAttr(None)
+    _fault: str = PrivateAttr("")
+
+    def build(self, board: Board, seed: int) -> Learner:
+        if self._untrained is None:
+            raise InputError(
+                f"This agent's learner was passed in from Python, and can't be copied ({self._fault}). "
+                "Use its player() directly, or register it with c4agents.register_learner."
+            )
+        return copy.deepcopy(self._untrained)
+
+
+_by_run: dict[Path, _PassedIn] = {}
+
+
+def remember(run: Path, learner: Learner, is_new: bool) -> None:
+    """Keep a copy of a learner that is about to train in `run`. The copy from a run's start is the one that counts."""
+    if is_new or run.resolve() not in _by_run:
+        settings = _by_run[run.resolve()] = _PassedIn()
+        try:
+            settings._untrained = copy.deepcopy(learner)
+        except Exception as error:  # training needs no copy, so only playing the run will fail
+            settings._fault = described(error)
+
+
+def settings_for(checkpoint: Path, stored: LearnerSettings) -> LearnerSettings:
+    """What builds the agent in a checkpoint's file: its `stored` settings, unless its learner was passed in."""
+    return _by_run.get(checkpoint.resolve().parent.parent, stored) if stored.kind == UNREGISTERED else stored
