@@ -19,8 +19,8 @@ def load_agent(path: Path, board: Board | None, /, untrained: str = "no", **opti
     file, checkpoint = open_checkpoint(path)
     header, board = checkpoint.header, checkpoint.check_board(board)
     state = None if one_of("untrained", untrained, ("yes", "no")) == "yes" else checkpoint.state
-    if header.depth is not None:
-        options = {"depth": header.depth} | options
+    if header.depth is not None and not options:  # any option chooses the search in its place
+        options = {"depth": header.depth}
     with made_with(header.imports):
         build = settings_for(file, header.learner).build_player
         player = call_with_options(build, [board, header.seed, state], options, also=("untrained",))
