@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, ClassVar, Protocol, TypeVar, runtime_checkable
+from typing import Any, ClassVar, Protocol, Self, TypeVar, runtime_checkable
 
 from c4agents.settings import Settings, lower_case, plain_key
 from c4env.board import Board
@@ -96,6 +96,10 @@ class LearnerSettings(Settings):
         if not isinstance(learner, Searching):
             raise InputError(f"a {self.kind} agent has no values to search on. Leave depth out.")
         return learner.searcher(depth)
+
+    def on_any_machine(self) -> Self:
+        """These settings, with the `machine_settings` at their defaults."""
+        return self.model_copy(update={name: type(self).model_fields[name].default for name in self.machine_settings})
 
     def fixed_threads(self) -> int | None:
         """The number of threads, if the result depends on it."""

@@ -21,7 +21,7 @@ from c4train.sweeps.worker import run_job
 from c4train.training.run import check_free, create_run, default_folders, locked
 from c4train.training.session import build_trainer, read_inputs
 
-Progress = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
+OnProgress = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
 
 _POLL_SECONDS = 0.1
 _log = logging.getLogger("c4env")
@@ -37,7 +37,7 @@ def sweep(
     scheduler: str | None = None,
     workers: int | None = None,
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
 ) -> Comparison:
     """Train every combination of `vary` on `seeds` seeds. The same call again does only the runs that are missing.
 
@@ -86,7 +86,7 @@ def _folder_for(plan: Plan, out: Path | None) -> Path:
 
 
 def _collect(
-    client: Any, plan: Plan, todo: list[Job], folder: Path, threads: int, cores: int, progress: Progress | None
+    client: Any, plan: Plan, todo: list[Job], folder: Path, threads: int, cores: int, progress: OnProgress | None
 ) -> dict[str, str]:
     """Hand out as many runs as the workers have `cores` for, and no more, which also bounds the client's memory."""
     topic, failures = f"c4-{uuid.uuid4().hex}", {}
