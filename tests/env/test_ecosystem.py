@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import gymnasium
 import numpy as np
 import pytest
@@ -12,9 +9,6 @@ from stable_baselines3.common.vec_env import SubprocVecEnv
 
 from c4env import InputError, connect_four_v3
 from c4env.sb3 import ConnectFourVecEnv
-from runs import python
-
-EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # advice that the original draws too, such as on dict observations
@@ -67,19 +61,3 @@ def test_maskable_ppo_trains_and_never_plays_a_full_column(make):
     env = make()
     assert MaskablePPO("MlpPolicy", env, n_steps=256, n_epochs=1, seed=0).learn(1024).num_timesteps == 1024
     env.close()
-
-
-@pytest.mark.parametrize(
-    ("name", "output"),
-    [
-        ("gymnasium_loop", r"Reward: -?1"),
-        ("pettingzoo_self_play", r"player_\d: reward -1\nplayer_\d: reward 1"),
-        ("new_bot", r"alphabeta: Elo \d+\n(.*\n)*Centre errs in \d+%"),
-        ("new_learner", r"[45]\d% untrained, [89]\d% trained"),
-        ("maskable_ppo", r"untrained: beats random .*\ntrained: beats random [7-9]\d%"),
-    ],
-)
-def test_an_example_runs(name, output):
-    path = str(EXAMPLES / f"{name}.py")
-    code = f"import runpy, sys; sys.argv = ['', '30000']; runpy.run_path({path!r}, run_name='__main__')"
-    assert re.search(output, python(code))

@@ -1,0 +1,24 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from runs import python
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@pytest.mark.parametrize(
+    ("name", "output"),
+    [
+        ("gymnasium_loop", r"Reward: -?1"),
+        ("pettingzoo_self_play", r"player_\d: reward -1\nplayer_\d: reward 1"),
+        ("new_bot", r"alphabeta: Elo \d+\n(.*\n)*Centre errs in \d+%"),
+        ("new_learner", r"[45]\d% untrained, [89]\d% trained"),
+        ("maskable_ppo", r"untrained: beats random .*\ntrained: beats random [7-9]\d%"),
+    ],
+)
+def test_an_example_runs(name, output):
+    path = str(EXAMPLES / f"{name}.py")
+    code = f"import runpy, sys; sys.argv = ['', '30000']; runpy.run_path({path!r}, run_name='__main__')"
+    assert re.search(output, python(code))
