@@ -1,22 +1,101 @@
 import csv
 import io
 import json
+import re
 import socket
-import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
 
+import dask
+import distributed.scheduler
 import numpy as np
+import psutil
 import pytest
-from distributed import Client
+import torch
 from scipy import stats
 
-from c4env import InputError
+from c4env import InputError, registry
 from c4train import plot, sweep, train
 from c4train.sweeps.plan import parse_vary
 from c4train.training.run import Run
-from runs import outcome, small
+from clusters import Cluster, has_ended, runs_below, slow_link
+from runs import C4, outcome, python, small, wait_for
+
+PATIENCE = 1800  # calls of `progress`, after which a sweep is taken to be stuck
+MY_PARTS = """
+from pathlib import Path
+import numpy as np
+import c4agents, c4env
+from nets import Tiny
+
+print(12345)
+c4agents.register_network("tiny")(Tiny)
+
+@c4env.register_player("leftmost")
+def leftmost(board):
+    return c4env.as_player(lambda observations, masks: masks.argmax(axis=1))
+
+@c4agents.register_learner("columns")
+class ColumnSettings(c4agents.LearnerSettings):
+    def build(self, board, seed):
+        return Columns(np.zeros(board.columns))
+
+class Columns:
+    def __init__(self, worth):
+        self.worth = worth
+    def player(self):
+        worth = self.worth.copy()
+        return c4env.as_player(lambda observations, masks: np.where(masks, worth, -np.inf).argmax(axis=1))
+    explorer = player
+    def learn(self, games):
+        from credit import credit
+        self.worth += credit(games)
+        return {}
+    def state(self):
+        return {"worth": self.worth}
+    def load_state(self, state):
+        self.worth = state["worth"].copy()
+"""
+TINY = """
+import torch
+
+class Tiny(torch.nn.Module):
+    def __init__(self, board, planes):
+        super().__init__()
+        self.layer = torch.nn.Linear(planes * board.cells, board.columns + 1)
+    def forward(self, x):
+        out = self.layer(x.flatten(1))
+        return out[:, 1:], out[:, 0]
+"""
+CREDIT = """
+import numpy as np
+
+def credit(games):
+    return np.bincount(games.moves[:, 0], games.results(), games.board.columns)
+"""
+WITH_PARTS = small(games=128, curriculum="leftmost")
+BOTH_LEARNERS = {"learner": [{"kind": "columns"}, {"kind": "neural", "network": "tiny", "threads": 1}]}
+
+
+@pytest.fixture(autouse=True)
+def _no_modules_of_other_tests(monkeypatch):
+    monkeypatch.setattr(registry, "_user_modules", {})
+
+
+@pytest.fixture
+def parts():
+    """A user's module, a package that it imports, and a module that it imports only while it learns."""
+    Path("nets").mkdir()
+    files = {"my_parts": MY_PARTS, "nets/__init__": "from .tiny import Tiny", "nets/tiny": TINY, "credit": CREDIT}
+    for name, source in files.items():
+        Path(f"{name}.py").write_text(source)
+
+
+@pytest.fixture
+def cluster():
+    with ExitStack() as stack:
+        yield Cluster(stack)
 
 
 def test_vary_takes_plain_values_or_a_yaml_list():
@@ -71,42 +150,121 @@ def test_a_scheduler_that_does_not_answer_gets_a_message():
     assert not Path("runs").exists()
 
 
-def test_the_run_of_a_killed_worker_is_done_again_on_another_with_no_shared_folder():
-    with ExitStack() as stack:
+def test_a_local_sweep_goes_on_after_a_long_suspension(monkeypatch):
+    slept, clock = [], distributed.scheduler.time
+    monkeypatch.setattr(distributed.scheduler, "time", lambda: clock() + 600 * len(slept))
 
-        def start(name, *arguments):
-            Path(name).mkdir()
-            command = [
-                sys.executable,
-                "-m",
-                "dask",
-                *arguments,
-                "--host",
-                "127.0.0.1",
-                "--no-dashboard",
-                "--dashboard-address",
-                "127.0.0.1:0",
-            ]
-            process = stack.enter_context(subprocess.Popen(command, cwd=name, stderr=subprocess.DEVNULL))
-            stack.callback(process.kill)
-            return process
+    def sleep_ten_minutes(*_):
+        slept.append(True)
+        assert len(slept) < PATIENCE
 
-        start("scheduler", "scheduler", "--port", "0", "--scheduler-file", "address.json")
-        client = stack.enter_context(Client(scheduler_file="scheduler/address.json", timeout=60))
-        address = client.scheduler.address
-        workers = [
-            start(name, "worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", ".") for name in "ab"
-        ]
-        client.wait_for_workers(2, timeout=60)
+    with dask.config.set({"distributed.scheduler.worker-ttl": "20ms"}):  # also how often it is checked
+        result = sweep(small(games=100), seeds=1, progress=sleep_ten_minutes)
+    assert (result.failures, result.ranking[0].seeds) == ({}, 1)
 
-        def kill_one(games, all_games, runs, all_runs):
-            if list(Path("a").rglob("metrics.jsonl")):
-                workers[0].kill()
 
-        train(small(games=100), "rival")
-        config = small(games=15_000, curriculum="rival", evaluation={"every": 5000, "games": 10})
-        result = sweep(config, "sweep", seeds=3, scheduler=address, progress=kill_one)
-        assert workers[0].poll() == -9
-    assert (result.failures, result.ranking[0].seeds) == ({}, 3)
-    for seed in range(3):
-        assert outcome(f"sweep/seed{seed}") == outcome(train(config, overrides={"seed": seed}).path)
+def test_progress_counts_the_games_of_a_run_that_is_still_going():
+    def stop(games, all_games, runs, all_runs):
+        if games:
+            assert (games < all_games, all_games, runs, all_runs) == (True, 10**9, 0, 1)
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sweep(small(games=10**9), seeds=1, progress=stop)
+    wait_for(lambda: not runs_below(psutil.Process()))
+
+
+def test_a_local_sweep_trains_with_the_users_parts_and_finds_their_data(parts):
+    Path("nets/size.txt").write_text("8")
+    Path("my_parts.py").write_text(MY_PARTS + 'assert Path(__file__).with_name("nets").joinpath("size.txt").exists()\n')
+    code = f"""
+import c4env, c4train, my_parts
+c4env.register_player("unused")(lambda board: None)
+assert not c4train.sweep({WITH_PARTS}, "sweep", seeds=1, vary={BOTH_LEARNERS}).failures
+"""
+    python(code)
+    assert len(json.loads(Path("sweep/comparison.json").read_text())["ranking"]) == 2
+
+
+def test_a_part_from_a_script_is_refused_before_the_sweep_starts():
+    code = f"""
+import c4env, c4train
+@c4env.register_player("leftmost")
+def leftmost(board):
+    return c4env.as_player(lambda observations, masks: masks.argmax(axis=1))
+try:
+    c4train.sweep({small(curriculum="leftmost")})
+except c4env.InputError as error:
+    print(error)
+"""
+    assert re.search("script or a notebook.*import my_parts.*'leftmost'", python(code))
+    assert not Path("runs").exists()
+
+
+def test_only_the_source_that_a_worker_lacks_is_sent(parts):
+    Path("unrelated.py").touch()
+    code = "import my_parts, c4train.sweeps.user_code as u; print(*sorted(f.name for f in u.UserCode.gather().files))"
+    assert python(code).splitlines()[-1] == "credit.py my_parts.py nets/__init__.py nets/tiny.py"
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_on_a_cluster_the_workers_devices_count(cluster):
+    train(small("neural", games=1), "rival")
+    config = small("neural", games=64, curriculum="rival:device=cuda")
+    cluster.add_worker("a")
+    with pytest.raises(InputError, match="no cuda device"):
+        sweep(config, overrides={"learner.device": "cuda"})
+    result = sweep(config, seeds=1, overrides={"learner.device": "cuda"}, scheduler=cluster.address)
+    assert "no cuda device" in result.failures["seed0"]
+
+
+def test_a_run_arrives_over_a_slow_link(cluster):
+    cluster.add_worker("a")
+    with slow_link(cluster.address, seconds=6) as address:
+        countdown = iter(range(PATIENCE))
+        result = sweep(small(games=3000), seeds=1, scheduler=address, progress=lambda *_: next(countdown))
+    assert (result.failures, result.ranking[0].seeds) == ({}, 1)
+
+
+@pytest.mark.parametrize("victim", ["client", "worker"])
+def test_a_run_does_not_outlive_its_client_or_its_worker(cluster, victim):
+    worker = cluster.add_worker("a")
+    command = [*C4, "sweep", "sequence", "--set", "games=1e9", "--scheduler", cluster.address]
+    client = cluster.start("client", *command)
+    (run,) = wait_for(lambda: runs_below(psutil.Process(worker.pid)))
+    {"client": client, "worker": worker}[victim].kill()
+    assert wait_for(lambda: has_ended(run))
+
+
+def test_the_run_of_a_killed_worker_is_done_again_on_another_that_lacks_the_users_files(cluster, parts):
+    train(small(games=100), "rival")
+    config = WITH_PARTS | {"games": 3000, "curriculum": {"opponent": ["rival", "leftmost"]}}
+    code = f"""
+import c4train, my_parts, credit, json, pathlib, shutil
+
+def hide_the_files(*_):
+    if pathlib.Path("nets").exists():
+        shutil.rmtree("nets")
+        pathlib.Path("credit.py").unlink()
+        pathlib.Path("my_parts.py").write_text("raise ImportError")
+
+assert not c4train.sweep({config}, "sweep", seeds=1, vary={BOTH_LEARNERS}, scheduler={cluster.address!r},
+                         progress=hide_the_files).failures
+for number, learner in enumerate({BOTH_LEARNERS}["learner"]):
+    c4train.train({config}, f"alone{{number}}", {{"learner": learner}})
+"""
+    client = cluster.start(".", sys.executable, "-c", code)
+    wait_for(lambda: not Path("credit.py").exists() or client.poll() is not None)
+    doomed = cluster.add_worker("a")
+    wait_for(lambda: runs_below(psutil.Process(doomed.pid)))
+    doomed.kill()
+    cluster.add_worker("b")
+    assert client.wait() == 0
+    for number, run in enumerate(sorted(Path("sweep").glob("0*"))):
+        assert outcome(run) == outcome(f"alone{number}")
+        assert file_names(run) == file_names(Path(f"alone{number}"))
+    assert number == 1
+
+
+def file_names(run):
+    return sorted(str(p.relative_to(run)) for p in run.rglob("*") if not p.name.startswith((".", "events")))

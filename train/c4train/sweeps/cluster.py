@@ -21,6 +21,8 @@ def connect(scheduler: str | None, workers: int) -> Iterator[Client]:
         stack.callback(chatter.setLevel, chatter.level)
         chatter.setLevel(logging.CRITICAL)
         if scheduler is None:
+            # These workers are silent only while this whole process is suspended, and none would take their place.
+            stack.enter_context(dask.config.set({"distributed.scheduler.worker-ttl": None}))
             cluster = LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,

@@ -11,19 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from c4agents.storage import write_text
-from c4env.errors import InputError, require_extra, whole_number
+from c4env.errors import InputError, described, require_extra, whole_number
 from c4env.threads import MAX_THREADS, thread_count
 from c4train.config import ConfigSource, load_config
+from c4train.sweeps.checks import check_configs
 from c4train.sweeps.comparison import Comparison, compare
 from c4train.sweeps.parcels import pack, unpack
 from c4train.sweeps.plan import Job, Plan
+from c4train.sweeps.user_code import UserCode
 from c4train.sweeps.worker import run_job
 from c4train.training.run import check_free, create_run, default_folders, locked
-from c4train.training.session import build_trainer, read_inputs
+from c4train.training.session import read_inputs
 
 OnProgress = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
 
 _POLL_SECONDS = 0.1
+_NOMINAL_GAMES = 100_000  # what a run with no budget of games counts for in the progress
 _log = logging.getLogger("c4env")
 
 
@@ -42,7 +45,8 @@ def sweep(
     """Train every combination of `vary` on `seeds` seeds. The same call again does only the runs that are missing.
 
     Without `scheduler`, a local cluster runs `workers` runs at once. Each run gets `threads` threads. By default the
-    cores are shared out so that all are busy and none is fought over.
+    cores are shared out so that all are busy and none is fought over. The workers import the modules in which this
+    process has registered players, learners or networks.
     """
     require_extra("sweep", "distributed")
     from c4train.sweeps.cluster import connect
@@ -54,19 +58,16 @@ def sweep(
     plan = Plan.of(config, seeds, vary or {}, overrides or {})
     folder = _folder_for(plan, None if out is None else Path(out))
     todo = [job for job in plan.jobs if not (folder / job.folder).exists()]
-    needed = threads or 1
-    for job in {job.setting: job for job in todo}.values():
-        checked = load_config(job.config)
-        read_inputs(checked)
-        build_trainer(checked)
-        needed = max(needed, checked.learner.fixed_threads() or 1)
+    configs, code = list({job.setting: job.config for job in todo}.values()), UserCode.gather()
+    check_configs(configs, code, on_this_machine=not scheduler)
+    needed = max([threads or 1, *(load_config(values).learner.fixed_threads() or 1 for values in configs)])
     workers = workers or max(1, min(thread_count() // needed, len(todo)))
     threads = threads or (1 if scheduler else max(1, thread_count() // workers))
     with connect(scheduler, workers) as client:
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
             plan.save(folder)
-            failures = _collect(client, plan, todo, folder, threads, needed, progress)
+            failures = _collect(client, plan, todo, code, folder, threads, needed, progress)
             comparison = compare(plan, folder, failures)
             write_text(folder / "comparison.json", json.dumps(comparison.as_dict(), indent=2) + "\n")
             write_text(folder / "comparison.csv", comparison.as_csv())
@@ -86,15 +87,22 @@ def _folder_for(plan: Plan, out: Path | None) -> Path:
 
 
 def _collect(
-    client: Any, plan: Plan, todo: list[Job], folder: Path, threads: int, cores: int, progress: OnProgress | None
+    client: Any,
+    plan: Plan,
+    todo: list[Job],
+    code: UserCode,
+    folder: Path,
+    threads: int,
+    cores: int,
+    progress: OnProgress | None,
 ) -> dict[str, str]:
     """Hand out as many runs as the workers have `cores` for, and no more, which also bounds the client's memory."""
     topic, failures = f"c4-{uuid.uuid4().hex}", {}
-    budgets = {job.folder: job.config["games"] for job in plan.jobs}
-    played = budgets | {job.folder: 0 for job in todo}
+    shares = {job.folder: 0.0 for job in todo}  # of their budgets, as the workers report them
+    ended = {job.folder for job in plan.jobs} - set(shares)
     waiting = list(reversed(todo))
     out: dict[Any, str] = {}  # each future's folder
-    client.subscribe_topic(topic, lambda event: played.update([event[1]]))
+    client.subscribe_topic(topic, lambda event: shares.update([event[1]]))
     warn_after = time.monotonic() + 5
     while waiting or out:
         if client.status != "running" or any(future.cancelled() for future in out):
@@ -105,25 +113,36 @@ def _collect(
             warn_after = float("inf")
         while waiting and len(out) < max(1, slots):
             job = waiting.pop()
-            out[client.submit(run_job, _parcel(job), threads, topic, job.folder, pure=False)] = job.folder
-        time.sleep(_POLL_SECONDS)
-        for future in [future for future in out if future.done() and not future.cancelled()]:
-            try:
-                parcel, reason = future.result(timeout=5)
-            except TimeoutError:  # its worker was lost with the result, and it is being done again
-                continue
-            except Exception as error:
-                parcel, reason = None, f"{type(error).__name__}: {error}"
+            out[client.submit(run_job, _parcel(job), code, threads, topic, job.folder, pure=False)] = job.folder
+        if future := next((future for future in out if future.done() and not future.cancelled()), None):
             name = out.pop(future)
-            future.release()
-            played[name] = budgets[name]
-            if parcel:
-                unpack(parcel, folder / name)
-            else:
-                failures[name] = reason
+            if failure := _fetch(future, folder / name):
+                failures[name] = failure
+            ended.add(name)
+        else:
+            time.sleep(_POLL_SECONDS)
         if progress:
-            progress(sum(played.values()), sum(budgets.values()), len(budgets) - len(waiting) - len(out), len(budgets))
+            progress(*_games(plan, shares | dict.fromkeys(ended, 1.0)), len(ended), len(plan.jobs))
     return failures
+
+
+def _fetch(future: Any, folder: Path) -> str | None:
+    """Download a run into `folder`, or return why it failed. No time limit would suit every link and every run."""
+    try:
+        parcel, failure = future.result()
+    except Exception as error:
+        parcel, failure = None, described(error)
+    future.release()
+    if parcel is None:
+        return failure
+    unpack(parcel, folder)
+    return None
+
+
+def _games(plan: Plan, shares: Mapping[str, float]) -> tuple[int, int]:
+    """The sweep's progress in games: those played, and all. A run that has ended counts in full."""
+    budgets = {job.folder: job.config["games"] or _NOMINAL_GAMES for job in plan.jobs}
+    return sum(round(shares[name] * budget) for name, budget in budgets.items()), sum(budgets.values())
 
 
 def _parcel(job: Job) -> bytes:
