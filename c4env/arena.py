@@ -1,6 +1,6 @@
 """A batch of games in flight: seats, openings and the opponent's replies. Every environment is an adapter over it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
@@ -70,6 +70,14 @@ class Arena:
             self._rng = rng
             self._state[:, turns.STREAM] = rng.integers(2**63, size=len(self._state))
 
+    def seed_games(self, seeds: Mapping[int, int]) -> np.random.Generator:
+        """Seed some games as if each were alone. Returns the last one's generator, which becomes the opponent's."""
+        for game, seed in seeds.items():
+            self._rng = np.random.default_rng(seed)
+            self._state[game, turns.STREAM] = self._rng.integers(2**63)
+        assert self._rng is not None
+        return self._rng
+
     def is_seeded(self) -> bool:
         return self._rng is not None
 
@@ -99,6 +107,14 @@ class Arena:
         """Start the games in `which` from legal openings. The opponent may end one before the agent's turn."""
         turns.set_up(self.board.code, self._state, self._moves, which, self._replies, openings, seats.astype(np.int64))
         self._reply()
+
+    def place(self, positions: Positions) -> None:
+        """Go on from `positions`, whose moves are not known, with the agent to move. Only a full board has ended."""
+        state, plies = self._state, positions.plies()
+        state[:, [turns.OWN, turns.OCCUPIED]] = positions.bits
+        state[:, turns.PLIES], state[:, turns.SEAT], state[:, turns.WINNER] = plies, plies & 1, 0
+        state[:, turns.ENDING] = np.where(plies < self.board.cells, turns.LIVE, turns.PLAYED_OUT)
+        self._moves[:] = -1
 
     def _resume(self, which: Array, moves: str | Sequence[str]) -> None:
         """Start the games in `which` from one move string, or one for each game in the batch, the agent to move."""

@@ -1,27 +1,34 @@
 """The PettingZoo environment. `from c4env import connect_four_v3` stands in for the one in `pettingzoo.classic`."""
 
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from gymnasium.error import ResetNeeded
 
+from c4env.arena import Arena
 from c4env.board import Board
-from c4env.env import ConnectFourEnv, observation_space
-from c4env.errors import require_extra
+from c4env.env import ConnectFourEnv, as_column, observation_space
+from c4env.errors import InputError, require_extra, shown
 from c4env.kernels import Array
+from c4env.positions import Positions
+from c4env.render import check_mode, render
 
 require_extra("pettingzoo", "pettingzoo")
 
 from pettingzoo import AECEnv  # noqa: E402
+from pettingzoo.utils.wrappers import BaseWrapper, OrderEnforcingWrapper  # noqa: E402
 
 __all__ = ["env", "raw_env"]
 
 _OTHER = {"player_0": "player_1", "player_1": "player_0"}
+_DISC = {"player_0": 1, "player_1": 2}
+_INT8 = np.dtype(np.int8)
 
 
-class ConnectFourAEC(AECEnv):
-    """Two agents take turns. It checks order, bounds and legality itself, so it needs none of PettingZoo's wrappers."""
+class raw_env(AECEnv):
+    """The game without wrappers, to use or to subclass. A move into a full column raises."""
 
     metadata = {**ConnectFourEnv.metadata, "name": "connect_four_v3", "is_parallelizable": False}  # noqa: RUF012
 
@@ -30,21 +37,31 @@ class ConnectFourAEC(AECEnv):
         render_mode: str | None = None,
         screen_scaling: int = 9,
         board: Board | str = "7x6",
-        illegal_move: str = "forfeit",
+        illegal_move: str = "raise",
     ) -> None:
         """`screen_scaling` is accepted for the original's sake, and has no effect."""
         super().__init__()
-        self._game = ConnectFourEnv(None, board=board, illegal_move=illegal_move, render_mode=render_mode)
-        self.render_mode, columns = self._game.render_mode, self._game.board.columns
-        self.possible_agents = list(_OTHER)
-        self.agents: list[str] = []
-        self.action_spaces: dict[str, spaces.Space[Any]] = {agent: spaces.Discrete(columns) for agent in _OTHER}
-        self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=observation_space(self._game.board), action_mask=spaces.Box(0, 1, (columns,), np.int8)
-            )
-            for agent in _OTHER
-        }
+        self._size = Board.parse(board)
+        self._arena = Arena(1, self._size, illegal_move=illegal_move)
+        self.render_mode, self.screen_scaling = check_mode(render_mode), screen_scaling
+        self.agents, self.possible_agents = list(_OTHER), list(_OTHER)
+        self.action_spaces = {agent: spaces.Discrete(self._size.columns) for agent in _OTHER}
+        self.observation_spaces = {agent: _observation_space(self._size) for agent in _OTHER}
+        self._view = np.zeros((self._size.rows, self._size.columns, 2), _INT8)  # as `_mover` sees it
+        self._mask = np.ones(self._size.columns, _INT8)
+        self._mover = "player_0"
+        self._board: list[int] | None = None  # kept only once it is asked for, since that takes longer than a move
+
+    @property
+    def board(self) -> list[int]:
+        """The cells, top row first: 0 if empty, 1 for player_0 and 2 for player_1. Changing it changes the game."""
+        if self._board is None:
+            self._board = self._cells()
+        return self._board
+
+    @board.setter
+    def board(self, cells: Sequence[int]) -> None:
+        self._board = cells if isinstance(cells, list) else np.ravel(cells).tolist()
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -54,8 +71,9 @@ class ConnectFourAEC(AECEnv):
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Start from the empty board, or from `options["moves"]`. Nothing in the game is random."""
-        self._view, info = self._game.reset(options=options)
-        self._mask = info["action_mask"]
+        self._arena.start(self._arena.everyone, options.get("moves") if options else None)
+        self._arena.view_one(self._view, self._mask)
+        self._board = None
         self.agents = list(_OTHER)
         self.agent_selection = self._mover = self.agents[np.count_nonzero(self._view) % 2]
         self.rewards: dict[str, float] = dict.fromkeys(_OTHER, 0)
@@ -63,43 +81,126 @@ class ConnectFourAEC(AECEnv):
         self.terminations = dict.fromkeys(_OTHER, False)
         self.truncations = dict.fromkeys(_OTHER, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in _OTHER}
+        if self.render_mode == "human":
+            self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
+        if self._board is not None:
+            self._follow_edits()
         view = self._view if agent == self._mover else self._view[..., ::-1]
         mask = self._mask.copy() if agent == self.agent_selection else np.zeros_like(self._mask)
         return {"observation": view.copy(), "action_mask": mask}
 
     def step(self, action: Any) -> None:
-        if not self.agents:
-            raise ResetNeeded("No game is in progress. Call reset() first.")
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
             return
-        self._view, reward, over, _, info = self._game.step(action)
-        self._mask = info["action_mask"]
-        illegal = over and info["illegal_move"]
-        if not illegal:
-            self.agent_selection = self._mover = _OTHER[agent]
+        if self._board is not None or agent != self._mover:
+            self._follow_edits()
+        over = self._arena.play_one(as_column(action, self._size), self._view, self._mask)
+        reward, forfeited = self._arena.ending_of_one()[:2] if over else (0, False)
+        if forfeited:
+            self._forfeit(agent)
+            return
+        self.agent_selection = self._mover = _OTHER[agent]
         if over:
-            self.rewards[agent], self.rewards[_OTHER[agent]] = int(reward), 0 if illegal else -int(reward)
-            self.terminations, self.truncations = dict.fromkeys(_OTHER, True), dict.fromkeys(_OTHER, illegal)
-            self._accumulate_rewards()
-        if illegal:
-            self._deads_step_first()
+            self.rewards[agent] += int(reward)
+            self.rewards[_OTHER[agent]] -= int(reward)
+            self.terminations = dict.fromkeys(_OTHER, True)
+        self._accumulate_rewards()
+        if self._board is not None:
+            self._board[:] = self._cells()
+        if self.render_mode == "human":
+            self.render()
 
     def render(self) -> Any:
-        return self._game.render()
+        due = self.possible_agents[np.count_nonzero(self.board) % 2]  # the picture takes its colours from this
+        return render(self._position_for(due), self.render_mode)
 
-    def close(self) -> None:
-        self._game.close()
+    def check_for_winner(self) -> bool:
+        """Whether the selected agent has a line."""
+        return bool(self._position_for(_OTHER[self.agent_selection]).winners()[0])
+
+    def _legal_moves(self) -> list[int]:
+        return [column for column in range(self._size.columns) if not self.board[column]]
+
+    def _forfeit(self, agent: str) -> None:
+        self._cumulative_rewards[agent] = 0
+        self.rewards = {name: -1 if name == agent else 0 for name in _OTHER}
+        self.terminations, self.truncations = dict.fromkeys(_OTHER, True), dict.fromkeys(_OTHER, True)
+        self._accumulate_rewards()
+        self._deads_step_first()
+
+    def _cells(self) -> list[int]:
+        return (self._view @ (_DISC[self._mover], _DISC[_OTHER[self._mover]])).ravel().tolist()
+
+    def _follow_edits(self) -> None:
+        """Go on from the `board` and the `agent_selection` that the user has set, if they are not the game's."""
+        if self.agent_selection != self._mover or self.board != self._cells():
+            self._arena.place(self._position_for(self.agent_selection))
+            self._arena.view_one(self._view, self._mask)
+            self._mover = self.agent_selection
+
+    def _position_for(self, mover: str) -> Positions:
+        size = self._size
+        if len(self.board) != size.cells or not set(self.board) <= {0, 1, 2}:
+            raise InputError(f"board must be {size.cells} cells of 0, 1 or 2, top row first, not {shown(self.board)}.")
+        grid = np.reshape(self.board, (size.rows, size.columns))[::-1]
+        if np.any((grid[1:] != 0) & (grid[:-1] == 0)):
+            raise InputError("board has a disc above an empty cell. List the top row first, and fill from the bottom.")
+        bits = 1 << (np.arange(size.rows)[:, None] + (size.rows + 1) * np.arange(size.columns))
+        return Positions(size, np.array([[bits[grid == _DISC[mover]].sum(), bits[grid != 0].sum()]], np.int64))
 
 
-def env(**options: Any) -> ConnectFourAEC:
+def _observation_space(board: Board) -> spaces.Dict:
+    """In the original's order, which `flatten` follows."""
+    return spaces.Dict(action_mask=spaces.Box(0, 1, (board.columns,), np.int8), observation=observation_space(board))
+
+
+def _games_own(name: str) -> property:
+    """A wrapper's attribute that is the game's."""
+    return property(attrgetter(f"_game.{name}"), lambda wrapper, value: setattr(wrapper._game, name, value))
+
+
+class _Wrapped(OrderEnforcingWrapper):
+    """Three wrappers deep, as the original is.
+
+    The game checks its own actions, so the calls of a game in progress go straight to it. Passing through the wrappers
+    would take several times as long as the move.
+    """
+
+    agent_selection = _games_own("agent_selection")
+    rewards = _games_own("rewards")
+    terminations = _games_own("terminations")
+    truncations = _games_own("truncations")
+    infos = _games_own("infos")
+
+    def __init__(self, game: raw_env) -> None:
+        super().__init__(BaseWrapper(BaseWrapper(game)))
+        self._game = game
+
+    @property
+    def agents(self) -> list[str]:
+        return self._game.agents if self._has_reset else self.__getattr__("agents")
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        return self._game.observe(agent) if self._has_reset else super().observe(agent)
+
+    def last(self, observe: bool = True) -> Any:
+        return self._game.last(observe)
+
+    def step(self, action: Any) -> None:
+        if self._has_reset and self._game.agents:
+            self._has_updated = True
+            self._game.step(action)
+        else:
+            super().step(action)
+
+    def __str__(self) -> str:
+        return str(self._game)
+
+
+def env(**options: Any) -> AECEnv:
     """A move into a full column ends the game, with -1 for the mover and 0 for the other."""
-    return ConnectFourAEC(**options)
-
-
-def raw_env(**options: Any) -> ConnectFourAEC:
-    """A move into a full column raises."""
-    return ConnectFourAEC(**{"illegal_move": "raise", **options})
+    return _Wrapped(raw_env(**{"illegal_move": "forfeit", **options}))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from c4env.positions import Positions
 from c4env.render import check_mode, render
 
 Info = dict[str, Any]
+Seeds = Sequence[int | None] | Array
 _MODES = {mode.name.lower().replace("_", ""): mode for mode in AutoresetMode}
 
 
@@ -79,8 +81,11 @@ class ConnectFourVectorEnv(VectorEnv):
         """Every game's position, for a `Player` to choose from."""
         return self.arena.positions()
 
-    def reset(self, *, seed: int | Sequence[int] | None = None, options: Info | None = None) -> tuple[Array, Info]:
-        """Start all games, or those in `options["reset_mask"]`; from `options["moves"]`, if given."""
+    def reset(self, *, seed: int | Seeds | None = None, options: Info | None = None) -> tuple[Array, Info]:
+        """Start all games, or those in `options["reset_mask"]`; from `options["moves"]`, if given.
+
+        One seed is for the whole batch. A list gives each game its own, and `None` in it leaves that game's as it is.
+        """
         arena, options = self.arena, options or {}
         which = arena.everyone
         if options.get("reset_mask") is not None:
@@ -88,10 +93,14 @@ class ConnectFourVectorEnv(VectorEnv):
             if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
                 raise InputError(f"reset_mask must be {self.num_envs} booleans, not {shown(options['reset_mask'])}.")
             which = np.flatnonzero(mask)
-        if isinstance(seed, Sequence):
-            seed = None if None in seed else int(np.random.SeedSequence(seed).generate_state(1)[0])
-        super().reset(seed=seed)
+        own_seeds = {}
+        if isinstance(seed, Sequence | np.ndarray):
+            own_seeds = _seeds_by_game(seed, which, self.num_envs)
+        else:
+            super().reset(seed=seed)
         arena.seed(self.np_random)
+        if own_seeds:
+            self.np_random = arena.seed_games(own_seeds)
         arena.start(which, options.get("moves"))
         return self._view({})
 
@@ -140,3 +149,14 @@ class ConnectFourVectorEnv(VectorEnv):
             "final_info": info,
             "_final_info": ended.copy(),
         }
+
+
+def _seeds_by_game(seeds: Seeds, which: Array, count: int) -> dict[int, int]:
+    """The seeds that a list gives to the games in `which`."""
+    if len(seeds) != count or not all(
+        seed is None or (isinstance(seed, Integral) and int(seed) >= 0) for seed in seeds
+    ):
+        raise InputError(
+            f"Give one seed, or a whole number from 0 up or None for each of the {count} games, not {shown(seeds)}."
+        )
+    return {game: int(seed) for game in which.tolist() if (seed := seeds[game]) is not None}

@@ -43,6 +43,41 @@ def test_it_behaves_as_gymnasiums_own_vectorisation_of_the_single_environment(mo
     assert endings > 50
 
 
+def test_a_list_of_seeds_means_what_it_does_to_gymnasium(rng):
+    ours, theirs = (gymnasium.make_vec(ID, 3, mode, opening_plies=3) for mode in ("vector_entry_point", "sync"))
+    some = np.array([True, False, True])
+    for seeds, mask in (([5, 5, 2**70], None), ([None, 7, None], None), ([None] * 3, None), ([1, 2, None], some)):
+        views = [e.reset(seed=seeds, options=None if mask is None else {"reset_mask": mask})[0] for e in (ours, theirs)]
+        assert np.array_equal(*views)
+        for actions in rng.integers(7, size=(40, 3)):
+            assert all(map(np.array_equal, ours.step(actions)[:4], theirs.step(actions)[:4]))
+
+
+def test_a_list_of_seeds_repeats_the_games_against_any_opponent():
+    def play():
+        envs = gymnasium.make_vec(ID, 3, opponent="tactical")
+        envs.reset(seed=np.arange(3))
+        return [envs.step(np.full(3, step % 7))[0] for step in range(20)]
+
+    assert np.array_equal(play(), play())
+
+
+@pytest.mark.parametrize("seeds", [[], [1], [1, 2, 3], [1, -1], [1, 2.0], "12"])
+def test_a_wrong_list_of_seeds_is_refused(seeds):
+    with pytest.raises(InputError, match="each of the 2 games"):
+        gymnasium.make_vec(ID, 2).reset(seed=seeds)
+
+
+def test_the_manuals_loop_counts_each_game_once_without_autoreset(rng):
+    envs = gymnasium.make_vec(ID, 8, autoreset_mode="Disabled")
+    envs.reset(seed=0)
+    endings, over = np.zeros(8), np.zeros(8, bool)
+    while not over.all():
+        _, _, over, _, info = envs.step(rng.integers(7, size=8))
+        endings += info.get("_moves", False)
+    assert endings.tolist() == [1] * 8
+
+
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 def test_it_works_under_gymnasiums_vector_wrappers(mode, rng):
     envs = gymnasium.make_vec(ID, 8, autoreset_mode=mode)
