@@ -1,3 +1,4 @@
+import mimetypes
 import re
 import subprocess
 from contextlib import contextmanager
@@ -184,7 +185,6 @@ def test_the_learner_leaves_the_line_that_beat_it(page, rng):
 @pytest.mark.parametrize(
     ("request_", "status", "cause"),
     [
-        ({"headers": {"Host": "example.test"}, "json": {}}, 403, "host"),
         ({"headers": {"Origin": "http://example.test"}, "json": {}}, 403, "Origin"),
         ({"content": b" " * 5000}, 413, "limit"),
         ({"content": [b" " * 3000] * 2}, 413, "limit"),
@@ -203,6 +203,25 @@ def test_a_bad_request_gets_a_clear_4xx_and_the_server_goes_on(address, request_
     assert response.status_code == status
     assert cause in response.json()["error"]
     assert httpx.get(address).status_code == 200
+
+
+@pytest.mark.parametrize("path", ["", "game.js", "api/offers"])
+@pytest.mark.parametrize("host", ["example.test", "localhost.example.test", "www.localhost", "localhost:1@a.test", ""])
+def test_only_this_machines_names_are_answered(address, path, host):
+    assert httpx.get(address + path, headers={"Host": host}).status_code == 400
+    assert httpx.get(address + path, headers={"Host": "localhost:80"}).status_code == 200
+
+
+@pytest.mark.parametrize(("path", "status"), [("%2e%2e/server.py", 404), ("..%5cserver.py", 404), ("api/move", 405)])
+def test_nothing_but_the_pages_files_can_be_fetched(address, path, status):
+    assert httpx.get(address + path).status_code == status
+
+
+def test_a_script_is_served_as_one_whatever_the_system_says():
+    mimetypes.add_type("text/plain", ".js")
+    headers = TestClient(make_app(Referee(build_menu([], None))), "http://127.0.0.1").get("/game.js").headers
+    assert headers["content-type"].startswith("text/javascript")
+    assert headers["x-content-type-options"] == "nosniff"
 
 
 def test_a_request_has_a_time_limit():

@@ -1,8 +1,8 @@
 """The web server: one page and a few JSON routes, for this machine's browser alone."""
 
 import json
+import mimetypes
 import os
-import re
 import socket
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack, suppress
@@ -13,9 +13,11 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, Response
-from starlette.routing import Route
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 
 from c4env.errors import InputError, whole_number
 from c4env.threads import time_limit
@@ -59,34 +61,33 @@ def make_app(referee: Referee, seconds: float = REQUEST_SECONDS) -> Starlette:
         return JSONResponse(referee.offers())
 
     questions = (referee.state, referee.move, referee.thoughts, referee.review)
-    routes = [
-        Route("/", _file(_PAGE / "index.html")),
-        *(Route(f"/{path.name}", _file(path)) for path in _PAGE.iterdir() if path.suffix in _TYPES),
-        Route("/api/offers", offers),
-        *(Route(f"/api/{answer.__name__}", _answering(answer, seconds), methods=["POST"]) for answer in questions),
+    api = [
+        Route("/offers", offers),
+        *(Route(f"/{answer.__name__}", _answering(answer, seconds), methods=["POST"]) for answer in questions),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(BaseHTTPMiddleware, dispatch=_only_our_page)])
+    for (
+        suffix,
+        media_type,
+    ) in _TYPES.items():  # Windows' registry may say otherwise, and a browser then refuses the file
+        mimetypes.add_type(media_type, suffix)
+    # Any site that the user visits can make the browser call a local port, by its own name or by ours.
+    guards = [
+        Middleware(TrustedHostMiddleware, allowed_hosts=["127.0.0.1", "localhost"]),
+        Middleware(BaseHTTPMiddleware, dispatch=_only_our_page),
+    ]
+    routes = [Mount("/api", routes=api), Mount("/", StaticFiles(directory=_PAGE, html=True))]
+    return Starlette(routes=routes, middleware=guards)
 
 
 async def _only_our_page(request: Request, call_next: RequestResponseEndpoint) -> Response:
-    """Any site that the user visits can make the browser call a local port, by its own name or by ours."""
-    host = request.headers.get("host", "")
-    if not re.fullmatch(r"(127\.0\.0\.1|localhost)(:\d+)?", host, re.IGNORECASE):
-        return _error(403, "This server answers only to the host 127.0.0.1 or localhost.")
-    if request.headers.get("origin", f"http://{host}") != f"http://{host}":
+    origin = f"http://{request.headers['host']}"
+    if request.headers.get("origin", origin) != origin:
         return _error(403, "This server answers only to its own page, and the request has a foreign Origin.")
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES or len(request.url.query) > MAX_BODY_BYTES:
         return _too_large()
     response = await call_next(request)
     response.headers.update(_HEADERS)
     return response
-
-
-def _file(path: Path) -> Endpoint:
-    async def endpoint(_: Request) -> Response:
-        return FileResponse(path, media_type=_TYPES[path.suffix])
-
-    return endpoint
 
 
 def _answering(answer: Callable[[Question], Answer], seconds: float) -> Endpoint:
