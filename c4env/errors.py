@@ -35,7 +35,7 @@ def whole_number(name: str, value: object, low: int, high: int) -> int:
 
 
 def number(name: str, value: object, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+    if isinstance(value, bool) or not isinstance(value, Real) or value < low or not value <= high:
         raise InputError(f"{name} must be a number from {low:g} to {high:g}, not {shown(value)}.")
     return float(value)
 

@@ -3,6 +3,8 @@
 Kernels run without Numba's reference counting, so they never allocate: the caller passes every array.
 """
 
+import threading
+import time
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
@@ -34,6 +36,35 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """Make `function` a piece of the kernels that call it."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+class _CompileTimer(event.Listener):
+    """Adds up the time for which any thread holds Numba's compiler, to compile a kernel or to load one."""
+
+    def __init__(self) -> None:
+        self.seconds = self._since = 0.0
+        self._holds, self._lock = 0, threading.Lock()
+
+    def on_start(self, _: object) -> None:
+        with self._lock:
+            self._holds += 1
+            if self._holds == 1:
+                self._since = time.monotonic()
+
+    def on_end(self, _: object) -> None:
+        with self._lock:
+            if self._holds == 1:
+                self.seconds += time.monotonic() - self._since
+            self._holds = max(0, self._holds - 1)
+
+
+_compiling = _CompileTimer()
+event.register("numba:compiler_lock", _compiling)
+
+
+def working_time() -> float:
+    """Seconds on a clock that stands still while kernels are being compiled."""
+    return time.monotonic() - _compiling.seconds
 
 
 def on_first_compile(announce: Callable[[], object]) -> None:

@@ -1,20 +1,21 @@
 """The checkpoint format, and finding a run's checkpoints."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from c4agents.learner import Learner, LearnerSettings, learner_settings, restore
-from c4agents.settings import Settings
+from c4agents.learner import Learner, LearnerSettings, State, learner_settings, restore
+from c4agents.settings import Settings, lower_case
 from c4agents.storage import DamagedFileError, read_archive, write_archive
 from c4env.board import Board
-from c4env.errors import InputError
+from c4env.errors import InputError, shown
 from c4env.kernels import Array
 from c4env.registry import made_with
+from c4env.specs import Spec
 
 FORMAT, VERSION = "c4env checkpoint", 2
 FOLDER = "checkpoints"
@@ -38,8 +39,8 @@ class Header(Settings):
 @dataclass(frozen=True)
 class Checkpoint:
     header: Header
-    state: Mapping[str, Array]
-    pool: list[dict[str, Array]] = field(default_factory=list)  # the states of the run's past selves
+    state: State
+    pool: Sequence[State] = field(default_factory=list)  # the states of the run's past selves
 
     def save(self, path: Path, compress: bool = False) -> None:
         arrays = {f"learner/{name}": array for name, array in self.state.items()}
@@ -82,6 +83,37 @@ def numbered_path(run: Path, games: int) -> Path:
 def numbered(run: Path) -> list[Path]:
     """A run's checkpoints, oldest first."""
     return sorted(path for path in (run / FOLDER).glob("*.npz") if path.stem.isdecimal())
+
+
+def stored_games(path: Path) -> int | None:
+    """How many games a checkpoint has trained for, read without its weights. None if it is gone or damaged."""
+    try:
+        return read_archive(path, FORMAT, VERSION, header_only=True)[0].get("games")
+    except InputError:
+        return None
+
+
+def best_path(run: Path) -> Path:
+    return run / FOLDER / "best.npz"
+
+
+def chosen_path(path: Path, checkpoint: object) -> Path:
+    """What a spec's option `checkpoint` names in a run folder: `best` or a number of games. None leaves it open."""
+    if checkpoint is None:
+        return path
+    if not (path / FOLDER).is_dir():
+        raise InputError(f"the option checkpoint goes with a run folder, and {path} is not one.")
+    files: dict[object, Path] = {int(file.stem): file for file in numbered(path)}
+    files |= {"best": best_path(path)} if best_path(path).exists() else {}
+    if lower_case(checkpoint) not in files:
+        names = ", ".join(map(str, files)) or "none yet"
+        raise InputError(f"{path} has no checkpoint {shown(checkpoint)}. Its checkpoints are: {names}.")
+    return files[lower_case(checkpoint)]
+
+
+def open_spec(spec: Spec) -> tuple[Path, Checkpoint]:
+    """The checkpoint that a trained agent's spec names."""
+    return open_checkpoint(chosen_path(spec.path(), spec.options.get("checkpoint")))
 
 
 def open_checkpoint(path: Path) -> tuple[Path, Checkpoint]:

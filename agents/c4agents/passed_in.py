@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import PrivateAttr
 
+from c4agents.checkpoint import FOLDER
 from c4agents.learner import UNREGISTERED, Learner, LearnerSettings
 from c4env.board import Board
 from c4env.errors import InputError, described
@@ -23,13 +24,14 @@ class _PassedIn(LearnerSettings):
         return copy.deepcopy(self._untrained)
 
 
-_by_run: dict[Path, _PassedIn] = {}
+_by_folder: dict[Path, _PassedIn] = {}  # by the folder of a run's checkpoints
 
 
 def remember(run: Path, learner: Learner, is_new: bool) -> None:
     """Keep a copy of a learner that is about to train in `run`. The copy from a run's start is the one that counts."""
-    if is_new or run.resolve() not in _by_run:
-        settings = _by_run[run.resolve()] = _PassedIn()
+    folder = (run / FOLDER).resolve()
+    if is_new or folder not in _by_folder:
+        settings = _by_folder[folder] = _PassedIn()
         try:
             settings._untrained = copy.deepcopy(learner)
         except Exception as error:  # training needs no copy, so only playing the run will fail
@@ -38,4 +40,4 @@ def remember(run: Path, learner: Learner, is_new: bool) -> None:
 
 def settings_for(checkpoint: Path, stored: LearnerSettings) -> LearnerSettings:
     """What builds the agent in a checkpoint's file: its `stored` settings, unless its learner was passed in."""
-    return _by_run.get(checkpoint.resolve().parent.parent, stored) if stored.kind == UNREGISTERED else stored
+    return _by_folder.get(checkpoint.resolve().parent, stored) if stored.kind == UNREGISTERED else stored

@@ -35,7 +35,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
         with partial.open("wb") as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         partial.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
@@ -44,9 +44,23 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
     if os.name == "posix":
         folder = os.open(path.parent, os.O_RDONLY)
         try:
-            os.fsync(folder)
+            sync(folder)
         finally:
             os.close(folder)
+
+
+def sync(descriptor: int) -> None:
+    """Get a file or a folder onto the disk, where its drive can do that: some shared ones can't."""
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS):
+            raise
+
+
+def fits_in_archive(size: int) -> bool:
+    """Whether arrays of `size` bytes can be read back, with room for their headers."""
+    return size <= 0.999 * MAX_UNPACKED_BYTES
 
 
 def write_text(path: Path, text: str) -> None:
@@ -58,6 +72,10 @@ def write_archive(path: Path, header: Mapping[str, Any], arrays: Mapping[str, Ar
     """An .npz of a JSON header and plain arrays. The same contents always give the same bytes."""
     members = {_HEADER: np.frombuffer(json.dumps(header).encode(), np.uint8)}
     members |= {f"arrays/{name}": array for name, array in arrays.items()}
+    if not fits_in_archive(sum(np.asarray(array).nbytes for array in members.values())):
+        raise InputError(
+            f"{path} would pass the limit of {MAX_UNPACKED_BYTES >> 30} GB. Use a smaller learner or pool."
+        )
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     with replacing(path) as file, zipfile.ZipFile(file, "w", method) as archive:
         for name, array in members.items():

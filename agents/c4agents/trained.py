@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from c4agents.checkpoint import open_checkpoint
+from c4agents.checkpoint import chosen_path, open_checkpoint
 from c4agents.passed_in import settings_for
 from c4env.board import Board
 from c4env.errors import one_of
@@ -14,16 +14,18 @@ from c4env.specs import call_with_options
 CHAMPION = Path(__file__).parent / "data" / "champion.npz"
 
 
-def load_agent(path: Path, board: Board | None, /, untrained: str = "no", **options: Any) -> Player:
+def load_agent(
+    path: Path, board: Board | None, /, checkpoint: int | str | None = None, untrained: str = "no", **options: Any
+) -> Player:
     """With `untrained=yes`, the same agent as it was before its first game. Its learner decides on other `options`."""
-    file, checkpoint = open_checkpoint(path)
-    header, board = checkpoint.header, checkpoint.check_board(board)
-    state = None if one_of("untrained", untrained, ("yes", "no")) == "yes" else checkpoint.state
+    file, stored = open_checkpoint(chosen_path(path, checkpoint))
+    header, board = stored.header, stored.check_board(board)
+    state = None if one_of("untrained", untrained, ("yes", "no")) == "yes" else stored.state
     if header.depth is not None and not options:  # any option chooses the search in its place
         options = {"depth": header.depth}
     with made_with(header.imports):
         build = settings_for(file, header.learner).build_player
-        player = call_with_options(build, [board, header.seed, state], options, also=("untrained",))
+        player = call_with_options(build, [board, header.seed, state], options, also=("checkpoint", "untrained"))
     if not isinstance(player, BoardBound):  # commands take the board from the agent, whoever wrote its learner
         object.__setattr__(player, "board", board)
     return player

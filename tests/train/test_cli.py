@@ -8,8 +8,8 @@ import pytest
 
 from c4env import Board, Positions, make_player
 from c4train import plot, train
-from c4train.curves import run_curves
 from c4train.play.pupil import Pupil
+from c4train.plots.curves import Panel, run_curves
 from runs import outcome, small
 
 
@@ -56,7 +56,7 @@ def test_book_and_positions_work_on_a_small_board(c4):
         ("train sequence --set evaluation.opening_plies=50", "0 to 41"),
         ("train sequence --set games", "KEY=VALUE"),
         ("train --resume .", "not a run folder"),
-        ("train --resume . --set seed=1", "Only --set games"),
+        ("train sequence --resume .", "keeps its config"),
         ("eval random --games 0", "from 2"),
         ("eval random --seed -1", "seed"),
         ("eval random --save-games no/such/file", "Can't write"),
@@ -95,10 +95,13 @@ def test_a_plot_of_several_runs_in_each_format(ending, start):
 
 def test_a_curve_starts_untrained_and_keeps_the_two_starts_apart():
     run = train(small())
-    curves = run_curves(run, "", "games", "wins")
+    curves = run_curves(run, "games")
     assert curves.stages == [(300, "tactical + self + pool")]
-    assert curves.curves["tactical", 4][0].tolist() == [0, 428, 812, 1260, 1500]
-    assert curves.curves["tactical", 0][1, -1] == run.records("evaluation")[-1]["matches"][0]["both"]["win_rate"]
+    assert curves.curves[Panel("wins", "tactical"), 4][0].tolist() == [0, 428, 812, 1260, 1500]
+    assert (
+        curves.curves[Panel("wins", "tactical"), 0][1, -1]
+        == run.records("evaluation")[-1]["matches"][0]["both"]["win_rate"]
+    )
 
 
 @pytest.fixture

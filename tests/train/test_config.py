@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from c4env import InputError
 from c4train import load_config
-from c4train.config import parse_overrides, recipes
-from c4train.training.session import build_trainer
+from c4train.config.overrides import parse_overrides
+from c4train.config.recipes import recipes
+from c4train.training.assembly import build_trainer
 from c4train.yamlfile import format_yaml, parse_yaml
 
 CLEAN = """games: 1000000

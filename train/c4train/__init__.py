@@ -8,17 +8,37 @@ if TYPE_CHECKING:
     from c4train.judging.evaluation import evaluate
     from c4train.judging.grading import grade
     from c4train.judging.ratings import tournament
-    from c4train.plots import plot
+    from c4train.listing import list_runs
+    from c4train.plots.plotting import figure, plot
+    from c4train.sources import read_metrics
     from c4train.sweeps.runner import sweep
+    from c4train.training.run import open_run
     from c4train.training.session import resume, train
 
-__all__ = ["evaluate", "grade", "load_config", "plot", "resume", "sweep", "tournament", "train"]
+__all__ = [
+    "evaluate",
+    "figure",
+    "grade",
+    "list_runs",
+    "load_config",
+    "open_run",
+    "plot",
+    "read_metrics",
+    "resume",
+    "sweep",
+    "tournament",
+    "train",
+]
 
 _HOMES = {
     "evaluate": "judging.evaluation",
+    "figure": "plots.plotting",
     "grade": "judging.grading",
+    "list_runs": "listing",
     "load_config": "config",
-    "plot": "plots",
+    "open_run": "training.run",
+    "plot": "plots.plotting",
+    "read_metrics": "sources",
     "resume": "training.session",
     "sweep": "sweeps.runner",
     "tournament": "judging.ratings",

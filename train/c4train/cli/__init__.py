@@ -3,27 +3,53 @@
 Commands import the library when they run, so that `--help` and the quick commands start quickly.
 """
 
+import io
 import signal
 import sys
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from c4train.cli import judging, playing, solving, training
+from c4train.cli import judging, playing, results, solving, training
+from c4train.cli.command import add_command
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Example: `c4 train sequence`, and then `c4 eval runs/sequence`",
 )
 
-for panel, commands in {
-    "Train": (training.train, training.sweep, training.plot),
-    "Judge": (judging.eval, judging.grade, judging.tournament, judging.move),
-    "Solve": (solving.solve, solving.book, solving.positions),
-    "Play": (playing.play, playing.web),
-}.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
+_EXAMPLES: dict[str, dict[Callable[..., None], str]] = {
+    "Train": {
+        training.train: "c4 train ntuple --set stop.minutes=2 --out runs/mine",
+        training.sweep: "c4 sweep sequence --vary learner.decay=0.4,0.7 --set games=300_000",
+    },
+    "Results": {
+        results.runs: "c4 runs runs/mine",
+        results.metrics: "c4 metrics runs/mine runs/other --out metrics.csv",
+        results.plot: "c4 plot runs/mine runs/other --metric error_rate value_loss --log-y",
+    },
+    "Judge": {
+        judging.eval: "c4 eval runs/mine --vs alphabeta:depth=4 --games 400",
+        judging.grade: "c4 grade runs/mine:depth=5",
+        judging.tournament: "c4 tournament tactical lines alphabeta runs/mine",
+        judging.move: "c4 move champion 4453",
+    },
+    "Solve": {
+        solving.solve: "c4 solve 4453",
+        solving.book: "c4 book --board 5x4",
+        solving.positions: "c4 positions --phase end --count 100 --seed 1 --exclude-graded > end.txt",
+    },
+    "Play": {playing.play: "c4 play champion --seat second", playing.web: "c4 web runs/mine --port 8000"},
+}
+for panel, examples in _EXAMPLES.items():
+    for command, example in examples.items():
+        add_command(app, command, panel, example)
 
 
 def _print_version(wanted: bool) -> None:
@@ -38,7 +64,7 @@ def _start(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Train, judge and play Connect Four agents. Start with `c4 train sequence`."""
+    """Train, judge and play Connect Four agents."""
     from c4env.kernels import on_first_compile
 
     on_first_compile(lambda: print("Compiling, which happens only the first time...", file=sys.stderr, flush=True))
@@ -46,8 +72,13 @@ def _start(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.stderr = sys.stderr or io.StringIO()
+    if sys.stdout is None:
+        print("Error: Standard output is closed. To discard it, redirect it to the null device.", file=sys.stderr)
+        sys.exit(2)
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
         app(prog_name="c4")
     except Exception as error:

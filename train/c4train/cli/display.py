@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,10 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-from rich.table import Table
+
+from c4train.tables import Report, Table
 
 _LOG_SECONDS = 10  # between progress lines where there is no terminal to draw a bar on
 
@@ -29,17 +31,20 @@ def in_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
+def print_report(report: Report, json: bool, csv: bool) -> None:
+    if json:
+        print_json(report.as_dict())
+    else:
+        print(report.as_csv() if csv else f"{report}\n", end="")
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, title in enumerate(header):
-        table.add_column(title, justify="left" if index < text_columns else "right", no_wrap=True)
-    for row in rows:
-        table.add_row(*map(str, row))
-    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)  # so wide that no figure is cut
+    print(Table(header, list(rows), text_columns))
 
 
-def percent(share: float, interval: Sequence[float] | None = None, digits: int = 0) -> str:
-    return f"{share:.1%}" + (f" ({100 * interval[0]:.{digits}f}-{100 * interval[1]:.{digits}f})" if interval else "")
+def typed(path: object) -> str:
+    """A path as it can be pasted into this system's shell."""
+    return subprocess.list2cmdline([str(path)]) if sys.platform == "win32" else shlex.quote(str(path))
 
 
 def check_output(path: Path | None) -> None:

@@ -20,10 +20,11 @@ BoardOption = Annotated[
 SolverBoard = Annotated[str, Option(metavar="B", help="Such as 7x7 or 5x4c3.")]
 Seed = Annotated[int, Option(metavar="S", help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Csv = Annotated[bool, Option("--csv", help="Print CSV.")]
 OpeningPlies = Annotated[
     int, Option(metavar="K", help="Random plies in each opening, which is played from both sides.")
 ]
-Settings = Annotated[
+Overrides = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a config value, such as `learner.decay=0.9`. May be repeated."),
 ]

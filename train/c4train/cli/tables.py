@@ -3,36 +3,18 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from c4train.cli.display import percent, print_table
+from c4train.cli.display import print_table
+from c4train.tables import as_text, percent
 
 if TYPE_CHECKING:
     from c4train.judging.grading import Grade
     from c4train.judging.ratings import Tournament
-    from c4train.sweeps.comparison import Comparison
-
-Match = dict[str, Any]
 
 
-def print_matches(matches: Sequence[Match], untrained: Sequence[Match], before: str = "Untrained") -> None:
-    header = ["Opponent", "Start", "Wins (95%)", "Score", "W-D-L first", "W-D-L second", "Distinct"]
-    rows = []
-    for match in matches:
-        both = match["both"]
-        start = f"{match['opening_plies']} random plies" if match["opening_plies"] else "empty board"
-        seats = ("{wins}-{draws}-{losses}".format(**match[seat]) for seat in ("first", "second"))
-        wins = percent(both["win_rate"], both["win_interval"])
-        rows.append(
-            [match["opponent"], start, wins, percent(both["score"]), *seats, f"{both['distinct']}/{both['games']}"]
-        )
-    extras = {
-        f"{before} wins": [percent(match["both"]["win_rate"]) for match in untrained],
-        "Forfeits": [match["both"]["forfeits"] for match in matches if any(m["both"]["forfeits"] for m in matches)],
-    }
-    for title, column in extras.items():
-        if column:
-            header, rows = [*header, title], [[*row, cell] for row, cell in zip(rows, column, strict=True)]
-    print_table(header, rows, text_columns=2)
-    print("\nA draw counts half in the score. An interval takes only the distinct games as its sample.")
+def print_matches(matches: Sequence[dict[str, Any]], untrained: Sequence[dict[str, Any]]) -> None:
+    from c4train.judging.match_table import match_blocks
+
+    print(as_text(match_blocks(matches, untrained)))
 
 
 def print_grade(grade: "Grade") -> None:
@@ -63,23 +45,4 @@ def print_grade(grade: "Grade") -> None:
 
 
 def print_tournament(result: "Tournament") -> None:
-    print(f"{result.board}, {result.games} games a pair, from {result.opening_plies} random plies\n")
-    rows = []
-    for rank, (rating, scores) in enumerate(zip(result.ratings, result.scores, strict=True), start=1):
-        cross = ("-" if score is None else f"{score:.0%}" for score in scores)
-        rows.append([rank, rating.player, f"{rating.elo:.0f}", "{:.0f} to {:.0f}".format(*rating.interval), *cross])
-    print_table(["#", "Player", "Elo", "95%", *(f"vs {rank + 1}" for rank in range(len(rows)))], rows, text_columns=2)
-
-
-def print_comparison(comparison: "Comparison") -> None:
-    from c4train.sweeps.comparison import FIGURES
-
-    rows = []
-    for rank, standing in enumerate(comparison.ranking, start=1):
-        figures = {name: getattr(standing, name) for name in FIGURES}
-        cells = (
-            percent(f.mean, None if name == "untrained" else f.interval, 1) if f else "-" for name, f in figures.items()
-        )
-        rows.append([rank, standing.setting, standing.seeds, *cells, f"{standing.seconds:.0f} s"])
-    print_table(["#", "Setting", "Seeds", *(name.replace("_", " ").capitalize() for name in FIGURES), "Time"], rows, 2)
-    print("\nScores are means over the evaluation's opponents, with 95% intervals across seeds.")
+    print(result)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,9 @@ from c4env.errors import InputError
 from c4env.games import FIRST, SEATS, SECOND, Games
 from c4env.player import Player
 from c4env.specs import Spec, make_players, player_name
+from c4train.judging.match_table import match_blocks
 from c4train.judging.matches import Tally, Terms
+from c4train.tables import Block, Report
 
 LADDER = ("random", "tactical", "lines", "weights", "alphabeta:depth=2", "alphabeta:depth=4")
 
@@ -29,12 +32,12 @@ class Match:
     played: Games = field(repr=False, compare=False)
 
     def as_dict(self) -> dict[str, Any]:
-        tallies = {seat: asdict(getattr(self, seat)) for seat in ("both", *SEATS)}
+        tallies = {"both": asdict(self.both), "first": asdict(self.first), "second": asdict(self.second)}
         return {"opponent": self.opponent, "opening_plies": self.opening_plies, **tallies}
 
 
-@dataclass(frozen=True)
-class Evaluation:
+@dataclass(frozen=True, repr=False)
+class Evaluation(Report):
     player: str
     board: str
     seed: int
@@ -42,8 +45,32 @@ class Evaluation:
     untrained: list[Match]  # the same matches before any training, for a run or a checkpoint
 
     def as_dict(self) -> dict[str, Any]:
-        rows = {name: [match.as_dict() for match in getattr(self, name)] for name in ("matches", "untrained")}
-        return {"player": self.player, "board": self.board, "seed": self.seed, **rows}
+        matches, untrained = ([match.as_dict() for match in each] for each in (self.matches, self.untrained))
+        return {
+            "player": self.player,
+            "board": self.board,
+            "seed": self.seed,
+            "matches": matches,
+            "untrained": untrained,
+        }
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each match, with both seats together and then the results in each."""
+        return [
+            {"player": self.player, "opponent": match.opponent, "opening_plies": match.opening_plies}
+            | match.both.flat()
+            | {
+                f"{seat}_{result}": count
+                for seat, tally in zip(SEATS, (match.first, match.second), strict=True)
+                for result, count in (("wins", tally.wins), ("draws", tally.draws), ("losses", tally.losses))
+            }
+            | {"untrained_win_rate": before and before.both.win_rate, "untrained_score": before and before.both.score}
+            for match, before in zip_longest(self.matches, self.untrained)
+        ]
+
+    def blocks(self) -> list[Block]:
+        report = self.as_dict()
+        return [f"{self.player} on {self.board}", *match_blocks(report["matches"], report["untrained"])]
 
     def save_games(self, path: str | os.PathLike[str]) -> None:
         """One move string a line, with the opponent, the seat and the result in a comment."""

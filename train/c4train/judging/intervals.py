@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
+from c4env.kernels import Array
+
 Interval = tuple[float, float]
 
 
@@ -20,5 +22,10 @@ def mean_interval(shares: Sequence[float]) -> Interval | None:
     """Student's, for the mean of one share from each seed. One seed gives none."""
     if len(shares) < 2:
         return None
-    margin = stdtrit(len(shares) - 1, 0.975) * np.std(shares, ddof=1) / np.sqrt(len(shares))
+    margin = mean_margin(np.array(shares))
     return float(max(0, np.mean(shares) - margin)), float(min(1, np.mean(shares) + margin))
+
+
+def mean_margin(values: Array) -> Array:
+    """Half the width of Student's interval for the mean along the first axis."""
+    return stdtrit(len(values) - 1, 0.975) * np.std(values, axis=0, ddof=1) / np.sqrt(len(values))

@@ -1,6 +1,6 @@
 """A match between two players, from both seats, and its tally."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 
@@ -41,6 +41,12 @@ class Tally:
         win_rate, score = wins / len(games), (wins + draws / 2) / len(games)
         rates = (win_rate, share_interval(win_rate, distinct), score, share_interval(score, distinct))
         return cls(len(games), wins, draws, losses, forfeits, distinct, *rates)
+
+    def flat(self) -> dict[str, float]:
+        """Plain numbers, for a row of a table."""
+        figures = {name: value for name, value in asdict(self).items() if not name.endswith("interval")}
+        ends = ("win_rate_low", "win_rate_high", "score_low", "score_high")
+        return figures | dict(zip(ends, (*self.win_interval, *self.score_interval), strict=True))
 
 
 @dataclass(frozen=True)

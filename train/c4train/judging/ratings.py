@@ -1,5 +1,6 @@
 """Round robins, and Elo ratings from them."""
 
+import logging
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -10,14 +11,15 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from c4agents.checkpoint import numbered
+from c4agents.checkpoint import best_path, numbered
 from c4env.board import Board
 from c4env.errors import InputError
 from c4env.kernels import Array
 from c4env.player import Player
-from c4env.specs import Spec, make_players, player_name
+from c4env.specs import Spec, make_player, make_players, player_name
 from c4train.judging.intervals import Interval
 from c4train.judging.matches import Tally, Terms
+from c4train.tables import Block, Report, Table
 
 MAX_PLAYERS = 64
 _ELO = 400 / np.log(10)
@@ -30,8 +32,8 @@ class Rating:
     interval: Interval
 
 
-@dataclass(frozen=True)
-class Tournament:
+@dataclass(frozen=True, repr=False)
+class Tournament(Report):
     board: str
     games: int  # for each pair
     opening_plies: int
@@ -42,6 +44,27 @@ class Tournament:
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each player, with its score against each rank."""
+        return [
+            {"rank": rank, "player": rating.player, "elo": rating.elo}
+            | {"elo_low": rating.interval[0], "elo_high": rating.interval[1]}
+            | {f"vs_{other}": score for other, score in enumerate(scores, start=1)}
+            for rank, (rating, scores) in enumerate(zip(self.ratings, self.scores, strict=True), start=1)
+        ]
+
+    def blocks(self) -> list[Block]:
+        rows = []
+        for rank, (rating, scores) in enumerate(zip(self.ratings, self.scores, strict=True), start=1):
+            cross = ("-" if score is None else f"{score:.0%}" for score in scores)
+            rows.append([rank, rating.player, f"{rating.elo:.0f}", "{:.0f} to {:.0f}".format(*rating.interval), *cross])
+        return [
+            f"{self.board}, {self.games} games a pair, from {self.opening_plies} random plies",
+            Table(["#", "Player", "Elo", "95%", *(f"vs {rank + 1}" for rank in range(len(rows)))], rows, 2),
+            "Elo: random is 0, and a lead of 400 means scoring ten times as much.\n"
+            "vs N: the row's score against player N, where a draw counts half.",
+        ]
 
 
 def tournament(
@@ -56,15 +79,17 @@ def tournament(
 ) -> Tournament:
     """Every pair plays the same openings from both sides. `random` always takes part, as the zero of the scale.
 
-    A run folder that is named alone, or with `checkpoints`, enters all of its checkpoints.
+    A run folder that is named alone, or with `checkpoints`, enters all of its checkpoints, the best one included.
     """
     given = [players] if isinstance(players, str | os.PathLike) else list(players)
-    entrants = [entrant for player in given for entrant in _entrants(player, checkpoints or len(given) == 1)]
-    if "random" not in entrants:
-        entrants.append("random")
-    if not 2 <= len(entrants) <= MAX_PLAYERS:
-        raise InputError(f"A tournament has 2 to {MAX_PLAYERS} players, random included, not {len(entrants)}.")
-    board, built = make_players(entrants, board)
+    groups = [_entrants(player, checkpoints or len(given) == 1) for player in given]
+    if not any("random" in group for group in groups):
+        groups.append(["random"])
+    if not 2 <= (count := sum(map(len, groups))) <= MAX_PLAYERS:
+        raise InputError(f"A tournament has 2 to {MAX_PLAYERS} players, random included, not {count}.")
+    loaded = [pair for group in groups for pair in _load(group, board)]
+    entrants = [entrant for entrant, _ in loaded]
+    board, built = make_players([player for _, player in loaded], board)
     terms = Terms(board, games, opening_plies, seed)
     scores, distinct = np.zeros((len(built), len(built))), np.zeros((len(built), len(built)), int)
     pairs = list(combinations(range(len(built)), 2))
@@ -112,5 +137,26 @@ def _entrants(player: str | Player, all_checkpoints: bool) -> list[str | Player]
     if not isinstance(player, str | os.PathLike):
         return [player]
     spec = Spec.parse(player_name(player))
-    paths = numbered(Path(spec.target)) if all_checkpoints and spec.kind == "path" else []
+    if not all_checkpoints or spec.kind != "path" or "checkpoint" in spec.options:
+        return [str(spec)]
+    run = Path(spec.target)
+    paths = [*numbered(run), *filter(Path.exists, [best_path(run)])]
     return [str(replace(spec, target=str(path))) for path in paths] or [str(spec)]
+
+
+def _load(group: list[str | Player], board: Board | str | None) -> list[tuple[str | Player, str | Player]]:
+    """Each entrant beside its player. A run's checkpoints are read now, less any that is damaged or just pruned."""
+    if len(group) == 1:
+        return [(group[0], group[0])]
+    loaded: list[tuple[str | Player, str | Player]] = []
+    faults = []
+    for entrant in group:
+        try:
+            loaded.append((entrant, make_player(entrant, board)))
+        except InputError as error:
+            faults.append(error)
+    if not loaded:
+        raise faults[0]
+    for fault in faults:
+        logging.getLogger("c4env").warning("Skipped: %s", fault)
+    return loaded

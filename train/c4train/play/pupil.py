@@ -9,7 +9,7 @@ import numpy as np
 
 from c4agents.bots.alphabeta import AlphaBeta
 from c4agents.bots.scoring import WIN
-from c4agents.checkpoint import Checkpoint, Header, open_checkpoint
+from c4agents.checkpoint import Checkpoint, Header, open_checkpoint, open_spec
 from c4agents.learners.sequence.learner import SequenceLearner, SequenceSettings
 from c4env.board import Board
 from c4env.errors import InputError
@@ -30,7 +30,7 @@ class Pupil:
         self.board, self.path = board, folder / f"{board}.npz"
         spec = Spec.parse(start or GUIDE)
         if self.path.exists() or spec.kind == "path":
-            source, checkpoint = open_checkpoint(self.path if self.path.exists() else spec.path())
+            source, checkpoint = open_checkpoint(self.path) if self.path.exists() else open_spec(spec)
             checkpoint.check_board(board)
             learner = checkpoint.learner()
             if not isinstance(learner, SequenceLearner):

@@ -21,6 +21,8 @@ from c4train.seeds import check_seed
 def play_in_terminal(
     player: str | None, *, seat: str, board: str | None, learn: Path | None, seed: int | None, colour: bool
 ) -> None:
+    if sys.stdin is None:
+        raise InputError("Standard input is closed, so no move can be typed. Play in a terminal, or pipe the moves in.")
     person = SEATS.index(one_of("seat", seat, SEATS))
     rng = np.random.default_rng(None if seed is None else check_seed(seed))
     own_board, (opponent,) = make_players([player or "alphabeta"], board)

@@ -1,7 +1,5 @@
 """A sweep's settings, ranked by their final result."""
 
-import csv
-import io
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -10,18 +8,19 @@ import numpy as np
 
 from c4train.judging.intervals import Interval, mean_interval
 from c4train.sweeps.plan import Plan
-from c4train.training.trainer import Record
+from c4train.tables import Block, Report, Table, percent
+from c4train.training.reports import Record
 
 
 @dataclass(frozen=True)
-class Figure:
+class Mean:
     """A mean across seeds, with its 95% interval if there are at least two."""
 
     mean: float
     interval: Interval | None
 
     @classmethod
-    def of(cls, shares: list[float]) -> "Figure | None":
+    def of(cls, shares: list[float]) -> "Mean | None":
         return cls(float(np.mean(shares)), mean_interval(shares)) if shares else None
 
 
@@ -31,19 +30,25 @@ class Standing:
 
     setting: str
     seeds: int
-    score: Figure  # over both kinds of start, which is what ranks it
-    untrained: Figure | None
-    empty_board: Figure | None
-    random_openings: Figure | None
-    error_rate: Figure | None
+    score: Mean  # over both kinds of start, which is what ranks it
+    untrained: Mean | None
+    empty_board: Mean | None
+    random_openings: Mean | None
+    error_rate: Mean | None
     seconds: float
 
+    def figures(self) -> dict[str, Mean | None]:
+        return {
+            "score": self.score,
+            "untrained": self.untrained,
+            "empty_board": self.empty_board,
+            "random_openings": self.random_openings,
+            "error_rate": self.error_rate,
+        }
 
-FIGURES = ("score", "untrained", "empty_board", "random_openings", "error_rate")
 
-
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Report):
     folder: str
     ranking: list[Standing]
     failures: dict[str, str]  # a run's folder, and why it failed
@@ -51,18 +56,44 @@ class Comparison:
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
 
-    def as_csv(self) -> str:
-        out = io.StringIO()
-        writer = csv.writer(out, lineterminator="\n")
-        writer.writerow(
-            ["rank", "setting", "seeds", *(name + end for name in FIGURES for end in ("", "_low", "_high")), "seconds"]
-        )
+    def rows(self) -> list[dict[str, Any]]:
+        rows = []
         for rank, standing in enumerate(self.ranking, start=1):
-            figures = [getattr(standing, name) for name in FIGURES]
-            cells = [x for f in figures for x in ((f.mean, *(f.interval or ("", ""))) if f else ("", "", ""))]
-            quote = "'" if standing.setting.lstrip()[:1] in "=+-@" else ""  # or a spreadsheet would run it as a formula
-            writer.writerow([rank, quote + standing.setting, standing.seeds, *cells, standing.seconds])
-        return out.getvalue()
+            row: dict[str, Any] = {"rank": rank, "setting": standing.setting, "seeds": standing.seeds}
+            for name, figure in standing.figures().items():
+                low, high = (figure and figure.interval) or (None, None)
+                row |= {name: figure and figure.mean, f"{name}_low": low, f"{name}_high": high}
+            rows.append(row | {"seconds": standing.seconds})
+        return rows
+
+    def blocks(self) -> list[Block]:
+        rows: list[list[object]] = []
+        for rank, standing in enumerate(self.ranking, start=1):
+            figures = standing.figures().values()
+            rows.append([f"{rank}. {standing.setting}"])
+            rows.append(
+                ["", standing.seeds, *(percent(f.mean) if f else "-" for f in figures), f"{standing.seconds:.0f} s"]
+            )
+            if standing.score.interval:
+                ranges = (
+                    "{:.1%}-{:.1%}".format(*f.interval).replace("%", "") if f and f.interval else "" for f in figures
+                )
+                rows.append(["  95%", "", *ranges, ""])
+        header = [
+            "Setting",
+            "Seeds",
+            "Score",
+            "Untrained\nscore",
+            "Empty\nboard",
+            "Random\nopenings",
+            "Error\nrate",
+            "Time",
+        ]
+        legend = (
+            "Score: the mean over the evaluation's opponents and both kinds of start, where a\n"
+            "draw counts half. Each figure is a mean across seeds, over its 95% interval."
+        )
+        return [Table(header, rows), legend]
 
 
 def compare(plan: Plan, folder: Path, failures: dict[str, str]) -> Comparison:
@@ -72,24 +103,24 @@ def compare(plan: Plan, folder: Path, failures: dict[str, str]) -> Comparison:
             (records[0], records[-1]) for run in runs if run.is_finished() and (records := run.records("evaluation"))
         ]
         finals = [last for _, last in ends]
-        if score := Figure.of([final["score"] for final in finals]):
+        if score := Mean.of([final["score"] for final in finals]):
             standing = Standing(
                 setting or plan.jobs[0].config["name"],
                 len(finals),
                 score,
-                untrained=Figure.of([first["score"] for first, _ in ends]),
+                untrained=Mean.of([first["score"] for first, _ in ends if not first["games"]]),
                 empty_board=_score_from(finals, random_openings=False),
                 random_openings=_score_from(finals, random_openings=True),
-                error_rate=Figure.of([final["grade"]["error_rate"] for final in finals if final["grade"]]),
+                error_rate=Mean.of([final["grade"]["error_rate"] for final in finals if final["grade"]]),
                 seconds=round(float(np.mean([final["seconds"] for final in finals])), 1),
             )
             ranking.append(standing)
     return Comparison(str(folder), sorted(ranking, key=lambda standing: -standing.score.mean), failures)
 
 
-def _score_from(finals: list[Record], random_openings: bool) -> Figure | None:
+def _score_from(finals: list[Record], random_openings: bool) -> Mean | None:
     scores = [
         [m["both"]["score"] for m in final["matches"] if bool(m["opening_plies"]) == random_openings]
         for final in finals
     ]
-    return Figure.of([float(np.mean(seed)) for seed in scores if seed])
+    return Mean.of([float(np.mean(seed)) for seed in scores if seed])

@@ -17,7 +17,8 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from c4env.positions import Positions
 from c4env.render import as_picture
 from c4train.config import Config
-from c4train.training.trainer import Record
+from c4train.metrics import scalars
+from c4train.training.reports import Record
 from c4train.yamlfile import format_yaml
 
 
@@ -27,7 +28,7 @@ class EventLog:
     def __init__(self, folder: Path, config: Config, seconds: float) -> None:
         folder.mkdir(exist_ok=True)
         for old in folder.glob("events.out.tfevents.*"):
-            old.unlink()
+            old.write_bytes(b"")  # a live TensorBoard never moves on from a file that was deleted
         self._board, self._started = config.board, time.time() - seconds
         self._writer = RecordWriter((folder / f"events.out.tfevents.{time.time():.6f}.c4").open("wb"))
         self._emit(file_version="brain.Event:2")
@@ -36,7 +37,7 @@ class EventLog:
         self._emit(summary=hparams_pb(dict(_flattened(config.values())), start_time_secs=self._started))
 
     def write(self, record: Record) -> None:
-        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in _scalars(record)]
+        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars(record)]
         if "sample" in record:
             values.append(Summary.Value(tag="sample_game", image=self._picture(record["sample"])))
         self._emit(record["seconds"], step=record["games"], summary=Summary(value=values))
@@ -52,31 +53,6 @@ class EventLog:
         image, png = Image.fromarray(as_picture(Positions.from_moves([moves], self._board), size=32)), io.BytesIO()
         image.save(png, "PNG")
         return Summary.Image(height=image.height, width=image.width, colorspace=3, encoded_image_string=png.getvalue())
-
-
-def _scalars(record: Record) -> Iterator[tuple[str, float]]:
-    if record["type"] == "stage":
-        yield "curriculum/stage", record["stage"]
-    elif record["type"] == "training":
-        yield "training/game_length", record["game_length"]
-        yield "speed/games_per_second", record["games_per_second"]
-        yield from ((f"learner/{name}", value) for name, value in record["learner"].items())
-        for opponent, seats in record["results"].items():
-            for seat, counts in seats.items():
-                yield from _shares(f"training_vs_{opponent}/{seat}", counts)
-    else:
-        yield "evaluation/score", record["score"]
-        if record["grade"]:
-            yield "evaluation/error_rate", record["grade"]["error_rate"]
-        for match in record["matches"]:
-            start = "random_openings" if match["opening_plies"] else "empty_board"
-            for seat in ("both", "first", "second"):
-                yield from _shares(f"evaluation_vs_{match['opponent']}/{start}/{seat}", match[seat])
-
-
-def _shares(prefix: str, counts: Mapping[str, int]) -> Iterator[tuple[str, float]]:
-    results = ("wins", "draws", "losses")
-    return ((f"{prefix}/{result}", counts[result] / sum(counts[name] for name in results)) for result in results)
 
 
 def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,0 +1,52 @@
+"""What every command has in common: `--import`, and help that ends with an example."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Option, Typer
+from typer.core import TyperCommand
+
+_Imports = Annotated[
+    list[str] | None,
+    Option(
+        "--import",
+        metavar="MODULE",
+        help="First import a module that registers your own players, learners or networks. May be repeated.",
+    ),
+]
+
+
+class _PlainHelp(TyperCommand):
+    """Help in the usual form of Unix commands, with none of Typer's marks for types."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = [param for param in self.params if param.param_type_name == "argument"]
+        return ["[OPTIONS]", *(f"{param.metavar}" if param.required else f"[{param.metavar}]" for param in arguments)]
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        self.format_usage(ctx, formatter)
+        self.format_help_text(ctx, formatter)
+        for kind, title in (("argument", "Arguments"), ("option", "Options")):
+            params = [param for param in self.get_params(ctx) if param.param_type_name == kind]
+            records = [(param, record) for param in params if (record := param.get_help_record(ctx))]
+            if records:
+                with formatter.section(title):
+                    formatter.write_dl([(p.metavar if kind == "argument" else r[0], r[1]) for p, r in records], 24)
+        formatter.write(f"\nExample:\n  {self.epilog}\n")
+
+
+def add_command(app: Typer, command: Callable[..., None], panel: str, example: str) -> None:
+    @functools.wraps(command)
+    def with_imports(imports: list[str] | None, **arguments: Any) -> None:
+        from c4env.registry import import_modules
+
+        import_modules(imports or ())
+        command(**arguments)
+
+    own = inspect.signature(command)
+    option = inspect.Parameter("imports", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_Imports)
+    vars(with_imports)["__signature__"] = own.replace(parameters=[*own.parameters.values(), option])
+    with_imports.__annotations__ = {**command.__annotations__, "imports": _Imports}
+    app.command(cls=_PlainHelp, rich_help_panel=panel, epilog=example)(with_imports)

@@ -1,0 +1,191 @@
+"""A run's config: its keys, their defaults and their limits."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
+
+from c4agents.checkpoint import AnyLearnerSettings
+from c4agents.learner import LearnerSettings
+from c4agents.learners.neural.settings import NeuralSettings
+from c4agents.learners.ntuple.learner import NTupleSettings
+from c4agents.learners.schedule import AUTO
+from c4agents.settings import GameCount, Real, Settings, Share, Whole
+from c4env.board import Board
+from c4env.errors import InputError, shown
+from c4env.specs import Spec
+from c4train.budget import Budget
+from c4train.seeds import MAX_SEED
+
+SELF, POOL = "self", "pool"
+SECTIONS = ("learner", "stop", "openings", "pool", "evaluation", "checkpoints")
+
+Generalising = NTupleSettings | NeuralSettings  # the learners that have a schedule, and need varied positions
+
+
+def _spec(text: str) -> str:
+    if text.strip().lower() in (SELF, POOL):
+        return text.strip().lower()
+    spec = Spec.parse(text)
+    if spec.kind == "py":
+        raise InputError(
+            f"{shown(text)} would import code, which a config never does. From Python, pass train(players=...)."
+        )
+    return str(spec)
+
+
+def as_list(value: object) -> object:
+    return [value] if isinstance(value, str | Mapping) else value
+
+
+PlayerSpec = Annotated[str, AfterValidator(_spec)]
+Plies = Annotated[Whole, Field(ge=0, le=59)]
+
+
+class Stage(Settings):
+    """It ends after `games` games or at `score`, whichever comes first. The last stage never ends."""
+
+    opponent: Annotated[dict[PlayerSpec, Annotated[Real, Field(gt=0, le=1e9)]], Field(min_length=1, max_length=32)]
+    games: GameCount | None = None
+    score: Share | None = None
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_one_spec(cls, given: Any, validate: Any) -> Any:
+        return validate({"opponent": given} if isinstance(given, str) else given)
+
+    @field_validator("opponent", mode="before")
+    @classmethod
+    def _as_mix(cls, given: Any) -> Any:
+        names = [given] if isinstance(given, str) else given
+        if not isinstance(names, list | Mapping) or not all(isinstance(name, str) for name in names):
+            raise InputError(f"expected a player, a list of players, or players with weights, not {shown(given)}.")
+        if len({_spec(name) for name in names}) < len(names):
+            raise InputError("a player is given twice. Give it once, with a weight.")
+        return names if isinstance(names, Mapping) else dict.fromkeys(names, 1)
+
+
+class OpeningsSection(Settings):
+    """A `share` of the training games start with `min_plies` to `max_plies` random plies."""
+
+    share: Share = 0.0
+    min_plies: Plies = 1
+    max_plies: Plies = 8
+
+    @model_validator(mode="after")
+    def _in_order(self) -> "OpeningsSection":
+        if self.min_plies > self.max_plies:
+            raise InputError(f"min_plies ({self.min_plies}) must not be above max_plies ({self.max_plies}).")
+        return self
+
+
+class PoolSection(Settings):
+    size: Annotated[Whole, Field(ge=1, le=32)] = 4
+    every: GameCount = 50_000
+
+
+class EvaluationSection(Settings):
+    every: GameCount = 50_000
+    opponents: Annotated[list[PlayerSpec], BeforeValidator(as_list), Field(min_length=1, max_length=12)] = Field(
+        default_factory=lambda: ["random", "alphabeta:depth=4"]
+    )
+    games: Annotated[Whole, Field(ge=2, le=1_000_000)] = 400
+    opening_plies: Plies = 4
+    grade: bool = True
+
+    @field_validator("opponents")
+    @classmethod
+    def _are_fixed(cls, opponents: list[str]) -> list[str]:
+        if SELF in opponents or POOL in opponents or len(set(opponents)) < len(opponents):
+            raise InputError("name each opponent once, and not self or pool: a yardstick must stay the same.")
+        return opponents
+
+
+class CheckpointsSection(Settings):
+    every: GameCount | None = None  # by default, at each evaluation
+    keep: Annotated[Whole, Field(ge=1, le=1000)] = 3  # the latest, beside the newest
+    spread: Annotated[Whole, Field(ge=0, le=1000)] = 0  # older ones, at even distances
+
+
+class StopSection(Settings):
+    """A run ends at the first of these, or of `games`, that it reaches."""
+
+    minutes: Annotated[Real, Field(gt=0, le=10**7)] | None = None
+    score: Share | None = None  # an evaluation's
+
+
+class Config(Settings):
+    name: str = "run"
+    seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
+    board: Annotated[str, BeforeValidator(lambda text: str(Board.parse(text)))] = "7x6"
+    games: GameCount | None = None
+    stop: StopSection = StopSection()
+    round_games: Annotated[Whole, Field(ge=1, le=65_536)] = 256
+    learner: AnyLearnerSettings = Field(default="sequence", validate_default=True)
+    start_from: str | None = None
+    curriculum: Annotated[list[Stage], BeforeValidator(as_list), Field(min_length=1, max_length=100)] = Field(
+        default_factory=lambda: [Stage(opponent={"random": 1})]
+    )
+    openings: OpeningsSection = OpeningsSection()
+    pool: PoolSection = PoolSection()
+    evaluation: EvaluationSection = EvaluationSection()
+    checkpoints: CheckpointsSection = CheckpointsSection()
+
+    @field_validator("name", mode="before")
+    @classmethod
+    def _is_text(cls, name: object) -> object:
+        if not isinstance(name, str | None):
+            raise InputError(f"YAML doesn't read this name as text, but as {name}. Put it in quotes.")
+        return name
+
+    @field_validator("name")
+    @classmethod
+    def _names_a_folder(cls, name: str) -> str:
+        if not re.fullmatch(r"[^/\\\x00-\x1f]{1,100}", name) or not name.strip(". "):
+            raise InputError(f"{shown(name)} can't name a folder. Use 1 to 100 characters and no slash, or give --out.")
+        return name
+
+    @field_validator("curriculum")
+    @classmethod
+    def _stages_end(cls, stages: list[Stage]) -> list[Stage]:
+        for index, stage in enumerate(stages[:-1]):
+            if stage.games is None and stage.score is None:
+                raise InputError(f"stage {index} would never end, and others follow it. Give it games or a score.")
+        return stages
+
+    @field_validator("learner")
+    @classmethod
+    def _follows_the_clock(cls, learner: LearnerSettings, info: ValidationInfo) -> LearnerSettings:
+        """Under a time budget, a schedule's default length in games would mean nothing."""
+        timed = info.data.get("stop", StopSection()).minutes is not None
+        if timed and isinstance(learner, Generalising) and "anneal_games" not in learner.model_fields_set:
+            return learner.model_copy(update={"anneal_games": AUTO})
+        return learner
+
+    @model_validator(mode="after")
+    def _ends(self) -> "Config":
+        if self.budget() == Budget():
+            raise InputError("games: this key is required, unless the run ends by stop.minutes or stop.score.")
+        return self
+
+    def budget(self) -> Budget:
+        return Budget(self.games, self.stop.minutes, self.stop.score)
+
+    def opponents(self) -> list[str]:
+        """Every spec that the run meets, in training or in evaluation."""
+        named = [spec for stage in self.curriculum for spec in stage.opponent] + self.evaluation.opponents
+        return list(dict.fromkeys(named))
+
+    def values(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def essentials(self) -> dict[str, Any]:
+        """The values that must not change in the course of a run."""
+        free: dict[str, Any] = dict.fromkeys(("name", "games", "stop", "checkpoints"), True)
+        return self.model_dump(mode="json", exclude=free | {"learner": set(self.learner.machine_settings)})
+
+    def differences(self, other: "Config") -> list[str]:
+        """The keys in which the essentials differ."""
+        theirs = other.essentials()
+        return [key for key, value in self.essentials().items() if value != theirs[key]]

@@ -1,0 +1,57 @@
+"""The numbers in a run's records, under the names that TensorBoard, `c4 metrics` and `c4 plot` share."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+Scalars = Iterator[tuple[str, float]]
+
+SUMMARY = "0_summary/"  # TensorBoard sorts its groups by name, so this one leads
+_SUMMARISED = {
+    "evaluation/score": "score",
+    "evaluation/error_rate": "error_rate",
+    "training/win_rate": "training_win_rate",
+    "learner/value_loss": "value_loss",
+}
+_RESULTS = ("wins", "draws", "losses")
+
+
+def scalars(record: Mapping[str, Any]) -> Scalars:
+    """Every number in a line of metrics.jsonl. The few that matter most come twice, once under `SUMMARY`."""
+    for name, value in _READERS.get(record["type"], lambda _: iter(()))(record):
+        if name in _SUMMARISED:
+            yield SUMMARY + _SUMMARISED[name], value
+        yield name, value
+
+
+def _of_stage(record: Mapping[str, Any]) -> Scalars:
+    yield "curriculum/stage", record["stage"]
+
+
+def _of_training(record: Mapping[str, Any]) -> Scalars:
+    total: Counter[str] = Counter()
+    for opponent, seats in record["results"].items():
+        for seat, counts in seats.items():
+            total.update(counts)
+            yield from _shares(f"training_vs_{opponent}/{seat}", counts)
+    yield "training/win_rate", total["wins"] / total.total()
+    yield "training/game_length", record["game_length"]
+    yield "speed/games_per_second", record["games_per_second"]
+    yield from ((f"learner/{name}", value) for name, value in record["learner"].items())
+
+
+def _of_evaluation(record: Mapping[str, Any]) -> Scalars:
+    yield "evaluation/score", record["score"]
+    if record["grade"]:
+        yield "evaluation/error_rate", record["grade"]["error_rate"]
+    for match in record["matches"]:
+        start = "random_openings" if match["opening_plies"] else "empty_board"
+        for seat in ("both", "first", "second"):
+            yield from _shares(f"evaluation_vs_{match['opponent']}/{start}/{seat}", match[seat])
+
+
+def _shares(prefix: str, counts: Mapping[str, int]) -> Scalars:
+    return ((f"{prefix}/{result}", counts[result] / sum(counts[name] for name in _RESULTS)) for result in _RESULTS)
+
+
+_READERS = {"stage": _of_stage, "training": _of_training, "evaluation": _of_evaluation}

@@ -1,0 +1,1 @@
+"""Learning curves: reading them from runs and sweeps, and drawing them."""

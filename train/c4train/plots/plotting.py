@@ -1,0 +1,71 @@
+"""`figure` and `plot`: learning curves as a Matplotlib figure, and as a file."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from c4agents.storage import replacing
+from c4env.errors import InputError, number, one_of
+from c4train.plots.curves import across_seeds, choose_panels, run_curves
+from c4train.plots.drawing import STYLE, Look, draw
+from c4train.sources import Folders, as_paths, run_groups
+
+FORMATS = ("png", "svg", "pdf")
+
+
+def figure(
+    runs: Folders,
+    *,
+    x: str = "games",
+    metric: str | Sequence[str] = "wins",
+    log_x: bool = False,
+    log_y: bool = False,
+    labels: str | Sequence[str] = (),
+    title: str | None = None,
+    smooth: float = 0,
+) -> Figure:
+    """The curves of runs and sweeps, finished or live, against `games` or `time`.
+
+    A `metric` is `wins` or `score`, with a panel for each opponent, or any name in `run.metrics()`. `labels` has one
+    text for each run and each setting of a sweep. `smooth` is from 0 to 0.999, as in TensorBoard.
+    """
+    look = Look(one_of("x", x, ("games", "time")), log_x, log_y, number("smooth", smooth, 0, 0.999), title)
+    groups = run_groups(runs)
+    names = _as_list(labels) or [name for name, _ in groups]
+    if len(names) != len(groups):
+        raise InputError(
+            f"Give one label for each of {', '.join(name for name, _ in groups)}, not {len(names)} in all."
+        )
+    read = [
+        across_seeds([run_curves(run, "games" if look.x == "games" else "seconds") for run in g]) for _, g in groups
+    ]
+    drawn = [curves for curves in read if curves.curves]
+    if not drawn:
+        raise InputError("There is no evaluation to plot yet. Wait for the first, or resume the run.")
+    panels = choose_panels(_as_list(metric) or ["wins"], drawn)
+    with matplotlib.rc_context(STYLE):
+        return draw(drawn, [name for name, curves in zip(names, read, strict=True) if curves.curves], panels, look)
+
+
+def plot(runs: Folders, out: str | os.PathLike[str] | None = None, **options: Any) -> Path:
+    """Save `figure(runs, **options)` as PNG, SVG or PDF, and return the file.
+
+    By default that is curves.png: in the folder if there is only one, and otherwise in the current directory.
+    """
+    folders = as_paths(runs)
+    path = Path(out) if out else (folders[0] if len(folders) == 1 else Path()) / "curves.png"
+    kind = one_of(f"The ending of {path}", path.suffix[1:], FORMATS)
+    with matplotlib.rc_context(STYLE):
+        drawing = figure(folders, **options)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            drawing.savefig(file, format=kind, dpi=150, bbox_inches="tight")
+    return path
+
+
+def _as_list(texts: str | Sequence[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(map(str, texts))

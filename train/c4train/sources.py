@@ -1,0 +1,45 @@
+"""The runs behind the folders that a user names, where a sweep stands for all of its runs."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from c4env.errors import InputError
+from c4train.sweeps.plan import Plan
+from c4train.training.run import Run
+
+if TYPE_CHECKING:
+    import pandas
+
+Folders = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+def as_paths(folders: Folders) -> list[Path]:
+    return [Path(folder) for folder in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
+
+
+def run_groups(folders: Folders) -> list[tuple[str, list[Run]]]:
+    """A label and its runs: one group for a run, and one for each setting of a sweep, with its seeds."""
+    paths = as_paths(folders)
+    if not paths:
+        raise InputError("Give at least one run or sweep folder.")
+    names = [path.resolve().name for path in paths]
+    groups = []
+    for path, label in zip(paths, names if len(set(names)) == len(names) else map(str, paths), strict=True):
+        if not Plan.exists(path):
+            groups.append((label, [Run.open(path)]))
+            continue
+        for setting, runs in Plan.load(path).runs_by_setting(path).items():
+            groups.append((f"{label}: {setting}" if setting and len(paths) > 1 else setting or label, runs))
+    return groups
+
+
+def read_metrics(folders: Folders) -> "pandas.DataFrame":
+    """`run.metrics()` for several runs and sweeps, as one table."""
+    import pandas
+
+    tables = [run.metrics() for _, runs in run_groups(folders) for run in runs]
+    if not tables:
+        raise InputError("This sweep has no finished run yet.")
+    return pandas.concat(tables, ignore_index=True)

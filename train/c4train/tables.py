@@ -1,0 +1,108 @@
+"""How a report shows itself: as text, as HTML, as a data frame and as CSV. A user's text stays text in each."""
+
+import csv
+import html
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from rich.cells import cell_len
+
+if TYPE_CHECKING:
+    import pandas
+
+_WIDTH = 80
+
+
+@dataclass(frozen=True)
+class Table:
+    """A title may have two lines. A row of one cell is a heading for the rows below it."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    text_columns: int = 1  # the first ones, which are aligned left
+
+    def __str__(self) -> str:
+        titles = [f"\n{title}".split("\n")[-2:] for title in self.header]
+        head = [list(line) for line in zip(*titles, strict=True) if any(line)]
+        body = [list(map(str, row)) for row in self.rows]
+        full = [row for row in head + body if len(row) == len(self.header)]
+        widths = [max(map(cell_len, column)) for column in zip(*full, strict=True)]
+        gap = "  " if sum(widths) + 2 * (len(widths) - 1) <= _WIDTH else " "
+
+        def line(row: list[str]) -> str:
+            pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=False)]
+            cells = [c + p if i < self.text_columns else p + c for i, (c, p) in enumerate(zip(row, pads, strict=True))]
+            return gap.join(cells).rstrip()
+
+        return "\n".join([*map(line, head), gap.join("-" * width for width in widths), *map(line, body)])
+
+    def html(self) -> str:
+        def row(cells: Sequence[object], tag: str) -> str:
+            if len(cells) < len(self.header):
+                return f'<tr><th colspan="{len(self.header)}" style="text-align: left">{_escaped(cells[0])}</th></tr>'
+            sides = ("left" if index < self.text_columns else "right" for index in range(len(cells)))
+            parts = (f'<{tag} style="text-align: {s}">{_escaped(c)}</{tag}>' for s, c in zip(sides, cells, strict=True))
+            return f"<tr>{''.join(parts)}</tr>"
+
+        body = "".join(row(cells, "td") for cells in self.rows)
+        return f"<table><thead>{row(self.header, 'th')}</thead><tbody>{body}</tbody></table>"
+
+
+Block = str | Table
+
+
+class Report(ABC):
+    """A command's result. It prints as the command does, also in a notebook."""
+
+    @abstractmethod
+    def as_dict(self) -> dict[str, Any]:
+        """What the command prints with `--json`."""
+
+    @abstractmethod
+    def blocks(self) -> Sequence[Block]:
+        """The paragraphs and tables for people."""
+
+    @abstractmethod
+    def rows(self) -> Sequence[Mapping[str, Any]]:
+        """The figures for programs, unrounded. Every row has the same keys."""
+
+    def to_frame(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self.rows())
+
+    def as_csv(self) -> str:
+        rows = self.rows()
+        return csv_text(list(rows[0]) if rows else [], (row.values() for row in rows))
+
+    def __repr__(self) -> str:
+        return as_text(self.blocks())
+
+    def _repr_html_(self) -> str:
+        return "".join(b.html() if isinstance(b, Table) else f"<p>{_escaped(b)}</p>" for b in self.blocks())
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(map(str, blocks))
+
+
+def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(map(_inert, row) for row in [header, *rows])
+    return out.getvalue()
+
+
+def percent(share: float, interval: Sequence[float] | None = None, digits: int = 0) -> str:
+    return f"{share:.1%}" + (f" ({100 * interval[0]:.{digits}f}-{100 * interval[1]:.{digits}f})" if interval else "")
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _escaped(text: object) -> str:
+    return html.escape(str(text)).replace("\n", "<br>")

@@ -1,0 +1,100 @@
+"""Puts a trainer together from a config: its learner, its opponents, and the trained agents that it names."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+
+from c4agents.checkpoint import Checkpoint, open_spec
+from c4agents.learner import Learner, for_play, restore
+from c4agents.storage import MAX_UNPACKED_BYTES, fits_in_archive
+from c4env.board import Board
+from c4env.errors import InputError
+from c4env.player import Player
+from c4env.specs import Spec, make_player
+from c4train.config import POOL, SELF, Config
+from c4train.training.run import Run
+from c4train.training.trainer import Trainer
+
+Players = Mapping[str, Player]  # objects, by the names under which a config uses them
+
+
+def read_inputs(config: Config, players: Players | None = None) -> dict[str, Checkpoint]:
+    """The trained agents that a config names. The run keeps a copy of each, so that they can't change under it."""
+    specs = [Spec.parse(text) for text in config.opponents() if text not in (SELF, POOL, *(players or {}))]
+    inputs = {}
+    for spec in [*specs, *([_start(config.start_from)] if config.start_from else [])]:
+        if spec.kind == "path":
+            try:
+                checkpoint = open_spec(spec)[1]
+            except InputError as error:
+                raise InputError(f"The config names '{spec.target}': {error}") from error
+            inputs[_input_name(spec)] = Checkpoint(checkpoint.header, for_play(checkpoint.state))
+    return inputs
+
+
+def build_trainer(
+    config: Config, learner: Learner | None = None, players: Players | None = None, run: Run | None = None
+) -> Trainer:
+    """A trainer before its first game, which is also the full check of a config. A `run` supplies its own inputs."""
+    board = Board.parse(config.board)
+    if learner is None:
+        learner = config.learner.build(board, config.seed)
+    if isinstance(learner, type) or not isinstance(learner, Learner):
+        raise InputError("A learner is an object with the methods explorer, player, learn, state and load_state.")
+    if config.start_from:
+        try:
+            start = open_spec(_located(_start(config.start_from), run))[1]
+            start.check_board(board)
+            if start.header.learner.kind != config.learner.kind:
+                raise InputError(
+                    f"it is a {start.header.learner.kind} agent, but the learner is {config.learner.kind}."
+                )
+            restore(learner, for_play(start.state))
+        except InputError as error:
+            raise InputError(f"start_from: {config.start_from}: {error}") from error
+    _check_pool(config, learner)
+    opponents = {name: make_player(player, board) for name, player in (players or {}).items()}
+    for text in config.opponents():
+        if text not in (SELF, POOL, *opponents):
+            opponents[text] = _located(Spec.parse(text), run).build(board)
+    return Trainer(config, learner, opponents)
+
+
+def _start(text: str) -> Spec:
+    """`start_from` is always a path, even where a player has the same name."""
+    spec = Spec.parse(text)
+    if spec.kind == "path" and spec.options.keys() - {"checkpoint"}:
+        raise InputError(f"start_from takes no option but checkpoint, as in {spec.target}:checkpoint=best.")
+    return spec if spec.kind == "path" and spec.options else Spec("path", text)
+
+
+def _input_name(spec: Spec) -> str:
+    """The part of a spec that picks the file, and not how the agent plays."""
+    return str(replace(spec, options={key: value for key, value in spec.options.items() if key == "checkpoint"}))
+
+
+def _located(spec: Spec, run: Run | None) -> Spec:
+    """The spec of the run's own copy, where it has one."""
+    copy = run.input_path(_input_name(spec)) if run and spec.kind == "path" else None
+    if copy is None or not copy.exists():
+        return spec
+    return Spec("path", str(copy), {key: value for key, value in spec.options.items() if key != "checkpoint"})
+
+
+def _check_pool(config: Config, learner: Learner) -> None:
+    """Each past self is in every checkpoint once, and in memory twice: as arrays and as a player."""
+    if POOL not in config.opponents():
+        return
+    selves = min(config.pool.size, 1 + config.games // config.pool.every if config.games else config.pool.size)
+    one = sum(array.nbytes for array in learner.state().values())
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if os.name == "posix" else float("inf")
+    if not fits_in_archive((selves + 1) * one):
+        fault = f"a checkpoint would pass the limit of {MAX_UNPACKED_BYTES >> 30} GB"
+    elif 2 * (selves + 1) * one > memory:
+        fault = f"the run would need more than this machine's {memory / 2**30:.0f} GB of memory"
+    else:
+        return
+    raise InputError(
+        f"With {selves} past selves of {one / 2**20:,.0f} MB in the pool, {fault}. "
+        "Lower pool.size, or use a smaller learner."
+    )

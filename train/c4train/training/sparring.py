@@ -1,0 +1,66 @@
+"""Who a learner meets in training, and from which openings."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from c4agents.learner import Learner, State, for_play, restore
+from c4env.arena import check_opening_plies, random_openings
+from c4env.board import Board
+from c4env.kernels import Array
+from c4env.play import play_games
+from c4env.player import Player
+from c4train.config.schema import POOL, SELF, Config, Stage
+from c4train.training.progress import Round
+
+
+class Sparring:
+    """The config's fixed `opponents`, and the pool of the learner's past selves."""
+
+    def __init__(self, config: Config, opponents: Mapping[str, Player]) -> None:
+        self._config, self._opponents, self._board = config, opponents, Board.parse(config.board)
+        self._pool: list[tuple[State, Player]] = []
+        if config.openings.share:
+            check_opening_plies(self._board, config.openings.max_plies)
+
+    def play(self, explorer: Player, stage: Stage, numbers: range, rng: np.random.Generator) -> Round:
+        """The games with these `numbers`. The learner moves first in the even ones."""
+        openings, seats = self._openings(len(numbers), rng), np.arange(numbers.start, numbers.stop) % 2
+        names, opponents, weights = zip(*self._mix(stage), strict=True)
+        ends = np.cumsum(rng.multinomial(len(numbers), np.divide(weights, sum(weights)))).tolist()
+        return [
+            (name, play_games(explorer, opponent, self._board, openings[start:end], seats[start:end], rng))
+            for name, opponent, start, end in zip(names, opponents, [0, *ends[:-1]], ends, strict=True)
+            if start < end
+        ]
+
+    def add_past_self(self, learner: Learner) -> None:
+        if POOL in self._config.opponents():
+            frozen = copy.deepcopy(learner.player())  # in case a user's learner hands out its live weights
+            self._pool.append((for_play(learner.state()), frozen))
+            del self._pool[: -self._config.pool.size]
+
+    def past_states(self) -> list[State]:
+        return [state for state, _ in self._pool]
+
+    def restore_pool(self, states: Sequence[State], learner: Learner) -> None:
+        """This leaves `learner` in the last of the states."""
+        self._pool = []
+        for state in states:
+            restore(learner, state)
+            self._pool.append((state, copy.deepcopy(learner.player())))
+
+    def _openings(self, count: int, rng: np.random.Generator) -> Array:
+        openings = self._config.openings
+        if not openings.share:
+            return np.full((count, self._board.cells), -1, np.int8)
+        plies = rng.integers(openings.min_plies, openings.max_plies + 1, count) * (rng.random(count) < openings.share)
+        return random_openings(self._board, plies, rng)
+
+    def _mix(self, stage: Stage) -> Iterator[tuple[str, Player | None, float]]:
+        for name, weight in stage.opponent.items():
+            if name == POOL:
+                yield from ((name, past, weight / len(self._pool)) for _, past in self._pool)
+            else:
+                yield name, None if name == SELF else self._opponents[name], weight

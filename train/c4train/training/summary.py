@@ -1,0 +1,40 @@
+"""What `c4 train` says of a run when it ends or is stopped."""
+
+from c4agents.checkpoint import best_path, numbered, stored_games
+from c4train.judging.match_table import match_blocks
+from c4train.tables import as_text, percent
+from c4train.training.reports import Record
+from c4train.training.run import Run, ending
+
+
+def first_and_last(run: Run) -> tuple[Record | None, Record]:
+    """The evaluation before the first game, unless the log has lost it, and the latest."""
+    evaluations = run.records("evaluation")
+    return None if evaluations[0]["games"] else evaluations[0], evaluations[-1]
+
+
+def closing_summary(run: Run) -> str:
+    (first, last), budget = first_and_last(run), run.config.budget()
+    title = f"{run.path} after {last['games']:,} games and {last['seconds']:.0f} s"
+    if budget.score is not None:
+        reached = "reached" if ending(budget, [last]) == "stop.score" else "not reached"
+        title += f". Its score is {last['score']:.3f}, so stop.score is {reached}."
+    when = "Starting" if run.config.start_from else "Untrained"
+    blocks = [title, *match_blocks(last["matches"], first["matches"] if first else [], when)]
+    if last["grade"]:
+        errors = percent(last["grade"]["error_rate"], last["grade"]["interval"], digits=1)
+        start = f", from {percent(first['grade']['error_rate'])} at the start" if first else ""
+        blocks.append(f"Errors against perfect play: {errors}{start}.")
+    return as_text([*blocks, checkpoint_summary(run)])
+
+
+def checkpoint_summary(run: Run) -> str:
+    """Which agent each way of naming the run gives."""
+
+    def agent(games: int) -> str:
+        return f"the agent after {games:,} games" if games else "the untrained agent"
+
+    lines = [f"{run.path} plays as {agent(int(path.stem))}, its newest checkpoint." for path in numbered(run.path)[-1:]]
+    if (best := stored_games(best_path(run.path))) is not None:
+        lines.append(f"best.npz (:checkpoint=best) is {agent(best)}, which scored highest.")
+    return "\n".join(lines)
