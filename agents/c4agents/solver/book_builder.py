@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from c4agents.solver.book import Book, default_path
+from c4agents.solver.book_size import check_size, live_children
 from c4agents.solver.search import UNKNOWN
 from c4agents.solver.solver import Solver
 from c4env.board import Board
-from c4env.errors import InputError, whole_number
-from c4env.kernels import Array
+from c4env.errors import whole_number
 from c4env.positions import Positions
 
-MAX_POSITIONS = 20_000_000
 _SAVE_SECONDS = 30
 _MOST_AT_ONCE = 65_536
 
@@ -31,6 +30,7 @@ def build_book(
     """Solve every live position of up to `ply` discs, or the whole board. What `path` already holds is kept."""
     board = Board.parse(board)
     ply = board.cells if ply is None else whole_number(f"ply on {board}", ply, 0, board.cells)
+    check_size(board, ply)
     path = default_path(board) if path is None else Path(path)
     old = Book.load(path, board) if path.exists() else None
     layers = _layers(board, max(ply, old.last_ply if old else 0))
@@ -69,21 +69,8 @@ def build_book(
 
 def _layers(board: Board, last_ply: int) -> list[Positions]:
     """The live positions of each ply, one from each mirror pair."""
-    layers, total = [Positions.from_moves([""], board)], 1
-    for ply in range(1, min(last_ply, board.cells - 1) + 1):
-        expected = len(layers[-1]) ** 2 // len(layers[max(0, ply - 2)])  # if it grows as the last layer did
-        if total + expected > MAX_POSITIONS:
-            raise InputError(
-                f"A {board} book to ply {last_ply} would pass the limit of {MAX_POSITIONS:,} positions. "
-                f"Give a ply of at most {ply - 1}."
-            )
-        layers.append(Positions(board, _next_layer(layers[-1])))
-        total += len(layers[-1])
+    layers = [Positions.from_moves([""], board)]
+    for _ in range(min(last_ply, board.cells - 1)):
+        children = live_children(layers[-1])
+        layers.append(children[np.unique(children.keys(), return_index=True)[1]])
     return layers
-
-
-def _next_layer(layer: Positions) -> Array:
-    parents, columns = np.nonzero(layer.masks())
-    children = layer[parents].play(columns)
-    children = children[~children.finished()]
-    return children.bits[np.unique(children.keys(), return_index=True)[1]]
