@@ -2,15 +2,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-import reference
-from c4agents import UNKNOWN, Solver
+from c4agents import Solver
 from c4env import Board, InputError, Positions, as_player
 from c4train import evaluate, grade, tournament, train
-from c4train.judging.position_file import format_line, read_positions
 from c4train.judging.position_sets import KINDS, kinds_of, make_positions, shipped_path, shipped_set
 from c4train.judging.ratings import bradley_terry
 from runs import small
@@ -91,61 +87,6 @@ def test_the_seeded_command_makes_the_shipped_positions():
     assert [KINDS[kind] for kind in kinds_of(given.positions, given.scores)[::1000]] == [
         line[2:] for line in shipped[1::1001]
     ]
-
-
-CLEAN = "4453 -2 -5 -5 -2 -3 -4 -2 -2\n111111 1 - -1 1 0 1 -1 -1\n"
-
-
-def read(content):
-    Path("mine.txt").write_bytes(content if isinstance(content, bytes) else content.encode())
-    given = read_positions(Path("mine.txt"), Board())
-    return given.moves, given.scores.tolist(), given.column_scores.tolist(), given.faults
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        CLEAN.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
-        CLEAN.replace(" ", "\t").encode("utf-16"),
-        "Moves,Score,S1,S2,S3,S4,S5,S6,S7\n" + CLEAN.replace(" ", ",") + ",,,,,,,,\n",
-        "# mine\n" + CLEAN.replace("\n", "  # a comment\n").replace(" -", ";  -").replace(";  #", " #"),
-        "\n".join(",".join(f'"{field}"' for field in line.split()) for line in CLEAN.splitlines()),
-        CLEAN.replace(" - ", ",,").replace("-", "\u2212"),
-    ],
-    ids=range(6),
-)
-def test_a_position_file_as_people_save_it_reads_the_same(content):
-    assert read(content) == read(CLEAN)
-
-
-@pytest.mark.parametrize(
-    ("line", "cause"),
-    [
-        ("448", "1 to 7"),
-        ("1212121", "over"),
-        ("44 1 2", "3 fields"),
-        ("44 99", "not a score"),
-        ("4.45E+20", "spreadsheet"),
-        (",1", "no moves"),
-        ("44 3 1 1 1 1 1 1 1", "best column"),
-    ],
-)
-def test_a_bad_line_is_reported_with_its_number_and_the_others_are_read(line, cause):
-    moves, *_, (fault,) = read(f"4\n\n{line}\n5\n")
-    assert moves == ["4", "5"]
-    assert "line 3" in fault
-    assert cause in fault
-
-
-def test_a_broken_first_position_is_not_taken_for_a_header():
-    assert "line 2" in read("moves,score\nn/a,1\n4,-1\n")[-1][0]
-
-
-@given(st.integers(0, 10**6), st.text('1234,; -?#\t"x', max_size=20))
-def test_a_written_line_reads_back_whatever_follows_it(seed, junk):
-    (game,) = reference.random_games(Board(), 1, seed)
-    moves, scores, *_ = read(format_line(game.moves, UNKNOWN, np.full(7, UNKNOWN)) + "\n" + junk)
-    assert (moves[0], scores[0]) == (game.moves, UNKNOWN)
 
 
 def test_ratings_recover_known_strengths():

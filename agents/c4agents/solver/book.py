@@ -9,6 +9,7 @@ import numpy as np
 from bitbully_databases import BitBullyDatabases
 from platformdirs import user_data_path
 
+from c4agents.solver.scores import win_score
 from c4agents.solver.search import UNKNOWN
 from c4agents.storage import DamagedFileError, read_archive, write_archive
 from c4env.bitboard import shape_of, shared_key
@@ -49,7 +50,7 @@ class Book:
             not well_formed
             or ply not in range(board.cells + 1)
             or (keys[1:] <= keys[:-1]).any()
-            or (np.abs(scores[scores != UNKNOWN]) > (board.cells + 1) // 2).any()
+            or (np.abs(scores[scores != UNKNOWN]) > win_score(board.cells)).any()
         ):
             raise DamagedFileError(f"{path} is damaged: its keys and scores don't make a book. Delete it.")
         return cls(board, 0, int(header["ply"]), keys, scores)
@@ -100,5 +101,5 @@ def _decode(code: int, codes: Array, distances: Array, packed: Array) -> None:
             cell = cell << 1 if disc else bottom
             rest <<= 1 + disc
         winning_ply = _PACKAGED_PLY + 100 - abs(np.int64(distances[i]))
-        score = np.sign(distances[i]) * ((shape.cells + 2 - winning_ply) // 2)
+        score = np.sign(distances[i]) * win_score(int(shape.cells - (winning_ply - 1)))
         packed[i] = shared_key(own, occupied, shape) << 8 | score & 255

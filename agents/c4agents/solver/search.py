@@ -1,13 +1,10 @@
-"""The solver's kernels: a null-window search, and the questions that are answered with it.
-
-A score is for the side to move: 0 is a draw, a win is `(cells + 1 - plies before the winning move) // 2`, and a
-loss is the negative of the opponent's win.
-"""
+"""The solver's kernels: a null-window search, and the questions that are answered with it."""
 
 from typing import Any
 
 import numpy as np
 
+from c4agents.solver.scores import win_score
 from c4agents.solver.table import UNBOUNDED, best_column, bucket_of, look_up, lower_bound, remember, upper_bound
 from c4agents.solver.zugzwang import follower_bound
 from c4env.bitboard import (
@@ -60,7 +57,7 @@ Search = Any
 @inline
 def _win_at(plies: int, s: Search) -> int:
     """The score of a win by the move that is played after `plies` others."""
-    return s.cells + 1 - plies >> 1
+    return win_score(s.cells - plies)
 
 
 @inline

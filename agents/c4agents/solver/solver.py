@@ -25,7 +25,7 @@ MAX_SECONDS = 1e7
 _NO_LIMIT = 2**62
 _QUICK_NODES = 20_000  # about a millisecond: a search this small isn't worth handing to a thread
 
-Progress = Callable[[int, int], object]  # positions answered, nodes searched
+OnProgress = Callable[[int, int], object]  # positions answered, nodes searched
 
 
 class Solver:
@@ -56,7 +56,7 @@ class Solver:
     def __reduce__(self) -> tuple[Any, ...]:
         return Solver, (self.board, self.book, self.memory_mb)  # the addresses mean nothing in a copy
 
-    def solve(self, positions: Positions, time_limit: float | None = None, progress: Progress | None = None) -> Array:
+    def solve(self, positions: Positions, time_limit: float | None = None, progress: OnProgress | None = None) -> Array:
         """(n,) int8: each position's score."""
         return self._run(self._batch(SCORE, positions, time_limit), progress)[:, 0]
 
@@ -64,7 +64,7 @@ class Solver:
         self,
         positions: Positions,
         time_limit: float | None = None,
-        progress: Progress | None = None,
+        progress: OnProgress | None = None,
         *,
         all_or_none: bool = False,
         out: Array | None = None,
@@ -98,7 +98,7 @@ class Solver:
         limit = np.inf if seconds is None else number("time_limit", seconds, 0, MAX_SECONDS)
         return _Batch(self._blank, question, positions, self._centre_first.repeat(len(positions), axis=0), limit)
 
-    def _run(self, batch: "_Batch", progress: Progress | None, all_or_none: bool = False) -> Array:
+    def _run(self, batch: "_Batch", progress: OnProgress | None, all_or_none: bool = False) -> Array:
         try:
             batch.run(progress, all_or_none)
         finally:
@@ -124,7 +124,7 @@ class _Batch:
     def nodes(self) -> int:
         return int(self.searches["nodes"].sum())
 
-    def run(self, progress: Progress | None, all_or_none: bool) -> None:
+    def run(self, progress: OnProgress | None, all_or_none: bool) -> None:
         # A short try on this thread answers most lone positions, and keeps compiling out of the time limit.
         never = np.zeros(1, np.int64)
         self.searches["halt"], self.searches["node_limit"] = never.ctypes.data, _QUICK_NODES

@@ -8,6 +8,7 @@ the cells that this leaves, the follower can't lose; if the follower makes one f
 Parity is counted from the top of the board, so the argument holds for any height and for either player.
 """
 
+from c4agents.solver.scores import win_score
 from c4env.bitboard import Bits, Shape, has_line, line_starts, playable_cells
 from c4env.kernels import inline
 from c4env.machine import count_bits, wrapping_subtract
@@ -25,12 +26,6 @@ def _below(cells: Bits, shape: Shape) -> Bits:
     """In each column, the cells under the lowest of `cells`; the whole column where there is none."""
     capped = cells | shape.bottom_row << shape.rows
     return wrapping_subtract(capped, shape.bottom_row) & ~capped
-
-
-@inline
-def _win_score(spare_cells: int) -> int:
-    """The score of a win that leaves at least this many cells empty."""
-    return spare_cells // 2 + 1
 
 
 @inline
@@ -72,7 +67,7 @@ def _bound(mover: Bits, occupied: Bits, follower_threats: Bits, gets: Bits, pair
     follower = mover ^ occupied | gets
     if not has_line(movers_cells, shape) or (paired and _can_pair(movers_cells, paired, shape)):
         if wins:
-            return _win_score(count_bits(shape.all_cells ^ occupied ^ reachable) - 1)
+            return win_score(count_bits(shape.all_cells ^ occupied ^ reachable))
         return 1 if has_line(follower, shape) else 0
     return 1 if _row_comes_first(follower, movers_cells, gets, shape) else NO_BOUND
 

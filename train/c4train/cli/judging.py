@@ -1,5 +1,6 @@
 """`c4 eval`, `c4 grade`, `c4 tournament` and `c4 move`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -9,6 +10,10 @@ import c4train
 from c4train.cli.display import check_output, in_colour, note, print_json, print_table, progress_bar
 from c4train.cli.options import BoardOption, Json, MovesArgument, OpeningPlies, PlayerArgument, Seed
 from c4train.cli.tables import print_grade, print_matches, print_tournament
+
+ZeroBased = Annotated[
+    bool, Option("--zero-based", help="The moves given count columns from 0. What is printed still counts from 1.")
+]
 
 
 def eval(
@@ -54,18 +59,24 @@ def eval(
 def grade(
     player: PlayerArgument,
     files: Annotated[
-        list[Path] | None, Argument(metavar="FILE...", help="Position files.", show_default="the set that ships")
+        list[Path] | None,
+        Argument(
+            metavar="FILE...", help="Position files; `-` is standard input.", show_default="the built-in test positions"
+        ),
     ] = None,
     board: BoardOption = None,
     seed: Seed = 0,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For solving each position that has no score.")] = 60,
+    zero_based: ZeroBased = False,
     json: Json = False,
 ) -> None:
     """Measure how often a player's move throws away a win or a draw."""
     with progress_bar("Grading") as bar:
-        result = c4train.grade(player, files or (), board=board, seed=seed, time_limit=time_limit, progress=bar)
+        result = c4train.grade(
+            player, files or (), board=board, seed=seed, time_limit=time_limit, zero_based=zero_based, progress=bar
+        )
     print_json(result.as_dict()) if json else print_grade(result)
-    report_skipped(result.skipped)
+    report_faults(result.skipped)
 
 
 def tournament(
@@ -124,11 +135,12 @@ def move(
     print(f"\n{outcome(position)}: {player} plays column {opinion['column']}.")
 
 
-def report_skipped(faults: list[str] | tuple[str, ...]) -> None:
-    """Name the lines that were left out. The rest of the work is done, but the exit code says that input was bad."""
-    for fault in faults[:50]:
-        note(f"Skipped: {fault}")
-    if faults[50:]:
-        note(f"Skipped {len(faults) - 50:,} more; --json lists them all.")
-    if faults:
+def report_faults(skipped: Sequence[str], wrong_scores: Sequence[str] = ()) -> None:
+    """Name the bad lines of a file. The rest of the work is done, but the exit code says that input was bad."""
+    for title, faults in (("Skipped", skipped), ("Wrong score", wrong_scores)):
+        for fault in faults[:50]:
+            note(f"{title}: {fault}")
+        if faults[50:]:
+            note(f"{title}: {len(faults) - 50:,} more; --json lists them all.")
+    if skipped or wrong_scores:
         raise Exit(2)

@@ -1,5 +1,6 @@
 """`c4 solve`, `c4 book` and `c4 positions`."""
 
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from c4train.cli.display import check_output, in_colour, note, print_json, print_table, progress_bar
-from c4train.cli.judging import report_skipped
+from c4train.cli.judging import ZeroBased, report_faults
 from c4train.cli.options import Json, Memory, MovesArgument, Seed, SolverBoard
 
 if TYPE_CHECKING:
@@ -16,23 +17,32 @@ if TYPE_CHECKING:
 
 def solve(
     moves: MovesArgument = "",
-    file: Annotated[Path | None, Option(metavar="F", help="Solve every position in this file.")] = None,
+    file: Annotated[
+        Path | None, Option(metavar="F", help="Solve every position in this file; `-` reads standard input.")
+    ] = None,
     board: SolverBoard = "7x6",
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="For each position; then it says that it doesn't know.")
     ] = None,
     book: Annotated[str, Option(metavar="FILE|auto|none", help="`auto` is the best book that is installed.")] = "auto",
     memory: Memory = 256,
+    zero_based: ZeroBased = False,
     json: Json = False,
 ) -> None:
     """Solve a position, or a file of them, exactly."""
     from c4agents.solver.solver import Solver
     from c4env.errors import InputError
+    from c4train.judging.notation import from_zero_based
 
     if file and moves:
         raise InputError("Give MOVES or --file, not both.")
     solver = Solver(board, None if book.lower() == "none" else book, memory)
-    _solve_file(solver, file, time_limit, json) if file else _solve_one(solver, moves, time_limit, json)
+    if file:
+        _solve_file(solver, file, zero_based, time_limit, json)
+        return
+    if not moves and sys.stdin and not sys.stdin.isatty():
+        note("Solving the empty board. To solve positions from standard input, add --file -")
+    _solve_one(solver, from_zero_based(moves, solver.board) if zero_based else moves, time_limit, json)
 
 
 def book(
@@ -72,8 +82,15 @@ def positions(
         list[str] | None, Option(metavar="opening|middle|end", help="May be repeated.", show_default="all")
     ] = None,
     seed: Seed = 0,
+    exclude_graded: Annotated[
+        bool, Option("--exclude-graded", help="Leave out the built-in test positions and their mirror images.")
+    ] = False,
 ) -> None:
-    """Print a seeded set of solved positions, for `c4 grade`. Past 7x6, early phases can take very long."""
+    """Print a seeded set of solved positions. Past 7x6, early phases can take very long.
+
+    The defaults give exactly the built-in test positions, which `c4 grade` uses. For a set to train on, which shares
+    none with them: `c4 positions --seed 1 --exclude-graded`.
+    """
     from c4env.board import Board
     from c4train.judging.position_sets import PHASES, make_positions
 
@@ -84,8 +101,8 @@ def positions(
             bar.status = f"{made:,} positions"
             bar(made, None)
 
-        lines = make_positions(own_board, count, seed, phases, show)
-    flags = "".join(f" --phase {name}" for name in phase or ())
+        lines = make_positions(own_board, count, seed, phases, show, exclude_graded=exclude_graded)
+    flags = "".join(f" --phase {name}" for name in phase or ()) + (" --exclude-graded" if exclude_graded else "")
     print(f"# c4 positions --board {own_board} --count {count} --seed {seed}{flags}", *lines, sep="\n")
 
 
@@ -124,26 +141,30 @@ def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: boo
         print(f"Best line: {solution.best_line}" + ("" if len(solution.best_line) == solution.plies_left else "..."))
 
 
-def _solve_file(solver: "Solver", file: Path, time_limit: float | None, json: bool) -> None:
+def _solve_file(solver: "Solver", file: Path, zero_based: bool, time_limit: float | None, json: bool) -> None:
     import numpy as np
 
     from c4agents.solver.search import UNKNOWN
     from c4env.board import STANDARD
     from c4train.judging.position_file import format_line, read_positions
+    from c4train.judging.score_checks import contradictions
     from c4train.judging.solutions import Solution
 
-    given = read_positions(file, solver.board)
+    given = read_positions(file, solver.board, zero_based=zero_based)
     table = np.full((len(given.moves), solver.board.columns), UNKNOWN, np.int8)
     try:
         with progress_bar("Solving") as bar:
             solver.column_scores(given.positions, time_limit, lambda done, _: bar(done, len(table)), out=table)
     finally:  # after Ctrl-C too, with the rest as unknown
         solutions = [Solution.of(moves, solver.board.cells, row) for moves, row in zip(given.moves, table, strict=True)]
+        scores = np.array([UNKNOWN if solution.score is None else solution.score for solution in solutions])
+        wrong = contradictions(given, np.arange(len(table)), scores, table)
         if json:
-            print_json({"board": str(solver.board), "positions": list(map(asdict, solutions)), "skipped": given.faults})
+            report = {"positions": list(map(asdict, solutions)), "skipped": given.faults, "wrong_scores": wrong}
+            print_json({"board": str(solver.board), **report})
         else:
             if solver.board != STANDARD:
                 print(f"# --board {solver.board}")
-            for solution, row in zip(solutions, table, strict=True):
-                print(format_line(solution.moves, UNKNOWN if solution.score is None else solution.score, row))
-    report_skipped(given.faults)
+            for moves, score, row in zip(given.moves, scores.tolist(), table, strict=True):
+                print(format_line(moves, score, row))
+    report_faults(given.faults, wrong)

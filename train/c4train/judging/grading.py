@@ -4,14 +4,13 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from functools import cache, partial
-from pathlib import Path
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from c4agents.solver.search import FULL, UNKNOWN
-from c4agents.solver.solver import MAX_SECONDS, Progress, Solver
+from c4agents.solver.solver import MAX_SECONDS, Solver
 from c4env.board import Board
 from c4env.errors import InputError, number
 from c4env.kernels import Array
@@ -21,6 +20,8 @@ from c4env.specs import make_players, player_name
 from c4train.judging.intervals import Interval, share_interval
 from c4train.judging.position_file import PositionSet, read_positions
 from c4train.judging.position_sets import KINDS, kinds_of, shipped_set
+from c4train.judging.score_checks import check_errors, check_sample
+from c4train.judging.solutions import solve_moves
 from c4train.seeds import check_seed
 
 _AT_ONCE = 250
@@ -65,6 +66,22 @@ class Grade:
         return asdict(self)
 
 
+@dataclass(frozen=True, eq=False)
+class _Answers:
+    """A player's move in each of n positions."""
+
+    columns: Array  # (n,) int64
+    best: Array  # (n,) int8: the position's score, or UNKNOWN
+    played: Array  # (n,) int8: the move's score, or FULL or UNKNOWN
+    seconds: float  # that the player took in all
+
+    def known(self) -> Array:
+        return (self.best != UNKNOWN) & (self.played != UNKNOWN)
+
+    def wrong(self) -> Array:
+        return is_error(self.best, self.played) & self.known()
+
+
 def grade(
     player: str | Player,
     files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
@@ -72,60 +89,47 @@ def grade(
     board: Board | str | None = None,
     seed: int = 0,
     time_limit: float = 60,
+    zero_based: bool = False,
     progress: Callable[[int, int], object] | None = None,
 ) -> Grade:
-    """Grade on position files, or on the set that ships. A missing score is solved, for up to `time_limit` seconds."""
+    """Grade on position files, or on the built-in test positions.
+
+    A missing score is solved, for up to `time_limit` seconds. A given score that proves wrong raises `InputError`.
+    `zero_based` is for files whose first column of the board is 0.
+    """
     board, (agent,) = make_players([player], board)
-    paths = [files] if isinstance(files, str | os.PathLike) else files
-    graded = PositionSet.join([read_positions(Path(path), board) for path in paths] or [shipped_set(board)])
     rng = np.random.default_rng(check_seed(seed))
     number("time_limit", time_limit, 0.001, MAX_SECONDS)
-    solver = cache(lambda: Solver(board))
+    solver = cache(lambda: Solver(board))  # the built-in test positions need none
+    paths = [files] if isinstance(files, str | os.PathLike) else files
+    sets = [read_positions(path, board, zero_based=zero_based) for path in paths]
+    for given in sets:
+        if given.has_scores().any():
+            check_sample(solver(), given)
+    graded = PositionSet.join(sets or [shipped_set(board)])
 
-    chosen_columns(agent, graded.positions[:1], np.random.default_rng(0))  # loading kernels isn't thinking time
-    count, seconds = len(graded.moves), 0.0
-    columns, best, played = np.empty(count, np.int64), graded.scores.copy(), np.empty(count, np.int8)
-
-    def tell(done: int, *_: int) -> None:
-        if progress:
-            progress(done, count)
-
-    for start in range(0, count, _AT_ONCE):
-        part = slice(start, start + _AT_ONCE)
-        positions, started = graded.positions[part], time.perf_counter()
-        columns[part] = chosen_columns(agent, positions, rng)
-        seconds += time.perf_counter() - started
-        played[part] = graded.column_scores[part][np.arange(len(positions)), columns[part]]
-        if UNKNOWN in best[part] or UNKNOWN in played[part]:
-            _solve_missing(
-                solver(), positions, columns[part], best[part], played[part], time_limit, partial(tell, start)
-            )
-        tell(start + len(positions))
-
-    known = (best != UNKNOWN) & (played != UNKNOWN)
-    unsolved = [f"'{graded.moves[i]}' was not solved within {time_limit:g} s." for i in np.flatnonzero(~known)]
+    started = time.monotonic()
+    answers = _answer(agent, graded, rng, solver, time_limit, progress or (lambda done, count: None))
+    known, wrong = answers.known(), answers.wrong()
     if not known.any():
         raise InputError(
             f"No position was solved within {time_limit:g} s. Give later positions, or a longer time limit."
         )
-    wrong, kinds = is_error(best, played) & known, kinds_of(graded.positions, best)
-    # Worst of all is a win turned into a loss; after that, the move that loses most score.
-    cost = 256 * (np.sign(best) - np.sign(played)).astype(int) + best - played
-    worst = []
-    for i in [i for i in np.argsort(-cost, kind="stable") if wrong[i]][:_WORST]:
-        row = graded.column_scores[i]
-        better = (
-            solver().best_moves(graded.positions[i], None, time_limit)
-            if UNKNOWN in row
-            else np.flatnonzero(row == best[i])
-        )
-        score = None if played[i] == FULL else int(played[i])
-        worst.append(
-            Mistake(graded.moves[i], int(columns[i]) + 1, score, (better[better >= 0] + 1).tolist(), int(best[i]))
-        )
-    by_kind = {KINDS[kind]: Errors.of(wrong[known & (kinds == kind)]) for kind in np.unique(kinds[known])}
-    skipped = [*graded.faults, *unsolved]
-    return Grade(player_name(player), str(board), Errors.of(wrong[known]), by_kind, seconds / count, worst, skipped)
+    if sets and (doubted := _doubted(graded, answers)).size:
+        # A player that solved these positions to choose its moves leaves enough time to solve them again.
+        check_errors(solver(), graded, doubted, answers.columns, 1 + 2 * (time.monotonic() - started))
+
+    kinds = kinds_of(graded.positions, answers.best)
+    unsolved = [f"'{graded.moves[i]}' was not solved within {time_limit:g} s." for i in np.flatnonzero(~known)]
+    return Grade(
+        player_name(player),
+        str(board),
+        Errors.of(wrong[known]),
+        {KINDS[kind]: Errors.of(wrong[known & (kinds == kind)]) for kind in np.unique(kinds[known])},
+        answers.seconds / len(graded.moves),
+        [_mistake(index, graded, answers, solver, time_limit) for index in _worst_first(answers)[:_WORST]],
+        [*graded.faults, *unsolved],
+    )
 
 
 def is_error(best: Array, played: Array) -> Array:
@@ -139,15 +143,64 @@ def quick_errors(player: Player, solved: PositionSet, rng: np.random.Generator) 
     return Errors.of(is_error(solved.scores, solved.column_scores[np.arange(len(columns)), columns]))
 
 
-def _solve_missing(
-    solver: Solver, positions: Positions, columns: Array, best: Array, played: Array, seconds: float, tick: Progress
-) -> None:
-    """Fill in the positions' scores `best`, and the scores `played` of their `columns`."""
-    best[best == UNKNOWN] = solver.solve(positions[best == UNKNOWN], seconds, tick)
-    missing = np.flatnonzero((played == UNKNOWN) & (best != UNKNOWN))
-    after = positions[missing].play(columns[missing])
-    over = after.finished()
-    scores = np.where(after.winners() != 0, (positions.board.cells + 2 - after.plies()) // 2, 0)
-    replies = solver.solve(after[~over], seconds, tick).astype(int)
-    scores[~over] = np.where(replies == UNKNOWN, UNKNOWN, -replies)
-    played[missing] = scores
+def _answer(
+    agent: Player,
+    graded: PositionSet,
+    rng: np.random.Generator,
+    solver: Callable[[], Solver],
+    time_limit: float,
+    progress: Callable[[int, int], object],
+) -> _Answers:
+    """The agent's moves and their scores, a part at a time so that progress is steady."""
+    chosen_columns(agent, graded.positions[:1], np.random.default_rng(0))  # loading kernels isn't thinking time
+    count, done, seconds, parts = len(graded.moves), 0, 0.0, []
+
+    def tell(*_: int) -> None:
+        progress(done, count)
+
+    while done < count:
+        part = slice(done, done + _AT_ONCE)
+        positions = graded.positions[part]
+        columns, spent = _timed_moves(agent, positions, rng)
+        best, played = graded.scores[part], graded.column_scores[part][np.arange(len(columns)), columns]
+        if UNKNOWN in best or UNKNOWN in played:
+            best, played = solve_moves(solver(), positions, columns, best, played, time_limit, tell)
+        parts.append((columns, best, played))
+        done, seconds = done + len(columns), seconds + spent
+        tell()
+    columns, best, played = map(np.concatenate, zip(*parts, strict=True))
+    return _Answers(columns, best, played, seconds)
+
+
+def _timed_moves(agent: Player, positions: Positions, rng: np.random.Generator) -> tuple[Array, float]:
+    started = time.perf_counter()
+    return chosen_columns(agent, positions, rng), time.perf_counter() - started
+
+
+def _doubted(graded: PositionSet, answers: _Answers) -> Array:
+    """The indices of the errors that rest on a file's scores."""
+    return np.flatnonzero(answers.wrong() & (answers.played != FULL) & graded.has_scores())
+
+
+def _worst_first(answers: _Answers) -> Array:
+    """The indices of the errors. Worst of all is a win turned into a loss; after that, the most score lost."""
+    wrong = np.flatnonzero(answers.wrong())
+    best, played = answers.best[wrong].astype(int), answers.played[wrong].astype(int)
+    return wrong[np.lexsort((played - best, np.sign(played) - np.sign(best)))]
+
+
+def _mistake(
+    index: int, graded: PositionSet, answers: _Answers, solver: Callable[[], Solver], time_limit: float
+) -> Mistake:
+    scores, best, played = graded.column_scores[index], int(answers.best[index]), int(answers.played[index])
+    if UNKNOWN in scores:
+        better = solver().best_moves(graded.positions[index], None, time_limit)
+    else:
+        better = np.flatnonzero(scores == best)
+    return Mistake(
+        graded.moves[index],
+        int(answers.columns[index]) + 1,
+        None if played == FULL else played,
+        (better[better != UNKNOWN] + 1).tolist(),
+        best,
+    )

@@ -1,5 +1,6 @@
-"""The kinds of graded position, the sets that ship in the package, and the seeded maker of such sets."""
+"""The kinds of graded position, the built-in test positions, and the seeded maker of such sets."""
 
+import logging
 from collections.abc import Callable
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from c4agents.bots.scoring import sensible_columns
 from c4agents.bots.tactical import WINS, Tactical
+from c4agents.solver.scores import plies_left
 from c4agents.solver.solver import Solver
 from c4env.board import Board
 from c4env.errors import InputError, one_of, whole_number
@@ -35,7 +37,8 @@ def shipped_set(board: Board) -> PositionSet:
     path = shipped_path(board)
     if path is None:
         raise InputError(
-            f"No positions ship for {board}. Name a file, such as one from `c4 positions --board {board} --phase end`."
+            f"There are no built-in test positions for {board}. Name a file, such as one from "
+            f"`c4 positions --board {board} --phase end`."
         )
     return read_positions(path, board)
 
@@ -46,26 +49,26 @@ def kinds_of(positions: Positions, scores: Array) -> Array:
     return 3 * _phases(plies, cells) + np.minimum(3 * (plies_left(cells, plies, scores) - 1) // cells, 2)
 
 
-def plies_left(cells: int, plies: Array, scores: Array) -> Array:
-    """How much longer the game lasts with perfect play."""
-    scores = np.asarray(scores, np.int64)
-    winners_turn = plies + (scores < 0)
-    before_winning_move = cells + 1 - 2 * np.abs(scores)
-    before_winning_move -= (before_winning_move - winners_turn) % 2
-    return np.where(scores == 0, cells, before_winning_move + 1) - plies
-
-
 def make_positions(
-    board: Board, count: int, seed: int, phases: list[str], progress: Callable[[int], object] = lambda made: None
+    board: Board,
+    count: int,
+    seed: int,
+    phases: list[str],
+    progress: Callable[[int], object] = lambda made: None,
+    *,
+    exclude_graded: bool = False,
 ) -> list[str]:
     """Lines for a position file: `count` distinct positions of each kind in `phases`, where the board has so many.
 
     They come from random games in which nobody allows a win in one. No clock is involved, so the seed fixes them.
+    `exclude_graded` leaves out the built-in test positions and their mirror images.
     """
     whole_number("count", count, 1, MAX_COUNT)
     check_seed(seed)
     wanted = sorted({PHASES.index(one_of("phase", phase, PHASES)) for phase in phases})
     solver = Solver(board, memory_mb=1024)
+    graded = set(shipped_set(board).positions.keys().tolist()) if shipped_path(board) else set()
+    met: set[int] = set()  # the built-in test positions that have come up
     lines: list[str] = []
     for phase in wanted:
         rng = np.random.default_rng([seed, phase])
@@ -78,7 +81,12 @@ def make_positions(
             idle += 1
             for text, key, kind in zip(moves, positions.keys(), kinds_of(positions, scores), strict=True):
                 if kind in found and len(found[kind]) < count and key not in found[kind]:
-                    found[kind][key], idle = text, 0
+                    if key not in met:
+                        idle = 0
+                    if key in graded:
+                        met.add(key)
+                    if not (exclude_graded and key in graded):
+                        found[kind][key] = text
         for kind, group in found.items():
             scores = solver.column_scores(
                 Positions.from_moves(group.values(), board), progress=lambda done, _: progress(len(lines) + done)
@@ -87,6 +95,12 @@ def make_positions(
             lines.extend(
                 [format_line(text, int(row.max()), row) for text, row in zip(group.values(), scores, strict=True)]
             )
+    if met and not exclude_graded:
+        logging.getLogger("c4env").warning(
+            "%s of these positions are built-in test positions, which `c4 grade` uses: an agent that trains on them "
+            "would be tested on them too. Add --exclude-graded for a set that has none.",
+            f"{len(met):,}",
+        )
     return lines
 
 

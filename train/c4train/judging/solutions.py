@@ -1,15 +1,16 @@
-"""The solver's account of one position."""
+"""The solver's account of a position, and of the moves played in positions."""
 
 import time
 from dataclasses import dataclass
 
 import numpy as np
 
+from c4agents.solver.scores import plies_left, win_score
 from c4agents.solver.search import FULL, UNKNOWN
-from c4agents.solver.solver import Progress, Solver
+from c4agents.solver.solver import OnProgress, Solver
 from c4env.kernels import Array
+from c4env.positions import Positions
 from c4train.judging.opinions import live_position
-from c4train.judging.position_sets import plies_left
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Solution:
     @classmethod
     def of(cls, moves: str, cells: int, scores: Array, best_line: str = "") -> "Solution":
         columns = [None if score in (FULL, UNKNOWN) else score for score in scores.tolist()]
-        if UNKNOWN in scores and scores.max() < (cells + 1 - len(moves)) // 2:
+        if UNKNOWN in scores and scores.max() < win_score(cells - len(moves)):
             return cls(moves, None, "unknown", None, columns)
         score = int(scores.max())
         left = int(plies_left(cells, np.array(len(moves)), np.array(score)))
@@ -34,7 +35,7 @@ class Solution:
 
 
 def solve_position(
-    solver: Solver, moves: str, time_limit: float | None = None, progress: Progress | None = None
+    solver: Solver, moves: str, time_limit: float | None = None, progress: OnProgress | None = None
 ) -> Solution:
     """Every column's score, and the line that follows when both sides play best."""
     started = time.monotonic()
@@ -48,3 +49,26 @@ def solve_position(
             break
         line, position = line + str(column[0] + 1), position.play(column)
     return Solution.of(moves.strip(), solver.board.cells, scores, line)
+
+
+def solve_moves(
+    solver: Solver,
+    positions: Positions,
+    columns: Array,
+    best: Array,
+    played: Array,
+    time_limit: float | None = None,
+    progress: OnProgress | None = None,
+) -> tuple[Array, Array]:
+    """The positions' scores `best` and the scores `played` of their `columns`, with the unknown ones solved."""
+    best, played = best.copy(), played.copy()
+    best[best == UNKNOWN] = solver.solve(positions[best == UNKNOWN], time_limit, progress)
+    missing = np.flatnonzero((played == UNKNOWN) & (best != UNKNOWN))
+    before = positions[missing]
+    after = before.play(columns[missing])
+    over = after.finished()
+    scores = np.where(after.winners() != 0, win_score(positions.board.cells - before.plies()), 0)
+    replies = solver.solve(after[~over], time_limit, progress).astype(int)
+    scores[~over] = np.where(replies == UNKNOWN, UNKNOWN, -replies)
+    played[missing] = scores
+    return best, played

@@ -1,0 +1,72 @@
+"""Checks a file's scores against the solver, since one wrong score would make a right move an error."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from c4agents.solver.search import FULL, UNKNOWN
+from c4agents.solver.solver import Solver
+from c4env.errors import InputError
+from c4env.kernels import Array
+from c4env.threads import OutOfTimeError, check_time, time_limit
+from c4train.judging.position_file import PositionSet
+from c4train.judging.solutions import solve_moves
+
+_SAMPLE = 16
+_SAMPLE_SECONDS = 0.25  # for each position
+_AT_ONCE = 8
+
+
+def contradictions(given: PositionSet, which: Array, scores: Array, column_scores: Array) -> list[str]:
+    """A message for each of the positions `which` whose given scores aren't the solved ones, where both are known."""
+    stated = np.column_stack([given.scores[which], given.column_scores[which]])
+    solved = np.column_stack([scores, column_scores])
+    differ = (stated != solved) & (stated != UNKNOWN) & (solved != UNKNOWN)
+    messages = []
+    for row in np.flatnonzero(differ.any(axis=1)):
+        index, field = which[row], differ[row].argmax()
+        what = f"column {field} of " if field else ""
+        spaces = " If the line is all moves, leave out its spaces." if len(given.moves[index]) == 1 else ""
+        messages.append(
+            f"{given.places[index]}: it gives {what}'{given.moves[index]}' the score {stated[row, field]}, but the "
+            f"solver proves {solved[row, field]}.{spaces}"
+        )
+    return messages
+
+
+def check_sample(solver: Solver, given: PositionSet) -> None:
+    """Refuse a file if a quick sample of its scores, from its shortest game to its longest, has a wrong one."""
+    scored = np.flatnonzero(given.has_scores())
+    by_length = scored[np.argsort(given.positions.plies()[scored], kind="stable")]
+    sample = np.unique(by_length[np.linspace(0, len(scored) - 1, _SAMPLE).astype(int)])
+    scores = solver.solve(given.positions[sample], _SAMPLE_SECONDS)
+    table = np.full_like(given.column_scores[sample], UNKNOWN)
+    quick = (scores != UNKNOWN) & ~np.isin(given.column_scores[sample], (FULL, UNKNOWN)).all(axis=1)
+    table[quick] = solver.column_scores(given.positions[sample[quick]], _SAMPLE_SECONDS)
+    _refuse(contradictions(given, sample, scores, table))
+
+
+def check_errors(solver: Solver, given: PositionSet, doubted: Array, columns: Array, seconds: float) -> None:
+    """Refuse a file if the scores that make the moves `columns[doubted]` errors are wrong.
+
+    It checks as many as it can in `seconds`. Later positions are quicker to solve, so they go first.
+    """
+    doubted = doubted[np.argsort(-given.positions.plies()[doubted], kind="stable")]
+    with suppress(OutOfTimeError), time_limit(seconds):
+        for start in range(0, len(doubted), _AT_ONCE):
+            check_time()
+            which = doubted[start : start + _AT_ONCE]
+            unknown = np.full(len(which), UNKNOWN, np.int8)
+            best, played = solve_moves(solver, given.positions[which], columns[which], unknown, unknown)
+            table = np.full_like(given.column_scores[which], UNKNOWN)
+            table[np.arange(len(which)), columns[which]] = played
+            _refuse(contradictions(given, which, best, table))
+
+
+def _refuse(messages: list[str]) -> None:
+    if messages:
+        raise InputError(
+            f"{messages[0]} Nothing was graded. `c4 solve --file` writes the file with the right scores. If that "
+            "column is not the solver score, name the columns in a header row, such as `moves,best_move`. If the "
+            "first column of the board is 0, add --zero-based."
+        )
