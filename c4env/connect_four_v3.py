@@ -158,9 +158,9 @@ def _observation_space(board: Board) -> spaces.Dict:
     return spaces.Dict(action_mask=spaces.Box(0, 1, (board.columns,), np.int8), observation=observation_space(board))
 
 
-def _games_own(name: str) -> property:
-    """A wrapper's attribute that is the game's."""
-    return property(attrgetter(f"_game.{name}"), lambda wrapper, value: setattr(wrapper._game, name, value))
+def _of_the_game(name: str) -> property:
+    """A wrapper's attribute that is the game's. Before `reset` there is none, and PettingZoo's own error follows."""
+    return property(attrgetter(f"_started.{name}"), lambda wrapper, value: setattr(wrapper.unwrapped, name, value))
 
 
 class _Wrapped(OrderEnforcingWrapper):
@@ -170,25 +170,25 @@ class _Wrapped(OrderEnforcingWrapper):
     would take several times as long as the move.
     """
 
-    agent_selection = _games_own("agent_selection")
-    rewards = _games_own("rewards")
-    terminations = _games_own("terminations")
-    truncations = _games_own("truncations")
-    infos = _games_own("infos")
+    agents = _of_the_game("agents")
+    agent_selection = _of_the_game("agent_selection")
+    rewards = _of_the_game("rewards")
+    terminations = _of_the_game("terminations")
+    truncations = _of_the_game("truncations")
+    infos = _of_the_game("infos")
+    last = _of_the_game("last")
 
     def __init__(self, game: raw_env) -> None:
         super().__init__(BaseWrapper(BaseWrapper(game)))
         self._game = game
 
-    @property
-    def agents(self) -> list[str]:
-        return self._game.agents if self._has_reset else self.__getattr__("agents")
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        self._game.reset(seed, options)
+        self._has_reset = self._has_updated = True
+        self._started = self._game
 
     def observe(self, agent: str) -> dict[str, Array]:
         return self._game.observe(agent) if self._has_reset else super().observe(agent)
-
-    def last(self, observe: bool = True) -> Any:
-        return self._game.last(observe)
 
     def step(self, action: Any) -> None:
         if self._has_reset and self._game.agents:
