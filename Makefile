@@ -2,7 +2,7 @@
 PYTHON ?= python3
 PINS := requirements-dev.txt
 
-.PHONY: train test lint wheel-check bench
+.PHONY: train test lint wheel-check lowest-check bench
 
 train: .venv/ready
 	.venv/bin/c4 train sequence $(ARGS)
@@ -18,6 +18,9 @@ lint: .venv-dev/ready
 
 wheel-check:
 	PYTHON=$(PYTHON) bash .ci/wheel-check
+
+lowest-check:
+	PYTHON=$(PYTHON) bash .ci/lowest-check
 
 bench: .venv/ready .venv-peers/ready
 	.venv/bin/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
