@@ -9,13 +9,16 @@ from numpy.typing import ArrayLike
 
 from c4env.bitboard import after_move, has_line, is_over, landing_cell, shape_of, shared_key
 from c4env.board import STANDARD, Board
+from c4env.diagrams import html_diagrams, outcome_text, text_diagrams
 from c4env.errors import InputError, shown
 from c4env.kernels import Array, kernel
 from c4env.moves import parse_moves
 from c4env.planes import write_mask, write_observation
 
+_MOST_SHOWN = 8
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Positions:
     """Positions on one board, each seen by its side to move. `play` and indexing give new batches."""
 
@@ -43,6 +46,12 @@ class Positions:
         out = np.empty((len(self), self.board.rows, self.board.columns, 2), np.int8)
         _observe(self.board.code, self.bits, out)
         return out
+
+    def grids(self) -> Array:
+        """(n, rows, columns) int8: top row first, with 0 for empty, 1 for the first player and 2 for the second."""
+        own, theirs = np.moveaxis(self.observations(), -1, 0)
+        second = (self.plies() % 2).astype(np.int8)[:, None, None]
+        return own * (1 + second) + theirs * (2 - second)
 
     def masks(self) -> Array:
         """(n, columns) bool: the open columns."""
@@ -75,6 +84,20 @@ class Positions:
             fault = "the game is over" if self.finished()[index] else column_fault(moves[index], self.board)
             raise InputError(f"Can't play in position {index}: {fault}.")
         return Positions(self.board, after)
+
+    def __repr__(self) -> str:
+        title, grids, captions = self._shown()
+        return f"{title}\n\n{text_diagrams(grids, captions)}".rstrip()
+
+    def _repr_html_(self) -> str:
+        title, grids, captions = self._shown()
+        return f"<p>{title}</p>{html_diagrams(grids, captions)}"
+
+    def _shown(self) -> tuple[str, Array, list[str]]:
+        first = self[:_MOST_SHOWN]
+        title = f"{len(self):,} position{'s' * (len(self) != 1)} on {self.board}"
+        captions = list(map(outcome_text, first.plies(), first.winners(), first.finished()))
+        return title + f"; the first {len(first)}" * (len(first) < len(self)), first.grids(), captions
 
     def _facts(self) -> Array:
         out = np.empty((3, len(self)), np.int64)

@@ -5,16 +5,13 @@ import sys
 import numpy as np
 
 from c4env.bitboard import line_cells, shape_of
+from c4env.diagrams import FRAME, MARKS, PAINT, outcome_text
 from c4env.errors import one_of
 from c4env.kernels import Array
 from c4env.positions import Positions
 
 MODES = ("ansi", "rgb_array", "human")
-NAMES = ("Red", "Blue")
-_MARKS = ".XO"
 _TERMINAL_COLOURS = ("2", "1;31", "1;34")
-_PAINT = np.array([(246, 247, 250), (222, 62, 62), (44, 112, 224)])  # empty, Red, Blue
-_FRAME = np.array((34, 42, 62))
 
 
 def check_mode(mode: str | None) -> str | None:
@@ -30,11 +27,6 @@ def render(position: Positions, mode: str | None) -> str | Array | None:
     return as_picture(position) if mode == "rgb_array" else None
 
 
-def discs(position: Positions) -> Array:
-    """(rows, columns), top row first: 0 for empty, 1 for Red, 2 for Blue."""
-    return position.observations()[0] @ ((2, 1) if position.plies()[0] % 2 else (1, 2))
-
-
 def winning_cells(position: Positions) -> Array:
     """(rows, columns) bool, top row first: the discs that are part of a line."""
     shape = shape_of(position.board.code)
@@ -47,19 +39,17 @@ def winning_cells(position: Positions) -> Array:
 
 def outcome(position: Positions) -> str:
     """`Red wins`, `Blue wins`, `Draw`, or whose move it is."""
-    if not position.finished()[0]:
-        return f"{NAMES[position.plies()[0] % 2]} to move"
-    return ("Draw", "Red wins", "Blue wins")[position.winners()[0]]
+    return outcome_text(position.plies()[0], position.winners()[0], position.finished()[0])
 
 
 def as_text(position: Positions, colour: bool = False) -> str:
     """The board over its 1-based column numbers, with a winning line in brackets."""
 
     def cell(disc: int, wins: bool) -> str:
-        text = f"[{_MARKS[disc]}]" if wins else f" {_MARKS[disc]} "
+        text = f"[{MARKS[disc]}]" if wins else f" {MARKS[disc]} "
         return f"\x1b[{_TERMINAL_COLOURS[disc]}m{text}\x1b[0m" if colour else text
 
-    rows = ["".join(map(cell, *row)) for row in zip(discs(position), winning_cells(position), strict=True)]
+    rows = ["".join(map(cell, *row)) for row in zip(position.grids()[0], winning_cells(position), strict=True)]
     return "\n".join([*rows, "".join(f" {column + 1} " for column in range(position.board.columns))])
 
 
@@ -68,6 +58,6 @@ def as_picture(position: Positions, size: int = 64) -> Array:
     offsets = np.arange(size) - (size - 1) / 2
     distance = np.hypot(offsets[:, None], offsets)[..., None]
     disc, dot = (np.clip(radius * size - distance, 0, 1) for radius in (0.42, 0.12))
-    plain = disc * _PAINT[:, None, None] + (1 - disc) * _FRAME
+    plain = disc * np.array(PAINT)[:, None, None] + (1 - disc) * np.array(FRAME)
     tiles = np.concatenate([plain, dot * 255 + (1 - dot) * plain]).astype(np.uint8)
-    return np.concatenate(np.concatenate(tiles[discs(position) + 3 * winning_cells(position)], axis=1), axis=1)
+    return np.concatenate(np.concatenate(tiles[position.grids()[0] + 3 * winning_cells(position)], axis=1), axis=1)

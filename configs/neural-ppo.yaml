@@ -10,7 +10,7 @@ learner:
   kind: neural
   method: ppo
   learning_rate: 2e-3
-  anneal_games: 600_000
+  anneal_games: auto
   epochs: 2                # passes over each round's moves
   trace: 0.85              # lambda, for the advantages
   clip: 0.2

@@ -9,12 +9,13 @@ round_games: 1024
 learner:
   kind: neural
   method: value            # it plays the move that leads to the best value; `ppo` is the other method
+  network: mlp             # or conv, or one of your own
   width: 128
   blocks: 2                # residual blocks of two layers each
   device: auto             # a CUDA GPU if there is one, else the CPU
   threads: 2               # PyTorch's; the exact result depends on it
   learning_rate: 6e-3
-  anneal_games: 2_000_000  # the rate falls in a line to 1% by then, so change this along with `games`
+  anneal_games: auto       # the rate falls in a line to 1% by the end of the budget
   weight_decay: 0.05
   batch: 1024
   trace: 0.65              # lambda

@@ -9,6 +9,10 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from c4agents.learner import LEARNERS
+from c4agents.learners.neural.hyperparameters import NETWORKS
+from c4env import registry
+from c4env.specs import PLAYERS
 from c4train.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -28,6 +32,14 @@ def needs(found, what):
 def _own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("C4_BOOKS", str(tmp_path / "books"))
+
+
+@pytest.fixture(autouse=True)
+def _own_registrations(monkeypatch):
+    """What a test registers ends with it, so that no other test's sweep sends it to its workers."""
+    monkeypatch.setattr(registry, "_user_modules", {})
+    for names in (PLAYERS, LEARNERS, NETWORKS):
+        monkeypatch.setattr(names, "_own", {})
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Small configs, and ways to compare runs."""
 
+import os
+import signal
 import subprocess
 import sys
 import time
@@ -17,7 +19,7 @@ LEARNERS = {
 }
 
 
-def small(learner="sequence", **changes):
+def small(learner="sequence", /, **changes):
     return {
         "board": "5x4",
         "games": 1500,
@@ -36,6 +38,14 @@ def outcome(folder):
         {k: v for k, v in r.items() if k not in ("seconds", "games_per_second")} for r in Run(Path(folder)).records()
     ]
     return numbered(Path(folder))[-1].read_bytes(), records
+
+
+def stop_at(games):
+    def watch(run, played, record):
+        if played >= games:
+            os.kill(os.getpid(), signal.SIGINT)
+
+    return watch
 
 
 def wait_for(condition, seconds=180):

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from c4agents.bots.scoring import sensible_columns
     from c4agents.learner import Learner, LearnerSettings, register_learner
     from c4agents.learners.features import feature_planes, mirror
-    from c4agents.learners.neural.settings import register_network
+    from c4agents.learners.neural.hyperparameters import register_network
     from c4agents.learners.returns import lambda_returns
     from c4agents.solver.book_builder import build_book
     from c4agents.solver.search import FULL, UNKNOWN
@@ -39,7 +39,7 @@ _HOMES = {
     "lambda_returns": "learners.returns",
     "mirror": "learners.features",
     "register_learner": "learner",
-    "register_network": "learners.neural.settings",
+    "register_network": "learners.neural.hyperparameters",
     "sensible_columns": "bots.scoring",
 }
 

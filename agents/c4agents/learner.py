@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar, Protocol, Self, TypeVar, runtime_checkable
 
+import numpy as np
+
 from c4agents.settings import Settings, lower_case, plain_key
 from c4env.board import Board
 from c4env.errors import InputError, shown
@@ -63,6 +65,15 @@ class Paced(Protocol):
 
     def follow_budget(self, spent: float) -> None:
         """Called before each round with the share of the budget that is used up, from 0 to 1."""
+        ...
+
+
+@runtime_checkable
+class OpeningChooser(Protocol):
+    """A learner that has a say in where its training games start."""
+
+    def choose_openings(self, count: int, draw: Callable[[int], Array], rng: np.random.Generator) -> Array:
+        """`count` rows of what `draw` gives. `draw(n)` is n of the config's openings, as moves padded with -1."""
         ...
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -34,6 +34,7 @@ class Settings(BaseModel):
     """Frozen, with keys in any letter case, and no unknown or repeated ones."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    resolved_keys: ClassVar[tuple[str, ...]] = ()  # valid in a file, but used up before validation
 
     @model_validator(mode="before")
     @classmethod
@@ -46,7 +47,9 @@ class Settings(BaseModel):
             if name in values:
                 raise InputError(f"the key '{name}' is given twice. Keep one.")
             if name not in cls.model_fields:
-                raise InputError(f"unknown key {shown(key)}. {suggestion(name, cls.model_fields)}")
+                raise InputError(
+                    f"unknown key {shown(key)}. {suggestion(name, [*cls.model_fields, *cls.resolved_keys])}"
+                )
             values[name] = value
         return values
 

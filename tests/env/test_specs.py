@@ -37,6 +37,7 @@ def test_a_spec_reads_as_a_name_a_path_or_an_import(text, expected):
         ("lines:4", "NAME=VALUE"),
         ("weights:style=wild", "offensive"),
         ("random:noise=nan", "0 to 1"),
+        ("random:noise=" + "9" * 400, "0 to 1"),
         ("py:no_such_module.x", "ModuleNotFoundError"),
         (".", "not a run folder"),
         ("", "spec"),
@@ -97,12 +98,41 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     assert python(code, env=os.environ | {"C4_CACHE": str(tmp_path / "file")}) == "[4]\n"
 
 
-def test_a_cached_kernel_follows_a_change_in_another_file(tmp_path):
+@pytest.mark.parametrize(
+    ("statement", "call"),
+    [
+        ("from c4mine.inner import part", "part()"),
+        ("from c4mine import inner", "inner.part()"),
+        ("import os, c4mine.inner as other", "other.part()"),
+        ("if True:\n    from . import (\n        middle,\n    )", "middle.part()"),
+    ],
+)
+def test_a_cached_kernel_follows_a_change_in_another_file_however_that_is_imported(statement, call, tmp_path):
     (tmp_path / "c4mine").mkdir()
     Path("c4mine/outer.py").write_text(
-        "from c4env.kernels import kernel\nfrom c4mine.inner import part\n@kernel\ndef whole(): return part()\n"
+        f"from c4env.kernels import kernel\n{statement}\n@kernel\ndef whole(): return {call}\n"
     )
+    Path("c4mine/middle.py").write_text("from .inner import *\nimport c4mine.outer\n")
     for answer in (1, 22):
         Path("c4mine/inner.py").write_text(f"from c4env.kernels import inline\n@inline\ndef part(): return {answer}\n")
         code = "from c4mine.outer import whole; print(whole())"
         assert python(code, env=os.environ | {"C4_CACHE": str(tmp_path)}) == f"{answer}\n"
+
+
+@pytest.mark.parametrize(("files", "length"), [("*.nbi", 0), ("*.nbc", 500)])
+def test_a_cache_file_that_was_cut_short_is_compiled_anew(files, length, tmp_path):
+    code, env = "import c4env; print(c4env.Positions.from_moves(['4453']).plies())", os.environ | {"C4_CACHE": "."}
+    python(code, env=env)
+    (path,) = tmp_path.rglob(files)
+    path.write_bytes(path.read_bytes()[:length])
+    assert python(code, env=env) == "[4]\n"
+    assert path.stat().st_size > length
+
+
+def test_kernels_run_when_the_caches_disk_is_full():
+    code = (
+        "import resource, signal\nsignal.signal(signal.SIGXFSZ, signal.SIG_IGN)\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
+        "import c4env; print(c4env.Positions.from_moves(['4453']).plies())"
+    )
+    assert python(code, env=os.environ | {"C4_CACHE": ".", "PYTHONDONTWRITEBYTECODE": "1"}) == "[4]\n"

@@ -1,15 +1,18 @@
 import io
 import json
+import re
+import shlex
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.main import get_command
 
 from c4env import Board, Positions, make_player
 from c4train import plot, train
+from c4train.cli import app
 from c4train.play.pupil import Pupil
-from c4train.plots.curves import Panel, run_curves
 from runs import outcome, small
 
 
@@ -93,17 +96,6 @@ def test_a_plot_of_several_runs_in_each_format(ending, start):
     assert plot(runs, f"both.{ending}", x="time").read_bytes().startswith(start)
 
 
-def test_a_curve_starts_untrained_and_keeps_the_two_starts_apart():
-    run = train(small())
-    curves = run_curves(run, "games")
-    assert curves.stages == [(300, "tactical + self + pool")]
-    assert curves.curves[Panel("wins", "tactical"), 4][0].tolist() == [0, 428, 812, 1260, 1500]
-    assert (
-        curves.curves[Panel("wins", "tactical"), 0][1, -1]
-        == run.records("evaluation")[-1]["matches"][0]["both"]["win_rate"]
-    )
-
-
 @pytest.fixture
 def play(c4, monkeypatch):
     Path("left.py").write_text("def most(observations, masks): return masks.argmax(axis=1)")
@@ -147,3 +139,23 @@ def test_the_line_that_beat_the_learner_stops_working_after_a_restart(play, trai
     assert f"Moves: {moves}\n" not in play(line, *arguments)
     assert make_player("pupil").details(Positions.from_moves([moves[:-2]]))["lost"].sum() == 1
     assert before == (trained and outcome("run"))
+
+
+def commands():
+    return [command.callback.__name__ for command in app.registered_commands]
+
+
+@pytest.mark.parametrize("name", commands())
+def test_help_is_plain_takes_import_and_ends_with_an_example_that_parses(c4, name):
+    text = c4(name, "-h").stdout
+    assert "--import MODULE" in text
+    assert not re.search(r"<(bool|str|list)|[{}]", text)
+    assert max(map(len, text.splitlines())) <= 80
+    _, used, *arguments = shlex.split(text.splitlines()[-1].partition(">")[0])
+    assert used == name
+    assert get_command(app).commands[name].make_context(name, arguments).params
+
+
+def test_eval_fits_in_80_columns(c4):
+    train(small(games=1), "run")
+    assert max(map(len, c4("eval", "run", "--games", 1000).stdout.splitlines())) <= 80

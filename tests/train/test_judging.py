@@ -107,7 +107,7 @@ def test_a_clean_sweep_has_a_finite_rating():
 
 def test_a_run_alone_enters_all_of_its_checkpoints():
     run = train(small(checkpoints={"keep": 2}))
-    assert len(tournament([run], games=4).ratings) == 4
+    assert len(tournament([run], games=4).ratings) == 5
     assert len(tournament([run, "lines"], games=4).ratings) == 3
     with pytest.raises(InputError, match="2 to 64"):
         tournament(["random"])

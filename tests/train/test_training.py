@@ -15,15 +15,7 @@ from c4env import Board, InputError, Positions, as_player, make_player
 from c4train import resume, train
 from c4train.training.run import Run
 from c4train.yamlfile import format_yaml
-from runs import C4, LEARNERS, outcome, small, wait_for
-
-
-def stop_at(games):
-    def watch(run, played, record):
-        if played >= games:
-            os.kill(os.getpid(), signal.SIGINT)
-
-    return watch
+from runs import C4, LEARNERS, outcome, small, stop_at, wait_for
 
 
 def events(folder):

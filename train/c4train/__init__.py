@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from c4train.judging.evaluation import evaluate
     from c4train.judging.grading import grade
     from c4train.judging.ratings import tournament
+    from c4train.judging.review import review
     from c4train.listing import list_runs
     from c4train.plots.plotting import figure, plot
     from c4train.sources import read_metrics
@@ -25,6 +26,7 @@ __all__ = [
     "plot",
     "read_metrics",
     "resume",
+    "review",
     "sweep",
     "tournament",
     "train",
@@ -40,6 +42,7 @@ _HOMES = {
     "plot": "plots.plotting",
     "read_metrics": "sources",
     "resume": "training.session",
+    "review": "judging.review",
     "sweep": "sweeps.runner",
     "tournament": "judging.ratings",
     "train": "training.session",

@@ -13,6 +13,10 @@ from rich.cells import cell_len
 if TYPE_CHECKING:
     import pandas
 
+SCORE_LEGEND = (
+    "Solver scores are for the side to move, with perfect play: above 0 is a win,\n"
+    "0 a draw and below 0 a loss. The further from 0, the sooner the game ends."
+)
 _WIDTH = 80
 
 
@@ -69,14 +73,16 @@ class Report(ABC):
     def rows(self) -> Sequence[Mapping[str, Any]]:
         """The figures for programs, unrounded. Every row has the same keys."""
 
+    def columns(self) -> list[str]:
+        return [name for row in self.rows()[:1] for name in row]
+
     def to_frame(self) -> "pandas.DataFrame":
         import pandas
 
-        return pandas.DataFrame(self.rows())
+        return pandas.DataFrame(self.rows(), columns=self.columns())
 
     def as_csv(self) -> str:
-        rows = self.rows()
-        return csv_text(list(rows[0]) if rows else [], (row.values() for row in rows))
+        return csv_text(self.columns(), (row.values() for row in self.rows()))
 
     def __repr__(self) -> str:
         return as_text(self.blocks())

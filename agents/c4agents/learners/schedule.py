@@ -6,13 +6,18 @@ from typing import Annotated, Any, Literal
 from pydantic import GetPydanticSchema, PlainSerializer, WrapValidator
 
 from c4agents.settings import GameCount, lower_case
+from c4env.errors import InputError, shown
 
 AUTO = "auto"
 FLOOR = 0.01  # above zero, so that a longer run still learns
 
 
 def _auto_or_games(value: Any, as_games: Callable[[Any], int]) -> Any:
-    return AUTO if lower_case(value) == AUTO else as_games(value)
+    if lower_case(value) == AUTO:
+        return AUTO
+    if isinstance(value, str) and value.isalpha():
+        raise InputError(f"expected a number of games or auto, not {shown(value)}.")
+    return as_games(value)
 
 
 AnnealGames = Annotated[

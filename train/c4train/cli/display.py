@@ -13,6 +13,7 @@ from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from typer import Exit
 
 from c4train.tables import Report, Table
 
@@ -40,6 +41,17 @@ def print_report(report: Report, json: bool, csv: bool) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
     print(Table(header, list(rows), text_columns))
+
+
+def report_faults(skipped: Sequence[str], wrong_scores: Sequence[str] = ()) -> None:
+    """Name the bad lines of a file. The rest of the work is done, but the exit code says that input was bad."""
+    for title, faults in (("Skipped", skipped), ("Wrong score", wrong_scores)):
+        for fault in faults[:50]:
+            note(f"{title}: {fault}")
+        if faults[50:]:
+            note(f"{title}: {len(faults) - 50:,} more; --json lists them all.")
+    if skipped or wrong_scores:
+        raise Exit(2)
 
 
 def typed(path: object) -> str:

@@ -1,19 +1,32 @@
-"""`c4 eval`, `c4 grade`, `c4 tournament` and `c4 move`."""
+"""`c4 eval`, `c4 grade`, `c4 tournament`, `c4 review` and `c4 move`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 import c4train
-from c4train.cli.display import check_output, in_colour, note, print_json, print_table, progress_bar
-from c4train.cli.options import BoardOption, Json, MovesArgument, OpeningPlies, PlayerArgument, Seed
-from c4train.cli.tables import print_grade, print_matches, print_tournament
-
-ZeroBased = Annotated[
-    bool, Option("--zero-based", help="The moves given count columns from 0. What is printed still counts from 1.")
-]
+from c4train.cli.display import (
+    check_output,
+    in_colour,
+    print_json,
+    print_report,
+    print_table,
+    progress_bar,
+    report_faults,
+)
+from c4train.cli.options import (
+    BoardOption,
+    Csv,
+    Json,
+    MovesArgument,
+    OpeningPlies,
+    PlayerArgument,
+    Seed,
+    SolverBoard,
+    ZeroBased,
+)
+from c4train.tables import SCORE_LEGEND
 
 
 def eval(
@@ -30,6 +43,7 @@ def eval(
     seed: Seed = 0,
     save_games: Annotated[Path | None, Option(metavar="FILE", help="Write every game as a move string.")] = None,
     json: Json = False,
+    csv: Csv = False,
 ) -> None:
     """Play a player against others, from both seats, the empty board and random openings."""
     from c4train.judging.evaluation import LADDER
@@ -48,12 +62,7 @@ def eval(
         )
     if save_games:
         result.save_games(save_games)
-    report = result.as_dict()
-    if json:
-        print_json(report)
-    else:
-        print(f"{result.player} on {result.board}\n")
-        print_matches(report["matches"], report["untrained"])
+    print_report(result, json, csv)
 
 
 def grade(
@@ -68,14 +77,23 @@ def grade(
     seed: Seed = 0,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For solving each position that has no score.")] = 60,
     zero_based: ZeroBased = False,
+    mistakes: Annotated[bool, Option("--mistakes", help="List every mistake. With --csv, those are the rows.")] = False,
     json: Json = False,
+    csv: Csv = False,
 ) -> None:
     """Measure how often a player's move throws away a win or a draw."""
     with progress_bar("Grading") as bar:
         result = c4train.grade(
-            player, files or (), board=board, seed=seed, time_limit=time_limit, zero_based=zero_based, progress=bar
+            player,
+            files or (),
+            board=board,
+            seed=seed,
+            time_limit=time_limit,
+            zero_based=zero_based,
+            mistakes=mistakes,
+            progress=bar,
         )
-    print_json(result.as_dict()) if json else print_grade(result)
+    print_report(result, json, csv)
     report_faults(result.skipped)
 
 
@@ -92,6 +110,7 @@ def tournament(
     board: BoardOption = None,
     seed: Seed = 0,
     json: Json = False,
+    csv: Csv = False,
 ) -> None:
     """Play a round robin, and give Elo ratings with `random` at 0."""
     with progress_bar("Pairs") as bar:
@@ -104,43 +123,66 @@ def tournament(
             seed=seed,
             progress=bar,
         )
-    print_json(result.as_dict()) if json else print_tournament(result)
+    print_report(result, json, csv)
+
+
+def review(
+    moves: Annotated[
+        str | None, Argument(metavar="MOVES", help="A game: one digit a move, such as 4453.", show_default=False)
+    ] = None,
+    file: Annotated[
+        Path | None,
+        Option(metavar="F", help="Games, one a line, as from `c4 eval --save-games`; `-` is standard input."),
+    ] = None,
+    board: SolverBoard = "7x6",
+    time_limit: Annotated[float, Option(metavar="SECONDS", help="For solving each position.")] = 5,
+    zero_based: ZeroBased = False,
+    json: Json = False,
+    csv: Csv = False,
+) -> None:
+    """Mark the moves of a game that threw away a win or a draw."""
+    with progress_bar("Reviewing") as bar:
+        result = c4train.review(
+            moves, file=file, board=board, time_limit=time_limit, zero_based=zero_based, progress=bar
+        )
+    print_report(result, json, csv)
+    report_faults(result.skipped)
 
 
 def move(
     player: PlayerArgument, moves: MovesArgument = "", board: BoardOption = None, seed: Seed = 0, json: Json = False
 ) -> None:
-    """Show a position, the player's score for each column, and its move."""
+    """Show a position, the player's score for each column beside the solver's, and its move."""
+    from c4agents.solver.solver import Solver
     from c4env.render import as_text, outcome
     from c4env.specs import make_players
     from c4train.judging.opinions import ask, live_position
+    from c4train.judging.solutions import quick_verdicts, verdict_on
 
     own_board, (agent,) = make_players([player], board)
     position = live_position(moves, own_board)
-    opinion = ask(agent, position, seed)
+    opinion, verdicts = ask(agent, position, seed), quick_verdicts(Solver(own_board, memory_mb=64), position)
     if json:
-        print_json({"player": player, "board": str(own_board), "moves": moves.strip(), **opinion})
+        print_json({"player": player, "board": str(own_board), "moves": moves.strip(), **opinion, "solver": verdicts})
         return
     print(f"{as_text(position, in_colour())}\n")
-    rows = [
-        [
-            name,
-            *("-" if value is None else f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}" for value in values),
-        ]
-        for name, values in opinion.items()
-        if isinstance(values, list)
-    ]
+    rows = [[name, *map(_cell, values)] for name, values in opinion.items() if isinstance(values, list)]
+    legend = ["The player's scores are on its own scale: higher is better, and - rules it out."] if rows else []
+    masks = position.masks()[0]
+    if any(verdict is not None for verdict in verdicts):
+        rows.append(
+            [
+                "solver",
+                *("?" if v is None and is_open else _cell(v) for v, is_open in zip(verdicts, masks, strict=True)),
+            ]
+        )
+        legend.append(SCORE_LEGEND)
     if rows:
         print_table(["column", *(str(column + 1) for column in range(own_board.columns))], rows)
-    print(f"\n{outcome(position)}: {player} plays column {opinion['column']}.")
+        print("", *legend, "", sep="\n")
+    column = opinion["column"]
+    print(f"{outcome(position)}: {player} plays column {column}. {verdict_on(column - 1, verdicts, masks)}")
 
 
-def report_faults(skipped: Sequence[str], wrong_scores: Sequence[str] = ()) -> None:
-    """Name the bad lines of a file. The rest of the work is done, but the exit code says that input was bad."""
-    for title, faults in (("Skipped", skipped), ("Wrong score", wrong_scores)):
-        for fault in faults[:50]:
-            note(f"{title}: {fault}")
-        if faults[50:]:
-            note(f"{title}: {len(faults) - 50:,} more; --json lists them all.")
-    if skipped or wrong_scores:
-        raise Exit(2)
+def _cell(value: float | None) -> str:
+    return "-" if value is None else f"{value:.0f}" if abs(value) >= 1000 else f"{value:.4g}"

@@ -32,3 +32,6 @@ Memory = Annotated[int, Option(metavar="MB", help="The most that the solver's ta
 Learn = Annotated[
     Path | None, Option(metavar="DIR", help="Play a sequence learner that records each finished game in DIR.")
 ]
+ZeroBased = Annotated[
+    bool, Option("--zero-based", help="The moves given count columns from 0. What is printed still counts from 1.")
+]

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from c4train.cli.display import check_output, in_colour, note, print_json, print_table, progress_bar
-from c4train.cli.judging import ZeroBased, report_faults
-from c4train.cli.options import Json, Memory, MovesArgument, Seed, SolverBoard
+from c4train.cli.display import check_output, in_colour, note, print_json, print_table, progress_bar, report_faults
+from c4train.cli.options import Json, Memory, MovesArgument, Seed, SolverBoard, ZeroBased
+from c4train.tables import SCORE_LEGEND
 
 if TYPE_CHECKING:
     from c4agents.solver.solver import Solver
@@ -107,7 +107,8 @@ def positions(
 
 
 def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: bool) -> None:
-    from c4env.render import NAMES, as_text
+    from c4env.diagrams import NAMES
+    from c4env.render import as_text
     from c4train.judging.opinions import live_position
     from c4train.judging.solutions import solve_position
 
@@ -128,6 +129,7 @@ def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: boo
         for score, is_open in zip(solution.columns, position.masks()[0], strict=True)
     )
     print_table(["column", *(str(column + 1) for column in range(solver.board.columns))], [["score", *cells]])
+    print(f"\n{SCORE_LEGEND}" + "\nA full column has -, and an unsolved one ?." * (None in solution.columns))
     plies = len(solution.moves)
     if solution.plies_left is None:
         verdict = f"unknown. The solver doesn't know after {time_limit:g} s"

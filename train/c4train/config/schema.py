@@ -116,6 +116,8 @@ class StopSection(Settings):
 
 
 class Config(Settings):
+    resolved_keys = ("base",)
+
     name: str = "run"
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
     board: Annotated[str, BeforeValidator(lambda text: str(Board.parse(text)))] = "7x6"

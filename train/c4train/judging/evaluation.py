@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from c4agents.storage import write_text
-from c4env.board import Board
+from c4env.board import STANDARD, Board
 from c4env.errors import InputError
 from c4env.games import FIRST, SEATS, SECOND, Games
 from c4env.player import Player
@@ -73,15 +73,15 @@ class Evaluation(Report):
         return [f"{self.player} on {self.board}", *match_blocks(report["matches"], report["untrained"])]
 
     def save_games(self, path: str | os.PathLike[str]) -> None:
-        """One move string a line, with the opponent, the seat and the result in a comment."""
-        lines = []
+        """One move string a line. A comment has the result, the seat, the opponent and any board but 7x6."""
+        lines, board = [], "" if self.board == str(STANDARD) else f", --board {self.board}"
         for match in self.matches:
             games = match.played
             for moves, seat, result, forfeit in zip(
                 games.move_strings(), games.seats, games.results(), games.forfeits, strict=True
             ):
                 verdict = "forfeit" if forfeit else ("draw", "win", "loss")[result]
-                lines.append(f"{moves}  # {verdict} as {SEATS[seat]} against {match.opponent}\n")
+                lines.append(f"{moves}  # {verdict} as {SEATS[seat]} against {match.opponent}{board}\n")
         write_text(Path(path), "".join(lines))
 
 

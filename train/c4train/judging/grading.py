@@ -3,9 +3,8 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from c4env.kernels import Array
 from c4env.player import Player, chosen_columns
 from c4env.positions import Positions
 from c4env.specs import make_players, player_name
-from c4train.judging.intervals import Interval, share_interval
+from c4train.judging.grades import Errors, Grade, Marks, Mistake
 from c4train.judging.position_file import PositionSet, read_positions
 from c4train.judging.position_sets import KINDS, kinds_of, shipped_set
 from c4train.judging.score_checks import check_errors, check_sample
@@ -26,44 +25,6 @@ from c4train.seeds import check_seed
 
 _AT_ONCE = 250
 _WORST = 5
-
-
-@dataclass(frozen=True)
-class Errors:
-    positions: int
-    errors: int
-    error_rate: float
-    interval: Interval
-
-    @classmethod
-    def of(cls, wrong: Array) -> "Errors":
-        rate = float(wrong.mean())
-        return cls(len(wrong), int(wrong.sum()), rate, share_interval(rate, len(wrong)))
-
-
-@dataclass(frozen=True)
-class Mistake:
-    """Columns are 1-based here, as in `moves`."""
-
-    moves: str
-    played: int
-    played_score: int | None  # None for a full column
-    best: list[int]
-    best_score: int
-
-
-@dataclass(frozen=True)
-class Grade:
-    player: str
-    board: str
-    overall: Errors
-    kinds: dict[str, Errors]  # by phase and difficulty
-    seconds_a_move: float  # wall time in batches, on all threads
-    worst: list[Mistake]
-    skipped: list[str]  # a message for each line or position that could not be graded
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +42,11 @@ class _Answers:
     def wrong(self) -> Array:
         return is_error(self.best, self.played) & self.known()
 
+    def marks(self, which: Array) -> Marks:
+        return Marks(
+            **vars(Errors.of(self.wrong()[which])), best_move_rate=float((self.played == self.best)[which].mean())
+        )
+
 
 def grade(
     player: str | Player,
@@ -90,12 +56,13 @@ def grade(
     seed: int = 0,
     time_limit: float = 60,
     zero_based: bool = False,
+    mistakes: bool = False,
     progress: Callable[[int, int], object] | None = None,
 ) -> Grade:
     """Grade on position files, or on the built-in test positions.
 
     A missing score is solved, for up to `time_limit` seconds. A given score that proves wrong raises `InputError`.
-    `zero_based` is for files whose first column of the board is 0.
+    `zero_based` is for files whose first column of the board is 0. With `mistakes`, the report lists every one.
     """
     board, (agent,) = make_players([player], board)
     rng = np.random.default_rng(check_seed(seed))
@@ -110,7 +77,7 @@ def grade(
 
     started = time.monotonic()
     answers = _answer(agent, graded, rng, solver, time_limit, progress or (lambda done, count: None))
-    known, wrong = answers.known(), answers.wrong()
+    known = answers.known()
     if not known.any():
         raise InputError(
             f"No position was solved within {time_limit:g} s. Give later positions, or a longer time limit."
@@ -121,14 +88,17 @@ def grade(
 
     kinds = kinds_of(graded.positions, answers.best)
     unsolved = [f"'{graded.moves[i]}' was not solved within {time_limit:g} s." for i in np.flatnonzero(~known)]
+    worst_first = _worst_first(answers)[: None if mistakes else _WORST]
+    listed = [_mistake(index, graded, answers, solver, time_limit) for index in worst_first]
     return Grade(
         player_name(player),
         str(board),
-        Errors.of(wrong[known]),
-        {KINDS[kind]: Errors.of(wrong[known & (kinds == kind)]) for kind in np.unique(kinds[known])},
+        answers.marks(known),
+        {KINDS[kind]: answers.marks(known & (kinds == kind)) for kind in np.unique(kinds[known])},
         answers.seconds / len(graded.moves),
-        [_mistake(index, graded, answers, solver, time_limit) for index in _worst_first(answers)[:_WORST]],
+        listed[:_WORST],
         [*graded.faults, *unsolved],
+        listed if mistakes else None,
     )
 
 

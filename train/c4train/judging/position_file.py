@@ -24,17 +24,18 @@ from c4train.judging.table_rows import rows_of
 from c4train.textfile import STANDARD_INPUT, read_standard_input, read_text
 
 MAX_BYTES = 16 * 2**20
-_BOARD_COMMENT = re.compile(r'^[ \t"]*#.*--board (\d+x\d+(?:c\d)?)', re.MULTILINE)
+_BOARD_COMMENT = re.compile(r"^[^#\n]*#.*--board (\d+x\d+(?:c\d)?)", re.MULTILINE)
 
 _log = logging.getLogger("c4env")
 
 
 @dataclass(frozen=True, eq=False)
 class PositionSet:
-    """Live positions with what is known of their scores, and the lines that could not be used."""
+    """Positions with what is known of their scores, and the lines that could not be used."""
 
     moves: list[str]
     places: list[str]  # the file and line of each, for messages
+    comments: list[str]  # what follows a # on each one's line
     positions: Positions
     scores: Array  # (n,) int8, or UNKNOWN
     column_scores: Array  # (n, columns) int8, or FULL or UNKNOWN
@@ -49,6 +50,7 @@ class PositionSet:
         return cls(
             [moves for one in sets for moves in one.moves],
             [place for one in sets for place in one.places],
+            [comment for one in sets for comment in one.comments],
             Positions(sets[0].positions.board, np.concatenate([one.positions.bits for one in sets])),
             np.concatenate([one.scores for one in sets]),
             np.concatenate([one.column_scores for one in sets]),
@@ -56,10 +58,13 @@ class PositionSet:
         )
 
 
-def read_positions(path: str | os.PathLike[str], board: Board, *, zero_based: bool = False) -> PositionSet:
+def read_positions(
+    path: str | os.PathLike[str], board: Board, *, zero_based: bool = False, live: bool = True
+) -> PositionSet:
     """The positions in a file, or in standard input for `-`. It never solves, so the scores are as given.
 
-    Every line is used, or is blank, a comment, the title or the header, or is among the faults.
+    Every line is used, or is blank, a comment, the title or the header, or is among the faults. Unless `live`, a game
+    may be over.
     """
     source, text = _source_and_text(path)
     names_board = _check_board(text, board, source)
@@ -72,12 +77,14 @@ def read_positions(path: str | os.PathLike[str], board: Board, *, zero_based: bo
         except InputError as error:
             errors[row.line] = str(error)
     check_numbering((entry.moves for entry in entries.values()), board, zero_based, source)
-    read = []
+    read, comments = [], {row.line: row.text.partition("#")[2].strip() for row in rows}
     for line, entry in entries.items():
         try:
             moves = move_string(entry.moves, board, zero_based)
-            bits = parse_moves(moves, board, live=True)[1]
-            read.append((moves, f"{source}, line {line}", bits, read_scores(entry.scores, moves, board)))
+            bits = parse_moves(moves, board, live=live)[1]
+            read.append(
+                (moves, f"{source}, line {line}", comments[line], bits, read_scores(entry.scores, moves, board))
+            )
         except InputError as error:
             errors[line] = str(error)
     faults = tuple(f"{source}, line {line}: {errors[line]}" for line in sorted(errors))
@@ -85,7 +92,7 @@ def read_positions(path: str | os.PathLike[str], board: Board, *, zero_based: bo
         cause = faults[0] if faults else "Write one move string a line."
         raise InputError(f"{source} has no position for the {board} board. {cause}")
 
-    games, places, boards, scores = map(list, zip(*read, strict=True))
+    games, places, remarks, boards, scores = map(list, zip(*read, strict=True))
     table = np.array(scores, np.int8)
     if layout.passed_over:
         _log.warning("%s: passed over these columns: %s.", source, ", ".join(map(shown, layout.passed_over[:20])))
@@ -96,7 +103,7 @@ def read_positions(path: str | os.PathLike[str], board: Board, *, zero_based: bo
             board,
             board,
         )
-    return PositionSet(games, places, Positions(board, np.array(boards)), table[:, 0], table[:, 1:], faults)
+    return PositionSet(games, places, remarks, Positions(board, np.array(boards)), table[:, 0], table[:, 1:], faults)
 
 
 def format_line(moves: str, score: int, column_scores: Array) -> str:

@@ -12,6 +12,9 @@ from c4env.kernels import Array
 from c4env.positions import Positions
 from c4train.judging.opinions import live_position
 
+_QUICK_SECONDS = 0.6
+_OUTCOMES = ("draw", "win", "loss")  # by a score's sign
+
 
 @dataclass(frozen=True)
 class Solution:
@@ -31,7 +34,7 @@ class Solution:
             return cls(moves, None, "unknown", None, columns)
         score = int(scores.max())
         left = int(plies_left(cells, np.array(len(moves)), np.array(score)))
-        return cls(moves, score, ("draw", "win", "loss")[np.sign(score)], left, columns, best_line)
+        return cls(moves, score, _OUTCOMES[np.sign(score)], left, columns, best_line)
 
 
 def solve_position(
@@ -49,6 +52,23 @@ def solve_position(
             break
         line, position = line + str(column[0] + 1), position.play(column)
     return Solution.of(moves.strip(), solver.board.cells, scores, line)
+
+
+def quick_verdicts(solver: Solver, position: Positions) -> list[int | None]:
+    """Each column's score if that takes no time to speak of. None is a full column, or one that isn't known."""
+    scores = solver.column_scores(position, _QUICK_SECONDS)[0].tolist()
+    return [None if score in (FULL, UNKNOWN) else score for score in scores]
+
+
+def verdict_on(column: int, verdicts: list[int | None], open_columns: Array) -> str:
+    """What `quick_verdicts` say of a move, in a sentence."""
+    played = verdicts[column]
+    if played is None:
+        return "The solver has no quick verdict." if open_columns[column] else "That column is full."
+    best = max(verdict for verdict in verdicts if verdict is not None)
+    if np.sign(played) < np.sign(best):
+        return f"That throws away a {_OUTCOMES[np.sign(best)]}."
+    return f"With perfect play, that is a {_OUTCOMES[np.sign(played)]}."
 
 
 def solve_moves(

@@ -1,7 +1,5 @@
 """What the page can ask about a game. Each question carries the whole game, so the server keeps none."""
 
-import time
-from itertools import pairwise
 from typing import Annotated, Any
 
 import numpy as np
@@ -9,20 +7,21 @@ from pydantic import Field
 
 from c4agents.bots.alphabeta import MAX_DEPTH, AlphaBeta
 from c4agents.settings import Real, Settings, Whole
-from c4agents.solver.search import UNKNOWN
 from c4agents.solver.solver import Solver
 from c4env.board import Board
 from c4env.errors import InputError, shown, suggestion
+from c4env.moves import parse_moves
 from c4env.player import Player, chosen_columns
 from c4env.positions import Positions
-from c4env.render import discs, outcome, winning_cells
+from c4env.render import outcome, winning_cells
+from c4env.threads import time_limit
 from c4train.judging.opinions import column_scores, live_position
-from c4train.judging.solutions import Solution
+from c4train.judging.review import move_outcomes
+from c4train.judging.solutions import quick_verdicts
 from c4train.play.menu import BOTS, LEARNER, TUNABLE, Entry
 from c4train.play.pupil import Pupil
 
 Answer = dict[str, Any]
-_VERDICT_SECONDS = 0.6
 _REVIEW_SECONDS = 4.0
 
 
@@ -71,7 +70,7 @@ class Referee:
         position = Positions.from_moves([question.moves], self._board(question))
         return {
             "moves": question.moves.strip(),
-            "discs": discs(position).tolist(),
+            "discs": position.grids()[0].tolist(),
             "winning": winning_cells(position).tolist(),
             "finished": bool(position.finished()[0]),
             "outcome": outcome(position),
@@ -96,25 +95,15 @@ class Referee:
         board = self._board(question)
         position = live_position(question.moves, board)
         scores = None if question.player is None else column_scores(self._player(question), position)
-        verdicts = self._solvers[str(board)].column_scores(position, _VERDICT_SECONDS)[0]
-        return {"scores": scores, "verdicts": Solution.of(question.moves.strip(), board.cells, verdicts).columns}
+        return {"scores": scores, "verdicts": quick_verdicts(self._solvers[str(board)], position)}
 
     def review(self, question: Question) -> Answer:
         """For each move, the mover's outcome before and after it: 1, 0, -1, or None if it wasn't solved in time."""
         board, moves = self._board(question), question.moves.strip()
-        end = Positions.from_moves([moves], board)
-        outcomes: list[int | None] = [None] * (len(moves) + 1)
-        deadline = time.monotonic() + _REVIEW_SECONDS
-        for ply in reversed(range(len(moves) + 1)):  # the late positions are quick, and help with the early ones
-            if ply == len(moves) and end.finished()[0]:
-                score = -abs(int(end.winners()[0]))
-            else:
-                seconds = max(0.0, deadline - time.monotonic())
-                score = int(self._solvers[str(board)].solve(live_position(moves[:ply], board), seconds)[0])
-            if score == UNKNOWN:
-                break
-            outcomes[ply] = int(np.sign(score))
-        return {"moves": [{"before": a, "after": None if b is None else -b} for a, b in pairwise(outcomes)]}
+        parse_moves(moves, board)
+        with time_limit(_REVIEW_SECONDS):
+            (outcomes,) = move_outcomes(self._solvers[str(board)], [moves], None)
+        return {"moves": [{"before": before, "after": after} for before, after in outcomes]}
 
     def _board(self, question: Question) -> Board:
         if question.board not in self._solvers:

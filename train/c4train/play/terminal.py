@@ -8,11 +8,12 @@ import numpy as np
 
 from c4agents.bots.alphabeta import AlphaBeta
 from c4env.board import STANDARD, Board
+from c4env.diagrams import NAMES
 from c4env.errors import InputError, one_of, shown
 from c4env.games import SEATS
 from c4env.player import Player, chosen_columns
 from c4env.positions import Positions
-from c4env.render import NAMES, as_text, outcome
+from c4env.render import as_text, outcome
 from c4env.specs import Spec, make_player, make_players
 from c4train.play.pupil import Pupil, classroom
 from c4train.seeds import check_seed

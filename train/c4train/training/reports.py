@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from c4train.judging.evaluation import Match
-from c4train.judging.grading import Errors
+from c4train.judging.grades import Errors
 from c4train.training.progress import Stretch
 
 Record = dict[str, Any]  # a line of metrics.jsonl

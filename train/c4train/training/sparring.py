@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from c4agents.learner import Learner, State, for_play, restore
+from c4agents.learner import Learner, OpeningChooser, State, for_play, restore
 from c4env.arena import check_opening_plies, random_openings
 from c4env.board import Board
+from c4env.errors import InputError
 from c4env.kernels import Array
 from c4env.play import play_games
 from c4env.player import Player
@@ -24,11 +25,12 @@ class Sparring:
         if config.openings.share:
             check_opening_plies(self._board, config.openings.max_plies)
 
-    def play(self, explorer: Player, stage: Stage, numbers: range, rng: np.random.Generator) -> Round:
+    def play(self, learner: Learner, stage: Stage, numbers: range, rng: np.random.Generator) -> Round:
         """The games with these `numbers`. The learner moves first in the even ones."""
-        openings, seats = self._openings(len(numbers), rng), np.arange(numbers.start, numbers.stop) % 2
+        openings, seats = self._chosen_openings(learner, len(numbers), rng), np.arange(numbers.start, numbers.stop) % 2
         names, opponents, weights = zip(*self._mix(stage), strict=True)
         ends = np.cumsum(rng.multinomial(len(numbers), np.divide(weights, sum(weights)))).tolist()
+        explorer = learner.explorer()
         return [
             (name, play_games(explorer, opponent, self._board, openings[start:end], seats[start:end], rng))
             for name, opponent, start, end in zip(names, opponents, [0, *ends[:-1]], ends, strict=True)
@@ -50,6 +52,16 @@ class Sparring:
         for state in states:
             restore(learner, state)
             self._pool.append((state, copy.deepcopy(learner.player())))
+
+    def _chosen_openings(self, learner: Learner, count: int, rng: np.random.Generator) -> Array:
+        if not isinstance(learner, OpeningChooser):
+            return self._openings(count, rng)
+        chosen = np.ascontiguousarray(learner.choose_openings(count, lambda n: self._openings(n, rng), rng), np.int8)
+        if chosen.shape != (count, self._board.cells):
+            raise InputError(
+                f"choose_openings must return {count} rows of what draw gives, not the shape {chosen.shape}."
+            )
+        return chosen
 
     def _openings(self, count: int, rng: np.random.Generator) -> Array:
         openings = self._config.openings

@@ -76,7 +76,7 @@ class Trainer:
     def trial_score(self, stage: Stage) -> float:
         """What the learner would score in a stage as it is now. It learns nothing from these games."""
         rng = np.random.default_rng([self.config.seed, _TRIAL_STREAM])
-        played = self._sparring.play(self.learner.explorer(), stage, range(_TRIAL_GAMES), rng)
+        played = self._sparring.play(self.learner, stage, range(_TRIAL_GAMES), rng)
         return sum(points(games) for _, games in played) / _TRIAL_GAMES
 
     def standing(self) -> dict[str, Any]:
@@ -112,7 +112,7 @@ class Trainer:
             self.learner.follow_budget(self._spent())
         rng = np.random.default_rng([self.config.seed, _ROUND_STREAM, self._progress.rounds])
         numbers = range(self.games, self.games + self._next_round())
-        return self._sparring.play(self.learner.explorer(), self._stage(), numbers, rng)
+        return self._sparring.play(self.learner, self._stage(), numbers, rng)
 
     def _learn(self, played: Round) -> RoundReport:
         config, progress, before = self.config, self._progress, self.games

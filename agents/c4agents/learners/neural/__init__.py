@@ -1,1 +1,1 @@
-"""The `neural` learner. Its settings can be read without PyTorch, which the other modules need."""
+"""The `neural` learner. Its settings and hyperparameters can be read without PyTorch."""

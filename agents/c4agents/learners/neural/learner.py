@@ -7,12 +7,12 @@ import numpy as np
 
 from c4agents.learner import TRAINING, DivergedError, State, reading_state
 from c4agents.learners.neural.devices import CPU, find_device, on_threads, require_device, seeded
+from c4agents.learners.neural.hyperparameters import Hyperparameters
 from c4agents.learners.neural.model import Model
 from c4agents.learners.neural.objective import Objective
 from c4agents.learners.neural.optimiser import Optimiser
 from c4agents.learners.neural.player import NeuralPlayer
 from c4agents.learners.neural.ppo import PpoObjective
-from c4agents.learners.neural.settings import NeuralSettings
 from c4agents.learners.neural.value import ValueObjective
 from c4agents.learners.returns import Samples
 from c4agents.learners.schedule import Schedule
@@ -20,12 +20,12 @@ from c4env.board import Board
 from c4env.games import Games
 from c4env.player import Player
 
-_OBJECTIVES: dict[str, Callable[[NeuralSettings], Objective]] = {"value": ValueObjective, "ppo": PpoObjective}
+_OBJECTIVES: dict[str, Callable[[Hyperparameters], Objective]] = {"value": ValueObjective, "ppo": PpoObjective}
 _OPTIMISER = f"{TRAINING}optimiser/"
 
 
 class NeuralLearner:
-    def __init__(self, settings: NeuralSettings, board: Board, seed: int) -> None:
+    def __init__(self, settings: Hyperparameters, board: Board, seed: int) -> None:
         self.settings, self.seed = settings, seed
         device = require_device(settings.device, "Add --set learner.device=auto, which also goes with --resume.")
         self.model = Model.untrained(settings, board, seed, device)
@@ -86,7 +86,7 @@ class NeuralLearner:
 
 
 def stored_player(
-    settings: NeuralSettings, board: Board, seed: int, state: State | None, depth: int | None, device: str | None
+    settings: Hyperparameters, board: Board, seed: int, state: State | None, depth: int | None, device: str | None
 ) -> Player:
     """A player with no learner behind it, so with no optimiser and no need of the device that it trained on."""
     place = find_device(settings.device) or CPU if device is None else require_device(device, "Use device=cpu.")

@@ -12,7 +12,7 @@ from c4agents.learner import TRAINING, DivergedError, State
 from c4agents.learners.features import mirror
 from c4agents.learners.neural.devices import CPU, on_threads, seeded
 from c4agents.learners.neural.encoder import Encoder
-from c4agents.learners.neural.settings import BUILT_IN, NETWORKS, NeuralSettings
+from c4agents.learners.neural.hyperparameters import BUILT_IN, NETWORKS, Hyperparameters
 from c4env.board import Board
 from c4env.errors import InputError, described, shown
 from c4env.kernels import Array
@@ -33,7 +33,7 @@ class Model:
     threads: int
 
     @classmethod
-    def untrained(cls, settings: NeuralSettings, board: Board, seed: int, device: torch.device) -> "Model":
+    def untrained(cls, settings: Hyperparameters, board: Board, seed: int, device: torch.device) -> "Model":
         """The seed gives the same weights on every device."""
         encoder = Encoder(board, settings.inputs, settings.mask, flat=settings.network == "mlp")
         with seeded(seed), on_threads(settings.threads):
@@ -88,7 +88,7 @@ class Model:
         self.network.load_state_dict(weights)
 
 
-def _checked_network(settings: NeuralSettings, encoder: Encoder) -> nn.Module:
+def _checked_network(settings: Hyperparameters, encoder: Encoder) -> nn.Module:
     """The network on the CPU, once it has answered a trial batch in the right shapes."""
     factory, board = NETWORKS.find(settings.network), encoder.board
     sized: dict[str, Any] = {"width": settings.width, "blocks": settings.blocks}

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from c4agents.learners.neural.hyperparameters import Hyperparameters
 from c4agents.learners.neural.model import Model
 from c4agents.learners.neural.objective import Figures, entropy, value_loss
-from c4agents.learners.neural.settings import NeuralSettings
 from c4agents.learners.returns import Samples, lambda_returns
 from c4env.games import Games
 from c4env.kernels import Array
@@ -34,7 +34,7 @@ class _Sampler:
 class PpoObjective:
     depth = 0
 
-    def __init__(self, settings: NeuralSettings) -> None:
+    def __init__(self, settings: Hyperparameters) -> None:
         self.settings = settings
 
     def explorer(self, model: Model) -> Player:

@@ -4,10 +4,10 @@ import numpy as np
 
 from c4agents.learners.exploring import Explorer
 from c4agents.learners.features import mirror
+from c4agents.learners.neural.hyperparameters import Hyperparameters
 from c4agents.learners.neural.model import Model
 from c4agents.learners.neural.objective import Figures, entropy, value_loss
 from c4agents.learners.neural.player import NeuralPlayer
-from c4agents.learners.neural.settings import NeuralSettings
 from c4agents.learners.returns import Samples, lambda_returns
 from c4env.games import Games
 from c4env.player import Player
@@ -19,7 +19,7 @@ _POLICY_WEIGHT = 0.1  # small, since the agent plays by its values
 class ValueObjective:
     depth = 1
 
-    def __init__(self, settings: NeuralSettings) -> None:
+    def __init__(self, settings: Hyperparameters) -> None:
         self.settings = settings
 
     def explorer(self, model: Model) -> Player:

@@ -1,0 +1,103 @@
+"""What `grade` reports."""
+
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from c4env.kernels import Array
+from c4train.judging.intervals import Interval, share_interval
+from c4train.tables import SCORE_LEGEND, Block, Report, Table, percent
+
+
+@dataclass(frozen=True)
+class Errors:
+    positions: int
+    errors: int
+    error_rate: float
+    interval: Interval
+
+    @staticmethod
+    def of(wrong: Array) -> "Errors":
+        rate = float(wrong.mean())
+        return Errors(len(wrong), int(wrong.sum()), rate, share_interval(rate, len(wrong)))
+
+
+@dataclass(frozen=True)
+class Marks(Errors):
+    best_move_rate: float  # the share of moves with the best score: the quickest win, or the slowest loss
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """Columns are 1-based here, as in `moves`."""
+
+    moves: str
+    played: int
+    played_score: int | None  # None for a full column
+    best: list[int]
+    best_score: int
+
+
+@dataclass(frozen=True, repr=False)
+class Grade(Report):
+    player: str
+    board: str
+    overall: Marks
+    kinds: dict[str, Marks]  # by phase and difficulty
+    seconds_a_move: float  # wall time in batches, on all threads
+    worst: list[Mistake]
+    skipped: list[str]  # a message for each line or position that could not be graded
+    mistakes: list[Mistake] | None  # all of them, worst first, if they were asked for
+
+    def as_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each kind of position and one for all, or else one for each mistake if those were asked for."""
+        if self.mistakes is not None:
+            return [asdict(mistake) | {"best": _spaced(mistake.best)} for mistake in self.mistakes]
+        return [
+            {"player": self.player, "kind": kind, "positions": marks.positions, "errors": marks.errors}
+            | {
+                "error_rate": marks.error_rate,
+                "error_rate_low": marks.interval[0],
+                "error_rate_high": marks.interval[1],
+            }
+            | {"best_move_rate": marks.best_move_rate}
+            for kind, marks in self._marks().items()
+        ]
+
+    def columns(self) -> list[str]:
+        return super().columns() if self.mistakes is None else [field.name for field in fields(Mistake)]
+
+    def blocks(self) -> list[Block]:
+        rows = [
+            [kind, m.positions, m.errors, percent(m.error_rate, m.interval, digits=1), percent(m.best_move_rate)]
+            for kind, m in self._marks().items()
+        ]
+        blocks: list[Block] = [
+            f"{self.player} on {self.board}",
+            Table(["Positions", "Count", "Errors", "Error rate (95%)", "Best moves"], rows),
+            "An error throws away a win or a draw. A best move also wins as quickly, or\n"
+            f"loses as slowly, as is possible. {1000 * self.seconds_a_move:.3g} ms a move, in batches on all threads.",
+        ]
+        if listed := self.worst if self.mistakes is None else self.mistakes:
+            rows = [
+                [
+                    m.moves or "(empty)",
+                    m.played,
+                    "full" if m.played_score is None else m.played_score,
+                    _spaced(m.best),
+                    m.best_score,
+                ]
+                for m in listed
+            ]
+            title = "Worst mistakes" if self.mistakes is None else "Mistakes"
+            blocks += [Table([f"{title}\nafter the moves", "Played", "Score", "Best", "Score"], rows), SCORE_LEGEND]
+        return blocks
+
+    def _marks(self) -> dict[str, Marks]:
+        return self.kinds | {"all": self.overall}
+
+
+def _spaced(columns: list[int]) -> str:
+    return " ".join(map(str, columns))
