@@ -163,14 +163,17 @@ def test_a_local_sweep_goes_on_after_a_long_suspension(monkeypatch):
     assert (result.failures, result.ranking[0].seeds) == ({}, 1)
 
 
-def test_progress_counts_the_games_of_a_run_that_is_still_going():
+@pytest.mark.parametrize(
+    ("budget", "total"), [({"games": 10**9}, 10**9), ({"games": None, "stop": {"minutes": 60}}, 100_000)]
+)
+def test_progress_counts_a_run_that_is_still_going_and_stopping_ends_it(budget, total):
     def stop(games, all_games, runs, all_runs):
         if games:
-            assert (games < all_games, all_games, runs, all_runs) == (True, 10**9, 0, 1)
+            assert (games < all_games, all_games, runs, all_runs) == (True, total, 0, 1)
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        sweep(small(games=10**9), seeds=1, progress=stop)
+        sweep(small(**budget), seeds=1, progress=stop)
     wait_for(lambda: not runs_below(psutil.Process()))
 
 

@@ -1,15 +1,23 @@
 """The Dask cluster of a sweep."""
 
 import logging
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import dask
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, metrics
 
 from c4env.errors import InputError, shown
 
 _CONNECT_SECONDS = 5
+
+if sys.platform == "win32" and sys.version_info < (3, 13):
+    # Here Dask sets its clock by waiting for five equal readings of the system's. Under Wine, whose clock is much finer
+    # than that of Windows, they never come. Dask has no setting for it, and one without this clock needs no help.
+    with suppress(AttributeError):
+        metrics.time.__self__.base_timer = lambda: round(time.time(), 3)
 
 
 @contextmanager

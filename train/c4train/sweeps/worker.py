@@ -2,13 +2,11 @@
 
 import sys
 import tempfile
-import time
 from concurrent.futures import CancelledError
 from functools import partial
 from pathlib import Path
 
 from c4agents.learner import DivergedError
-from c4train.config import Config
 from c4train.sweeps.parcels import pack, unpack
 from c4train.sweeps.process import Report, run_in_process
 from c4train.sweeps.user_code import UserCode
@@ -35,13 +33,12 @@ def run_job(parcel: bytes, code: UserCode, threads: int, topic: str, name: str) 
 
 
 def _train(folder: Path, report: Report) -> None:
-    started = time.monotonic()
     try:
-        resume(folder, watch=lambda run, games, _: report(_share_spent(run.config, games, time.monotonic() - started)))
+        resume(folder, progress=lambda games, expected: report(_share_spent(games, expected)))
     except DivergedError as error:
         sys.exit(f"Training diverged: {error.__cause__}.")
 
 
-def _share_spent(config: Config, games: int, seconds: float) -> float:
-    """How much of its budget a run has used, from 0 to 1."""
-    return games / config.games
+def _share_spent(games: int, expected: int | None) -> float:
+    """How much of its budget a run has used, from 0 to 1. Nobody knows that of a run that goes on until a score."""
+    return games / expected if expected else 0.0
