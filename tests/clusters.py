@@ -21,7 +21,8 @@ _DASK = (sys.executable, "-m", "dask")
 class Cluster:
     def __init__(self, stack):
         self._stack = stack
-        self.start("scheduler", *_DASK, "scheduler", "--port", "0", "--scheduler-file", "address.json", *_QUIET)
+        options = ("--port", "0", "--scheduler-file", "address.json")
+        self.scheduler = self.start("scheduler", *_DASK, "scheduler", *options, *_QUIET)
         file = Path("scheduler/address.json")
         wait_for(lambda: file.exists() and file.read_text().endswith("\n}"))
         self.address = json.loads(file.read_text())["address"]

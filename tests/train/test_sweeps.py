@@ -229,13 +229,13 @@ def test_a_run_arrives_over_a_slow_link(cluster):
     assert (result.failures, result.ranking[0].seeds) == ({}, 1)
 
 
-@pytest.mark.parametrize("victim", ["client", "worker"])
-def test_a_run_does_not_outlive_its_client_or_its_worker(cluster, victim):
+@pytest.mark.parametrize("victim", ["client", "worker", "scheduler"])
+def test_a_run_does_not_outlive_its_client_its_worker_or_the_scheduler(cluster, victim):
     worker = cluster.add_worker("a")
     command = [*C4, "sweep", "sequence", "--set", "games=1e9", "--scheduler", cluster.address]
     client = cluster.start("client", *command)
     (run,) = wait_for(lambda: runs_below(psutil.Process(worker.pid)))
-    {"client": client, "worker": worker}[victim].kill()
+    {"client": client, "worker": worker, "scheduler": cluster.scheduler}[victim].kill()
     assert wait_for(lambda: has_ended(run))
 
 

@@ -5,6 +5,7 @@ import tempfile
 from concurrent.futures import CancelledError
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from c4agents.learner import DivergedError
 from c4train.sweeps.parcels import pack, unpack
@@ -21,7 +22,7 @@ def run_job(parcel: bytes, code: UserCode, threads: int, topic: str, name: str) 
     key = worker.get_current_task()
 
     def pass_on(share: float) -> None:
-        if key not in client.processing([worker.address])[worker.address]:  # the sweep was stopped, or its client died
+        if not _is_wanted(key, worker, client):
             raise CancelledError
         worker.log_event(topic, (name, share))
 
@@ -30,6 +31,16 @@ def run_job(parcel: bytes, code: UserCode, threads: int, topic: str, name: str) 
         unpack(parcel, folder)
         failure = run_in_process(partial(_train, folder), code, folder.parent, threads, pass_on)
         return (None, failure) if failure else (pack(folder), "")
+
+
+def _is_wanted(key: str, worker: Any, client: Any) -> bool:
+    """Dask can't stop a task that has started. Its scheduler forgets one whose sweep was stopped or has died."""
+    from distributed import Status
+
+    try:
+        return key in client.processing([worker.address])[worker.address]
+    except OSError:  # one lost call must not cost a long run, and a worker that has lost its scheduler closes
+        return worker.status not in (Status.closing, Status.closed)
 
 
 def _train(folder: Path, report: Report) -> None:
