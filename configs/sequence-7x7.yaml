@@ -11,8 +11,7 @@ learner:
 
 curriculum:
   - opponent: random
-    score: 0.9       # over its last 2,000 training games; a draw counts half
-    games: 100_000   # ... or this many games, whichever comes first
+    games: 2048
   - opponent:        # a weighted mix
       alphabeta:depth=4: 9
       random: 1

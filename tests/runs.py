@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+
 from c4agents.checkpoint import numbered
 from c4train.training.run import Run
 
@@ -30,6 +32,37 @@ def small(learner="sequence", /, **changes):
         "pool": {"size": 2, "every": 200},
         "evaluation": {"every": 400, "games": 20, "opponents": ["tactical"]},
     } | changes
+
+
+class Fickle:
+    """A learner with the five methods and no more. Its favourite column moves on with every round."""
+
+    def __init__(self, stride=1):
+        self.stride, self.rounds = stride, 0
+
+    def explorer(self):
+        return self.player()
+
+    def player(self):
+        return Favourite(None, 1 + self.rounds * self.stride % 7)
+
+    def learn(self, games):
+        self.rounds += 1
+        return {}
+
+    def state(self):
+        return {"rounds": np.array(self.rounds)}
+
+    def load_state(self, state):
+        self.rounds = int(state["rounds"])
+
+
+class Favourite:
+    def __init__(self, board, column=1):
+        self.column = column
+
+    def choose(self, positions, rng):
+        return (positions.masks() * (1 + (np.arange(positions.board.columns) == self.column - 1))).argmax(axis=1)
 
 
 def outcome(folder):

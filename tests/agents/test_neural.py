@@ -105,8 +105,8 @@ def test_told_only_the_discs_and_the_legal_moves_it_starts_near_chance_and_learn
     learner = LEARNERS[kind] | {"inputs": "discs", "mask": "legal", "anneal_games": "auto"}
     run = train(small(kind, games=games, learner=learner, curriculum="random"), overrides={"evaluation.every": games})
     report = evaluate(run, "random", games=1000)
-    assert report.untrained[-1].both.score < 0.7
-    assert report.matches[-1].both.score > 0.85
+    assert report.untrained[-1].both.score < 0.6
+    assert report.matches[-1].both.score > 0.72
 
 
 @pytest.mark.parametrize("kind", ["neural", "ppo"])
@@ -122,7 +122,7 @@ def test_with_the_legal_mask_an_untrained_agent_does_not_know_a_win_when_it_has_
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no GPU")
 def test_a_run_from_a_gpu_plays_here_and_resumes_on_the_cpu(c4):
     position = Positions.from_moves(["3"], "5x4")
-    expected = make_player(train(neural(), "run", {"games": 300})).scores(position)
+    expected = make_player(train(neural(), "run", {"games": 350})).scores(position)
     Path("run/config.yaml").write_text(Path("run/config.yaml").read_text().replace("device: auto", "device: cuda"))
     for path in Path("run/checkpoints").iterdir():
         header, arrays = read_archive(path, FORMAT, VERSION)

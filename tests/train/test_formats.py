@@ -8,10 +8,13 @@ import numpy as np
 import pytest
 
 from c4agents import Solver
+from c4agents.checkpoint import open_checkpoint
+from c4agents.learner import for_play
 from c4env import Board, InputError, Positions, make_player
-from c4train import plot, resume, sweep
+from c4train import figure, list_runs, plot, read_metrics, resume, sweep, train
 from c4train.play.pupil import Pupil
 from c4train.training.run import Run
+from runs import Fickle
 
 
 @pytest.fixture(
@@ -34,6 +37,31 @@ def test_a_stored_run_goes_on_from_where_it_was_and_plots(name):
     assert run.records()[: len(before)] == before
     assert run.is_finished()
     assert plot(run).exists()
+
+
+@pytest.mark.parametrize("name", ["sequence", "ntuple", "neural", "ppo"])
+def test_a_stored_config_trains_to_the_weights_that_it_did(name):
+    stored, again = (open_checkpoint(path)[1].state for path in (Path(name), train(f"{name}/config.yaml").path))
+    assert stored.keys() == again.keys()
+    for key, array in for_play(stored).items():
+        if array.dtype.kind == "f":  # another processor rounds differently
+            np.testing.assert_allclose(again[key], array, atol=2e-3, err_msg=key)
+        else:
+            assert again[key].tobytes() == array.tobytes(), key
+
+
+def test_a_stored_run_of_a_five_method_learner_goes_on():
+    learner = Fickle()
+    assert resume("custom", 768, learner=learner).is_finished()
+    assert learner.rounds == 3
+
+
+def test_stored_runs_are_listed_and_give_their_numbers_and_checkpoints():
+    assert {run.state for run in list_runs(".").runs} == {"finished"}
+    assert list_runs("ntuple").checkpoints[0].games == 128
+    assert make_player("ntuple:checkpoint=128").board == Board(5, 4)
+    assert "training/win_rate" in set(read_metrics(["ppo", "sweep"]).metric)
+    assert len(figure(["ntuple", "neural"], metric="value_loss").axes[0].lines) >= 2
 
 
 def test_a_stored_sweep_is_not_run_again():

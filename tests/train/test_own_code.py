@@ -6,7 +6,6 @@ import subprocess
 import threading
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from c4agents import LearnerSettings, register_learner
@@ -14,7 +13,7 @@ from c4agents.checkpoint import numbered
 from c4env import InputError, Positions, make_player, register_player
 from c4train import evaluate, grade, load_config, resume, tournament, train
 from c4train.play.menu import build_menu
-from runs import C4, LEARNERS, outcome, small
+from runs import C4, LEARNERS, Favourite, Fickle, outcome, small
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -83,37 +82,6 @@ def test_an_import_that_fails_gets_one_message(c4, module, cause, monkeypatch):
     done = c4("move", "random", "--import", module)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert cause in done.stderr
-
-
-class Favourite:
-    def __init__(self, board, column=1):
-        self.column = column
-
-    def choose(self, positions, rng):
-        return (positions.masks() * (1 + (np.arange(positions.board.columns) == self.column - 1))).argmax(axis=1)
-
-
-class Fickle:
-    """A learner with the five methods and no more. Its favourite column moves on with every round."""
-
-    def __init__(self, stride=1):
-        self.stride, self.rounds = stride, 0
-
-    def explorer(self):
-        return self.player()
-
-    def player(self):
-        return Favourite(None, 1 + self.rounds * self.stride % 7)
-
-    def learn(self, games):
-        self.rounds += 1
-        return {}
-
-    def state(self):
-        return {"rounds": np.array(self.rounds)}
-
-    def load_state(self, state):
-        self.rounds = int(state["rounds"])
 
 
 class FickleSettings(LearnerSettings):

@@ -17,7 +17,7 @@ from c4train.judging import grading, score_checks
 from c4train.judging.position_file import format_line, read_positions
 from c4train.judging.position_sets import make_positions, shipped_path, shipped_set
 
-INPUTS = Path(__file__).parents[1] / "fixtures" / "positions"
+INPUTS = Path(__file__).parents[1] / "inputs"
 CLEAN = [line.split() for line in (INPUTS / "clean.txt").read_text().splitlines()]
 GAMES, SCORES = [moves for moves, _ in CLEAN], [int(score) for _, score in CLEAN]
 FULL_FORM = "4453 -2 -5 -5 -2 -3 -4 -2 -2\n111111 1 - -2 0 1 -2 0 -2\n"

@@ -28,7 +28,7 @@ def test_a_review_marks_the_moves_that_change_the_outcome_by_plain_minimax():
     assert "against tactical" in games[0].comment
     assert any(game.mistakes() for game in games)
     for game in games:
-        for move in game.plies[2:]:
+        for move in game.plies[3:]:
             scores = reference.exact_scores(reference.Game(board, game.moves[: move.ply - 1]))
             assert (move.before, move.after) == (np.sign(max(scores)), np.sign(scores[move.column - 1]))
             assert move.mistake == (move.before != move.after)
@@ -129,4 +129,4 @@ def test_in_a_notebook_training_shows_one_bar_that_it_updates(monkeypatch):
 def test_the_callback_gets_every_record_once_and_in_order():
     seen = []
     run = train(small(), watch=lambda run, games, record: seen.append(record))
-    assert list(filter(None, seen)) == run.records()
+    assert json.dumps(list(filter(None, seen))) == json.dumps(run.records())

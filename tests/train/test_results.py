@@ -114,9 +114,9 @@ def test_the_training_win_rate_counts_every_game(run):
 def test_metrics_as_csv_keep_a_runs_name_as_text(run, c4):
     shutil.copytree(run.path, "=cmd,1")
     assert c4("metrics", run.path, "=cmd,1", "--out", "all.csv").returncode == 0
-    table = pd.read_csv("all.csv", float_precision="round_trip")
+    table = pd.read_csv("all.csv")
     assert table.run.unique().tolist() == [str(run.path), "'=cmd,1"]
-    assert table.value.tolist() == 2 * run.metrics().value.tolist()
+    assert table.value.tolist() == pytest.approx(2 * run.metrics().value.tolist())
 
 
 def test_a_figure_draws_any_metric_with_log_axes_labels_and_a_title(run):

@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
+import c4train
 from c4agents import storage
 from c4agents.checkpoint import best_path, numbered, stored_games
 from c4env import InputError
 from c4train import load_config, open_run, resume, tournament, train
 from c4train.cli.display import typed
 from c4train.config.overrides import parse_overrides
-from c4train.training import session
 from runs import C4, outcome, small, stop_at
 
 
@@ -74,16 +74,15 @@ def test_a_tournament_skips_a_checkpoint_that_is_pruned_as_it_starts(monkeypatch
 
 
 def test_after_an_early_stop_the_message_says_that_the_best_checkpoint_is_untrained(c4, monkeypatch):
-    monkeypatch.setattr("c4train.train", lambda *a, watch, **k: session.train(*a, watch=both(watch), **k), False)
+    def stopping(*arguments, watch, progress):
+        return train(*arguments, watch=lambda *seen: (watch(*seen), stop_at(128)(*seen)), progress=progress)
 
-    def both(watch):
-        return lambda *arguments: (watch(*arguments), stop_at(128)(*arguments))
-
+    monkeypatch.setitem(vars(c4train), "train", stopping)
     Path("mine.yaml").write_text(json.dumps(small()))
     done = c4("train", "mine.yaml", "--out", "run")
     assert done.returncode == 130
-    assert "run plays as the agent after 128 games" in done.stderr
-    assert "best.npz (:checkpoint=best) is the untrained agent" in done.stderr
+    assert "run plays as its newest checkpoint, the agent after 128 games" in done.stderr
+    assert "best.npz, with the highest score, is the untrained agent" in done.stderr
 
 
 def test_it_trains_on_a_drive_that_cannot_sync(monkeypatch):

@@ -1,21 +1,26 @@
 """`c4 runs`: what is in some folders of runs. It reads no weights, and needs none of the user's modules."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from c4agents.checkpoint import best_path, numbered, stored_games
 from c4env.errors import InputError, described
 from c4train.budget import Budget
-from c4train.config.loading import read_values
+from c4train.config.loading import MAX_STORED_BYTES, read_values
 from c4train.sources import Folders, as_paths
 from c4train.tables import Block, Report, Table, percent
+from c4train.textfile import read_text
 from c4train.training.run import RUNS, Run, ending, is_locked
+from c4train.yamlfile import parse_yaml
 
 _SIGNS = ("run.json", "metrics.jsonl")  # a folder with either is a run, though perhaps a damaged one
 _DEPTH = 4
+_SECTION_START = re.compile(r"\n(?=\w)")
 _LEGEND = (
     "Score: the mean over an evaluation's matches, where a draw counts half.\n"
     "Errors: the share of moves that throw away a win or a draw."
@@ -71,7 +76,7 @@ class RunList(Report):
                 for one in self.checkpoints
             ]
             blocks.append(Table(["Checkpoint", "Games", "Score", "Errors", "MB"], rows))
-            blocks.append(f"Name one as in {self.runs[0].run}:checkpoint={self.checkpoints[-1].checkpoint}")
+            blocks.append(f"To use one, name it as in {self.runs[0].run}:checkpoint={self.checkpoints[-1].checkpoint}")
         return [*blocks, _LEGEND, *(run.problem for run in self.runs if run.problem)]
 
 
@@ -108,7 +113,7 @@ def _summary(path: Path) -> RunSummary:
 
 
 def _read_summary(run: Run) -> RunSummary:
-    config, records = read_values(run.config_path, str(run.config_path)), run.records()
+    config, records = _config_values(run.config_path), run.records()
     budget, learner = Budget(config.get("games"), **config.get("stop", {})), config["learner"]
     latest = next((record for record in reversed(records) if record["type"] == "evaluation"), None)
     saved = [int(path.stem) for path in numbered(run.path)[-1:]]
@@ -121,6 +126,20 @@ def _read_summary(run: Run) -> RunSummary:
         budget=str(budget),
         **_figures(latest),
     )
+
+
+def _config_values(path: Path) -> dict[str, Any]:
+    """YAML is slow to read, and runs share most of their top-level sections, so each distinct one is parsed once."""
+    try:
+        sections = _SECTION_START.split(read_text(path, MAX_STORED_BYTES))
+        return {key: value for text in sections for key, value in _section(text).items()}
+    except (InputError, AttributeError):  # it was edited into another layout, or is damaged: the whole will tell
+        return read_values(path, str(path))
+
+
+@lru_cache(1024)
+def _section(text: str) -> dict[str, Any]:
+    return parse_yaml(text, "") or {}
 
 
 def _checkpoints(run: Run, summary: RunSummary) -> list[CheckpointSummary]:

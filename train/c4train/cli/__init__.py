@@ -13,15 +13,16 @@ from typing import Annotated
 import typer
 
 from c4train.cli import judging, playing, results, solving, training
-from c4train.cli.command import add_command
+from c4train.cli.command import GroupedHelp, add_command
 
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    rich_markup_mode="markdown",
+    rich_markup_mode=None,
+    cls=GroupedHelp,
     context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="Example: `c4 train sequence`, and then `c4 eval runs/sequence`",
+    epilog="c4 train sequence",
 )
 
 _EXAMPLES: dict[str, dict[Callable[..., None], str]] = {
@@ -65,7 +66,7 @@ def _start(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Train, judge and play Connect Four agents."""
+    """Train, judge and play Connect Four agents. `c4 COMMAND -h` explains a command."""
     from c4env.kernels import on_first_compile
 
     on_first_compile(lambda: print("Compiling, which happens only the first time...", file=sys.stderr, flush=True))

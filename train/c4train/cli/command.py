@@ -3,10 +3,11 @@
 import functools
 import inspect
 from collections.abc import Callable
+from itertools import groupby
 from typing import Annotated, Any
 
 from typer import Option, Typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 _Imports = Annotated[
     list[str] | None,
@@ -34,6 +35,23 @@ class _PlainHelp(TyperCommand):
             if records:
                 with formatter.section(title):
                     formatter.write_dl([(p.metavar if kind == "argument" else r[0], r[1]) for p, r in records], 24)
+        formatter.write(f"\nExample:\n  {self.epilog}\n")
+
+
+class GroupedHelp(TyperGroup):
+    """`c4 --help`: the commands under their headings, in the order in which they were added."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        self.format_usage(ctx, formatter)
+        self.format_help_text(ctx, formatter)
+        commands = [command for command in self.commands.values() if isinstance(command, _PlainHelp)]
+        for heading, group in groupby(commands, key=lambda command: command.rich_help_panel):
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(f"{one.name:10}", inspect.cleandoc(one.help or "").split("\n")[0]) for one in group]
+                )
+        with formatter.section("Options"):
+            formatter.write_dl([record for param in self.get_params(ctx) if (record := param.get_help_record(ctx))])
         formatter.write(f"\nExample:\n  {self.epilog}\n")
 
 

@@ -1,5 +1,6 @@
 """Draws learning curves."""
 
+import io
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,10 +38,18 @@ class Look:
     title: str | None
 
 
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain figure only once pyplot has been used."""
+        png = io.BytesIO()
+        self.savefig(png, format="png", dpi=90, bbox_inches="tight")
+        return png.getvalue()
+
+
 def draw(drawn: Sequence[Curves], labels: Sequence[str], panels: Sequence[Panel], look: Look) -> Figure:
     columns = 2 if len(panels) == 4 else min(3, len(panels))
     rows = -(-len(panels) // columns)
-    figure = Figure(figsize=(max(6, 4 * columns), 3.3 * rows + 0.7), layout="constrained")
+    figure = _Figure(figsize=(max(6, 4 * columns), 3.3 * rows + 0.7), layout="constrained")
     colours = [_COLOURS[index % len(_COLOURS)] for index in range(len(drawn))]
     for number, panel in enumerate(panels, start=1):
         axes = figure.add_subplot(rows, columns, number)

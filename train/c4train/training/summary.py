@@ -34,7 +34,7 @@ def checkpoint_summary(run: Run) -> str:
     def agent(games: int) -> str:
         return f"the agent after {games:,} games" if games else "the untrained agent"
 
-    lines = [f"{run.path} plays as {agent(int(path.stem))}, its newest checkpoint." for path in numbered(run.path)[-1:]]
+    lines = [f"{run.path} plays as its newest checkpoint, {agent(int(path.stem))}." for path in numbered(run.path)[-1:]]
     if (best := stored_games(best_path(run.path))) is not None:
-        lines.append(f"best.npz (:checkpoint=best) is {agent(best)}, which scored highest.")
+        lines.append(f"best.npz, with the highest score, is {agent(best)}.")
     return "\n".join(lines)
