@@ -153,9 +153,8 @@ class ConnectFourVectorEnv(VectorEnv):
 
 def _seeds_by_game(seeds: Seeds, which: Array, count: int) -> dict[int, int]:
     """The seeds that a list gives to the games in `which`."""
-    if len(seeds) != count or not all(
-        seed is None or (isinstance(seed, Integral) and int(seed) >= 0) for seed in seeds
-    ):
+    numbers = [seed for seed in seeds if seed is not None]
+    if len(seeds) != count or not all(isinstance(seed, Integral) and int(seed) >= 0 for seed in numbers):
         raise InputError(
             f"Give one seed, or a whole number from 0 up or None for each of the {count} games, not {shown(seeds)}."
         )

@@ -65,10 +65,8 @@ def make_app(referee: Referee, seconds: float = REQUEST_SECONDS) -> Starlette:
         Route("/offers", offers),
         *(Route(f"/{answer.__name__}", _answering(answer, seconds), methods=["POST"]) for answer in questions),
     ]
-    for (
-        suffix,
-        media_type,
-    ) in _TYPES.items():  # Windows' registry may say otherwise, and a browser then refuses the file
+    # Windows' registry may give a suffix another type, and a browser then refuses the file.
+    for suffix, media_type in _TYPES.items():
         mimetypes.add_type(media_type, suffix)
     # Any site that the user visits can make the browser call a local port, by its own name or by ours.
     guards = [
