@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from c4agents.learner import TRAINING, DivergedError, State, reading_state
+from c4agents.learner import TRAINING, State, reading_state
 from c4agents.learners.neural.devices import CPU, find_device, on_threads, require_device, seeded
 from c4agents.learners.neural.hyperparameters import Hyperparameters
 from c4agents.learners.neural.model import Model
@@ -50,10 +50,9 @@ class NeuralLearner:
         samples, rate = self.objective.samples(games), self.settings.learning_rate * self.schedule.scale()
         figures = {}
         if len(samples):
-            figures = self._descend(samples, rate) | self.objective.diagnostics(samples)
-            if not all(parameter.isfinite().all() for parameter in self.model.network.parameters()):
-                raise DivergedError("the network's weights are not finite")
-            self.model.policy(samples.positions[:64])  # weights that are finite but huge raise here, before a save
+            with on_threads(self.settings.threads):
+                figures = self._descend(samples, rate) | self.objective.diagnostics(samples)
+                self.model.check_finite(samples.positions[:64])
         self.schedule.games += len(games)
         return figures | {"learning_rate": rate}
 
@@ -62,7 +61,7 @@ class NeuralLearner:
         settings, model = self.settings, self.model
         rng = np.random.default_rng([self.seed, self.schedule.games])
         batches, logged = max(1, round(len(samples) / settings.batch)), defaultdict(list)
-        with on_threads(settings.threads), seeded(int(rng.spawn(1)[0].integers(2**63)), model.device):
+        with seeded(int(rng.spawn(1)[0].integers(2**63)), model.device):
             try:
                 for _ in range(settings.epochs):
                     for batch in np.array_split(rng.permutation(len(samples)), batches):

@@ -54,14 +54,14 @@ class Model:
         logits, values = self.network(self.tensor(self.encoder.features(positions)))
         return logits.masked_fill(self.tensor(~self.encoder.allowed(positions)), _MASKED).log_softmax(dim=1), values
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def policy(self, positions: Positions) -> tuple[Array, Array]:
         """`judge` as arrays, with values from -1 to 1."""
         with on_threads(self.threads):
             log_chances, values = self.judge(positions)
         return _finite(log_chances), np.tanh(_finite(values))
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def values(self, positions: Positions) -> Array:
         with on_threads(self.threads):
             return np.tanh(_finite(self.network(self.tensor(self.encoder.features(positions)))[1]))
@@ -69,6 +69,12 @@ class Model:
     def symmetric_values(self, positions: Positions) -> Array:
         """The mean over a position and its mirror image."""
         return (self.values(positions) + self.values(mirror(positions))) / 2
+
+    def check_finite(self, positions: Positions) -> None:
+        """Weights that are finite but huge show in the output, and must not be saved either."""
+        if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
+            raise DivergedError("the network's weights are not finite")
+        self.policy(positions)
 
     def state(self) -> dict[str, Array]:
         """The parameters, and the buffers such as batch norm's running means."""
