@@ -41,6 +41,15 @@ class Explainer(Protocol):
 
 
 @runtime_checkable
+class TieBreaker(Protocol):
+    """A player that uses chance only to choose among moves that it finds equal, and can say which those are."""
+
+    def choices(self, positions: Positions) -> Array:
+        """(n, columns) bool: every column that `choose` may play."""
+        ...
+
+
+@runtime_checkable
 class BoardBound(Protocol):
     """A player that was made for one board, which commands then use by default."""
 
@@ -138,6 +147,11 @@ def chosen_columns(player: Player, positions: Positions, rng: np.random.Generato
 def check_board(board: Board, positions: Positions) -> None:
     if positions.board != board:
         raise InputError(f"This player was made for the {board} board, but the positions are on {positions.board}.")
+
+
+def top_columns(scores: Array, slack: float = 0.0) -> Array:
+    """(n, columns) bool: the columns among which `best_columns` chooses, and those within `slack` of them."""
+    return scores >= scores.max(axis=1, keepdims=True) - slack
 
 
 def best_columns(scores: Array, rng: np.random.Generator) -> Array:

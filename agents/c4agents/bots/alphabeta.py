@@ -20,7 +20,7 @@ from c4env.board import Board
 from c4env.errors import number, whole_number
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits, plain
-from c4env.player import best_columns
+from c4env.player import best_columns, top_columns
 from c4env.positions import Positions
 
 MAX_DEPTH = 16
@@ -45,6 +45,9 @@ class AlphaBeta:
     def scores(self, positions: Positions) -> Array:
         """Each column's exact maximin value. A win at the k-th ply from here is 1,000,000 - k."""
         return self._search(positions, exact=True) / _UNIT
+
+    def choices(self, positions: Positions) -> Array:
+        return top_columns(self._search(positions, exact=False))
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return best_columns(self._search(positions, exact=False), rng)

@@ -12,7 +12,7 @@ from c4env.board import Board
 from c4env.errors import number, one_of, whole_number
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits, lowest_index
-from c4env.player import best_columns
+from c4env.player import best_columns, top_columns
 from c4env.positions import Positions
 
 MAX_DEPTH = 10
@@ -62,10 +62,16 @@ class LookAhead:
     def scores(self, positions: Positions) -> Array:
         return score_columns(_score, self.board, positions, 0.03 * self.board.columns**self.depth, *self.settings)
 
+    def choices(self, positions: Positions) -> Array:
+        return top_columns(self._rank(positions))
+
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        return best_columns(self._rank(positions), rng)
+
+    def _rank(self, positions: Positions) -> Array:
         # With a fraction near 1, a forced win further on can outscore the win at hand.
         wins = Tactical(self.board).scores(positions) == WINS
-        return best_columns(np.where(wins, np.inf, self.scores(positions)), rng)
+        return np.where(wins, np.inf, self.scores(positions))
 
 
 @cache

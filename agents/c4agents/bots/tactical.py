@@ -8,7 +8,7 @@ from c4agents.bots.scoring import score_columns
 from c4env.bitboard import landing_cell, shape_of, winning_moves
 from c4env.board import Board
 from c4env.kernels import Array, kernel
-from c4env.player import best_columns
+from c4env.player import best_columns, top_columns
 from c4env.positions import Positions
 
 BLOCKS, WINS = 1.0, 2.0
@@ -21,6 +21,9 @@ class Tactical:
     def scores(self, positions: Positions) -> Array:
         """2 for a win, 1 for a block, otherwise 0."""
         return score_columns(_score, self.board, positions, 0.01)
+
+    def choices(self, positions: Positions) -> Array:
+        return top_columns(self.scores(positions))
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return best_columns(self.scores(positions), rng)

@@ -7,6 +7,7 @@ from c4agents.solver.solver import MAX_SECONDS, Solver
 from c4env.board import Board
 from c4env.errors import number
 from c4env.kernels import Array
+from c4env.player import top_columns
 from c4env.positions import Positions
 from c4env.threads import OutOfTimeError
 
@@ -22,6 +23,9 @@ class Perfect:
     def scores(self, positions: Positions) -> Array:
         scores = self._known(self.solver.column_scores(positions, self.time_limit, all_or_none=True), positions)
         return np.where(scores == FULL, -np.inf, scores)
+
+    def choices(self, positions: Positions) -> Array:
+        return top_columns(self.scores(positions))
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         columns = self.solver.best_moves(positions, rng, self.time_limit, all_or_none=True)

@@ -9,8 +9,10 @@ from c4agents.learners.neural.search import MAX_DEPTH, search_scores, unaided_sc
 from c4env.board import Board
 from c4env.errors import whole_number
 from c4env.kernels import Array
-from c4env.player import best_columns, check_board
+from c4env.player import best_columns, check_board, top_columns
 from c4env.positions import Positions
+
+_ROUNDING = 1e-5  # a network's output varies by less than this with the size of its batch
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ class NeuralPlayer:
 
     def rank(self, positions: Positions) -> Array:
         return self.scores(positions, skip_obvious=True)
+
+    def choices(self, positions: Positions) -> Array:
+        return top_columns(self.rank(positions), _ROUNDING)
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return best_columns(self.rank(positions), rng)

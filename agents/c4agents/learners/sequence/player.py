@@ -9,7 +9,7 @@ from c4agents.learners.sequence.records import Records, expect, find
 from c4env.bitboard import after_move, landing_cell, mirrored, position_key, shape_of
 from c4env.board import Board
 from c4env.kernels import Array, kernel
-from c4env.player import Scorer, best_columns, check_board
+from c4env.player import Scorer, best_columns, check_board, top_columns
 from c4env.positions import Positions
 from c4env.threads import split
 
@@ -39,6 +39,10 @@ class SequencePlayer:
     def details(self, positions: Positions) -> dict[str, Array]:
         """How many won and lost games passed through each column."""
         return {name: self._read(positions, self.records.rows[name], 0).astype(np.int64) for name in ("won", "lost")}
+
+    def choices(self, positions: Positions) -> Array:
+        scores = self.scores(positions)
+        return top_columns(scores) if self.temperature is None else scores > -np.inf
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         if self.temperature is None:
