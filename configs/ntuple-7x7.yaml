@@ -2,23 +2,29 @@
 
 seed: 0
 board: 7x7
-games: 6_000_000
-round_games: 2048
+games: 8_000_000
+round_games: 8192
 
 learner:
   kind: ntuple
-  cells: 8
+  patterns: 64
+  cells: 7
   shape: lines
-  anneal_games: 6_000_000
+  entries: vectors
+  hidden: 64
+  threats: true
+  anneal_games: auto
+  balance: 0.95
 
 curriculum:
   - opponent: self
 
 openings:
   share: 0.95
-  max_plies: 10
+  min_plies: 1
+  max_plies: 24
 
 evaluation:
-  every: 300_000
+  every: 400_000
   opponents: ["alphabeta:depth=4"]
   games: 1000

@@ -1,26 +1,33 @@
 """The `ntuple` learner: TD(lambda) into many small patterns of cells."""
 
-from collections.abc import Mapping
-from typing import Annotated, Literal
+from collections.abc import Callable, Mapping
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from c4agents.learner import TRAINING, LearnerSettings, State, reading_state
 from c4agents.learners.exploring import Explorer
-from c4agents.learners.ntuple.patterns import UNIT, Network, index_patterns, locate
-from c4agents.learners.ntuple.search import NTuplePlayer
+from c4agents.learners.ntuple.depth_search import DepthPlayer
+from c4agents.learners.ntuple.fitting import fit
+from c4agents.learners.ntuple.head import HEAD_ROWS, draw_heads
+from c4agents.learners.ntuple.network import Network, copy_of
+from c4agents.learners.ntuple.openings import balanced_openings
+from c4agents.learners.ntuple.patterns import index_patterns
+from c4agents.learners.ntuple.selective_search import SelectivePlayer
 from c4agents.learners.ntuple.shapes import draw_lines, draw_walks
+from c4agents.learners.ntuple.threat_tables import index_threats
 from c4agents.learners.returns import lambda_returns
 from c4agents.learners.schedule import AnnealGames, Schedule
 from c4agents.settings import Real, Share, Whole, lower_case
 from c4env.board import Board
 from c4env.errors import InputError
 from c4env.games import Games
-from c4env.kernels import Array, kernel
-from c4env.machine import count_bits
+from c4env.kernels import Array
+from c4env.lanes import LANES, aligned_zeros
 from c4env.player import Player
-from c4env.threads import split
+
+_HIDDEN = 32
 
 
 class NTupleSettings(LearnerSettings):
@@ -28,21 +35,40 @@ class NTupleSettings(LearnerSettings):
     patterns: Annotated[Whole, Field(ge=1, le=1024)] = 128
     cells: Annotated[Whole, Field(ge=1, le=16)] = 9
     shape: Annotated[Literal["walks", "lines"], BeforeValidator(lower_case)] = "walks"
+    entries: Annotated[Literal["numbers", "vectors"], BeforeValidator(lower_case)] = "numbers"
+    hidden: Annotated[Whole, Field(ge=LANES, le=256, multiple_of=LANES)] = _HIDDEN
+    threats: bool = False
     step: Annotated[Real, Field(gt=0, le=2)] = 0.8
     anneal_games: AnnealGames = 10_000_000
     trace: Share = 0.7
     exploration: Share = 0.07
+    balance: Share = 0.0
+
+    @model_validator(mode="after")
+    def _only_vectors_have_more(self) -> Self:
+        if self.entries == "numbers" and (self.threats or self.hidden != _HIDDEN):
+            raise InputError("`threats` and `hidden` are for vector entries. Set entries: vectors, or leave them out.")
+        return self
+
+    def hidden_units(self) -> int:
+        return self.hidden if self.entries == "vectors" else 0
 
     def build(self, board: Board, seed: int) -> "NTupleLearner":
         return NTupleLearner(self, board, seed)
 
-    def build_player(self, board: Board, seed: int, state: State | None, depth: int | None = None) -> Player:
+    def build_player(
+        self, board: Board, seed: int, state: State | None, depth: int | None = None, effort: int | None = None
+    ) -> Player:
+        if depth is not None and effort is not None:
+            raise InputError("depth and effort choose different searches. Give one of them.")
         if state is None:
             _, network = _untrained_network(self, board, seed)
         else:
             with reading_state():
                 network = _stored_network(self, board, state)
-        return NTuplePlayer(board, network, 1 if depth is None else depth)
+        if effort is not None:
+            return SelectivePlayer(board, network, effort)
+        return DepthPlayer(board, network, 1 if depth is None else depth)
 
 
 class NTupleLearner:
@@ -51,29 +77,33 @@ class NTupleLearner:
         self.patterns, self.network = _untrained_network(settings, board, seed)
 
     def explorer(self) -> Player:
-        return Explorer(NTuplePlayer(self.board, self.network).rank, self.settings.exploration)
+        return Explorer(DepthPlayer(self.board, self.network).rank, self.settings.exploration)
 
     def player(self) -> Player:
         return self.searcher(1)
 
     def searcher(self, depth: int) -> Player:
-        return NTuplePlayer(self.board, self.network._replace(weights=self.network.weights.copy()), depth)
+        return DepthPlayer(self.board, copy_of(self.network), depth)
 
     def follow_budget(self, spent: float) -> None:
         self.schedule.spent = spent
 
+    def choose_openings(self, count: int, draw: Callable[[int], Array], rng: np.random.Generator) -> Array:
+        if not self.settings.balance:
+            return draw(count)
+        return balanced_openings(self.board, self.network, draw(count), self.settings.balance, rng)
+
     def learn(self, games: Games) -> Mapping[str, float]:
         samples = lambda_returns(games, self.settings.trace)
         step = self.settings.step * self.schedule.scale()
-        places, errors = np.empty((2, len(self.network.origins)), np.uint32), np.zeros(2)
-        # Each side to move has its own weights, so two threads fit them without meeting.
-        split(_fit, 2, 1, self.network, samples.positions.bits, samples.targets, step, places, errors)
+        loss = fit(self.network, samples.positions, samples.targets, step)
         self.schedule.games += len(games)
-        return {"value_loss": errors.sum() / max(1, len(samples.targets)), "step": step}
+        return {"value_loss": loss, "step": step}
 
     def state(self) -> State:
         games = np.array(self.schedule.games)
-        return {"patterns": self.patterns, "weights": self.network.weights, f"{TRAINING}games": games}
+        state = {"patterns": self.patterns, "weights": self.network.weights, f"{TRAINING}games": games}
+        return state | {"heads": self.network.heads} if self.settings.entries == "vectors" else state
 
     def load_state(self, state: State) -> None:
         self.patterns, self.network = state["patterns"], _stored_network(self.settings, self.board, state)
@@ -82,49 +112,34 @@ class NTupleLearner:
 
 def _untrained_network(settings: NTupleSettings, board: Board, seed: int) -> tuple[Array, Network]:
     """The seed's patterns, and their network."""
-    draw = draw_lines if settings.shape == "lines" else draw_walks
-    patterns = draw(board, settings.patterns, settings.cells, np.random.default_rng(seed))
+    draw, rng = draw_lines if settings.shape == "lines" else draw_walks, np.random.default_rng(seed)
+    patterns = draw(board, settings.patterns, settings.cells, rng)
     try:
-        origins, steps, size = index_patterns(board, patterns)
+        return patterns, _blank_network(settings, board, patterns, draw_heads(settings.hidden_units(), rng))
     except ValueError as error:
         raise InputError(f"learner: {error}. Use fewer patterns or cells.") from error
-    return patterns, Network(origins, steps, np.zeros((2, size), np.int32))
 
 
 def _stored_network(settings: NTupleSettings, board: Board, state: State) -> Network:
     """The weights may be stored small, as multiples of `state["scale"]`."""
-    origins, steps, size = index_patterns(board, state["patterns"])
-    if state["weights"].shape != (2, size) or len(state["patterns"]) != settings.patterns:
+    heads = np.zeros((2, HEAD_ROWS, settings.hidden_units()), np.float32)
+    if heads.size:
+        if "heads" not in state or state["heads"].shape != heads.shape or not np.isfinite(state["heads"]).all():
+            raise ValueError(f"expected vector entries and heads of {settings.hidden} hidden units")
+        heads[:] = state["heads"]
+    network = _blank_network(settings, board, state["patterns"], heads)
+    if state["weights"].shape != network.weights.shape or len(state["patterns"]) != settings.patterns:
         raise ValueError(f"expected {settings.patterns} patterns and their weights")
     largest = state["patterns"][..., 1].sum(axis=1).max()
     if settings.patterns > 1 and largest != min(settings.cells, board.cells):  # a lone walk keeps to the low rows
         raise ValueError(f"expected patterns of {settings.cells} cells")
-    weights = state["weights"].astype(np.int32, order="C")
-    weights *= int(state.get("scale", 1))
-    return Network(origins, steps, weights)
+    network.weights[:] = state["weights"]
+    network.weights[:] *= int(state.get("scale", 1))
+    return network
 
 
-@kernel
-def _fit(
-    start: int, stop: int, network: Network, bits: Array, targets: Array, step: float, scratch: Array, errors: Array
-) -> None:
-    """Move the value of each position towards its target, one after another, for the sides `start` to `stop`.
-
-    The change is cross-entropy's gradient, which unlike the squared error's doesn't vanish on a confident mistake.
-    """
-    for side in range(start, stop):
-        weights, places, squares = network.weights[side], scratch[side], 0.0
-        for i in range(len(bits)):
-            if count_bits(bits[i, 1]) & 1 != side:
-                continue
-            locate(network, bits[i, 0], bits[i, 1], places)
-            total = np.int32(0)
-            for place in places:
-                total = np.int32(total + weights[place])
-            value = np.tanh(total / UNIT)
-            error = targets[i] - value
-            change = np.int32(np.rint(step * error * UNIT / len(places)))
-            for place in places:
-                weights[place] += change
-            squares += error * error
-        errors[side] = squares
+def _blank_network(settings: NTupleSettings, board: Board, patterns: Array, heads: Array) -> Network:
+    index, size = index_patterns(board, patterns, LANES if settings.entries == "vectors" else 1)
+    threats, size_with_threats = index_threats(board, size)
+    readings, size = (index.readings + board.columns, size_with_threats) if settings.threats else (index.readings, size)
+    return Network(index, threats, readings, aligned_zeros((2, size), np.int32), heads)

@@ -1,11 +1,11 @@
-"""An n-tuple network: the value of a position as the sum of one weight from each pattern.
+"""Patterns, and where in the weights a position's reading of each lies.
 
 A pattern covers one unbroken stretch of cells in each of a few columns. Discs fall, so a stretch of k cells has only
 2**(k + 1) states, counting whether its lowest empty cell is playable. Numbered in bijective base 2, the state is a
-plain sum over the discs. So a move adds one row of `steps` to the places of all the weights in use, a table has no
+plain sum over the discs. So a move adds one row of `steps` to the places of all the entries in use, a table has no
 entry for a floating disc, and no processor needs a special instruction.
 
-Every pattern is also read from the mirror image. Weights are integers, so a sum doesn't depend on its order.
+Every pattern is also read from the mirror image.
 """
 
 from typing import NamedTuple
@@ -15,29 +15,31 @@ import numpy as np
 from c4env.bitboard import Bits
 from c4env.board import Board
 from c4env.kernels import Array, inline
+from c4env.lanes import LANES, aligned_zeros, load_lanes, store_lanes
 from c4env.machine import count_bits, lowest_index
 
-UNIT = 2**20  # the sum whose value is tanh(1)
 MAX_WEIGHTS = 2**27  # for each side to move
+_BLOCK = 4 * LANES  # the places that `locate` keeps in registers
 
 
-class Network(NamedTuple):
-    """Shapes: r readings, two for each pattern, and w weights."""
+class PatternIndex(NamedTuple):
+    """A *place* is the index of an entry's first weight. Rows are padded with zeros to r, a whole number of blocks."""
 
-    origins: Array  # (r,) uint32: the place of each reading's weight on the empty board
+    readings: int  # two for each pattern
+    origins: Array  # (r,) uint32: each reading's place on the empty board
     steps: Array  # (2, 64, r) uint32: what the first or second player's disc on a bit adds to each place
-    weights: Array  # (2, w) int32: for the first and the second player to move
 
 
-def index_patterns(board: Board, patterns: Array) -> tuple[Array, Array, int]:
-    """A network's `origins` and `steps`, and how many weights each side has."""
+def index_patterns(board: Board, patterns: Array, entry_size: int) -> tuple[PatternIndex, int]:
+    """The index for entries of `entry_size` weights, and how many weights each side then has."""
     if patterns.shape[1:] != (board.columns, 2) or patterns.min() < 0 or patterns.sum(axis=2).max() > board.rows:
         raise ValueError(f"the patterns don't lie on a {board} board")
-    origins = np.zeros((len(patterns), 2), np.uint32)
-    steps = np.zeros((2, 64, len(patterns), 2), np.uint32)
+    readings = 2 * len(patterns)
+    padded = readings + -readings % _BLOCK
+    origins, steps = aligned_zeros((padded // 2, 2), np.uint32), aligned_zeros((2, 64, padded // 2, 2), np.uint32)
     total = 0
     for number, pattern in enumerate(patterns.tolist()):
-        origins[number], scale = total, 1
+        origins[number], scale = total, entry_size
         for column, (low, size) in enumerate(pattern):
             states = (2 << size) - (low == 0) if size else 1
             if total + scale * states > MAX_WEIGHTS:
@@ -49,28 +51,32 @@ def index_patterns(board: Board, patterns: Array) -> tuple[Array, Array, int]:
                     steps[:, lowest - 1, number, image] = scale
             scale *= states
         total += scale
-    return origins.reshape(-1), steps.reshape(2, 64, -1), total
+    return PatternIndex(readings, origins.reshape(-1), steps.reshape(2, 64, -1)), total
 
 
 @inline
-def locate(network: Network, own: Bits, occupied: Bits, places: Array) -> None:
+def locate(index: PatternIndex, own: Bits, occupied: Bits, places: Array) -> None:
     """Fill `places` for a position."""
-    for reading in range(len(places)):
-        places[reading] = network.origins[reading]
     seconds = own if count_bits(occupied) & 1 else own ^ occupied
-    while occupied:
-        bit = lowest_index(occupied)
-        occupied &= occupied - 1
-        step = network.steps[seconds >> bit & 1, bit]
-        for reading in range(len(places)):
-            places[reading] += step[reading]
+    for start in range(0, len(index.origins), _BLOCK):
+        a, b = load_lanes(index.origins, start), load_lanes(index.origins, start + LANES)
+        c, d = load_lanes(index.origins, start + 2 * LANES), load_lanes(index.origins, start + 3 * LANES)
+        discs = occupied
+        while discs:
+            bit = lowest_index(discs)
+            discs &= discs - 1
+            step = index.steps[(seconds >> bit) & 1, bit]
+            a, b = a + load_lanes(step, start), b + load_lanes(step, start + LANES)
+            c, d = c + load_lanes(step, start + 2 * LANES), d + load_lanes(step, start + 3 * LANES)
+        store_lanes(places, start, a)
+        store_lanes(places, start + LANES, b)
+        store_lanes(places, start + 2 * LANES, c)
+        store_lanes(places, start + 3 * LANES, d)
 
 
 @inline
-def sum_after(network: Network, places: Array, mover: int, cell: Bits) -> int:
-    """The sum for the other side, once `mover` (0 or 1) has played `cell` in the position of `places`."""
-    step, weights = network.steps[mover, lowest_index(cell)], network.weights[1 - mover]
-    total = np.int32(0)
-    for reading in range(len(places)):
-        total = np.int32(total + weights[np.uint32(places[reading] + step[reading])])
-    return int(total)
+def descend(index: PatternIndex, before: Array, mover: int, cell: Bits, after: Array) -> None:
+    """Fill the places `after` a disc of `mover` (0 or 1) on `cell`, from those `before` it."""
+    step = index.steps[mover, lowest_index(cell)]
+    for start in range(0, len(step), LANES):
+        store_lanes(after, start, load_lanes(before, start) + load_lanes(step, start))

@@ -1,4 +1,4 @@
-"""Plays by an n-tuple network's values, bare or with an alpha-beta search."""
+"""Plays by an n-tuple network's values, without search or with alpha-beta to a fixed depth."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from c4agents.bots.scoring import score_columns
-from c4agents.learners.ntuple.patterns import UNIT, Network, locate, sum_after
-from c4agents.learners.returns import A_PLY, PROVEN
+from c4agents.learners.ntuple.network import Network, empty_places, move_output
+from c4agents.learners.ntuple.outcomes import INFINITY, LEARNED, SATURATED, WIN, as_score
+from c4agents.learners.ntuple.patterns import descend, locate
 from c4env.bitboard import (
     Bits,
     Shape,
@@ -29,9 +30,6 @@ from c4env.player import best_columns
 from c4env.positions import Positions
 
 MAX_DEPTH = 20
-_LEARNED = 2**32  # beyond any sum of weights
-_WIN = 2**40  # less the number of discs once the game is won
-_INFINITY = 2 * _WIN
 _SHALLOW = 6  # up to this depth, valuing every move just to order the moves costs more than it saves
 _SURE = 1 << 12  # the record of a cell that always refutes
 _KEY, _DEPTH, _LOWER, _UPPER = range(4)  # the fields of a remembered result
@@ -40,7 +38,7 @@ _KEY, _DEPTH, _LOWER, _UPPER = range(4)  # the fields of a remembered result
 class _Scratch(NamedTuple):
     """One thread's working arrays."""
 
-    places: Array  # (plies, readings): the weights in use along the current line of play
+    places: Array  # (plies, readings): the entries in use along the current line of play
     ranks: Array  # (plies, columns): how promising each untried move is
     memory: Array  # (entries, 4): remembered results
     history: Array  # (2, 64): for each side and cell, how often of late a disc there was a refutation
@@ -48,7 +46,7 @@ class _Scratch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class NTuplePlayer:
+class DepthPlayer:
     board: Board
     network: Network
     depth: int = 1
@@ -73,7 +71,7 @@ class NTuplePlayer:
 
     def _work(self, start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array, exact: bool) -> None:
         scratch = _Scratch(
-            places=np.empty((self.board.cells + 1, len(self.network.origins)), np.uint32),
+            places=empty_places(self.network, self.board.cells + 2),
             ranks=np.empty((self.board.cells + 1, self.board.columns), np.int64),
             memory=np.zeros((1 << min(self.depth + 3, 19), 4), np.int64),
             history=np.zeros((2, 64), np.int64),
@@ -83,24 +81,12 @@ class NTuplePlayer:
 
 
 @inline
-def _descend(network: Network, places: Array, plies: int, cell: Bits) -> None:
-    step, before, after = network.steps[plies & 1, lowest_index(cell)], places[plies], places[plies + 1]
-    for reading in range(len(step)):
-        after[reading] = before[reading] + step[reading]
-
-
-@inline
-def _bare_value(network: Network, places: Array, plies: int, cell: Bits, shape: Shape) -> int:
-    return 0 if plies + 1 == shape.cells else -sum_after(network, places[plies], plies & 1, cell)
-
-
-@inline
 def _take_best(ranks: Array) -> int:
     """The highest-ranked column, which is struck off."""
     column = 0
     for other in range(1, len(ranks)):
         column = other if ranks[other] > ranks[column] else column
-    ranks[column] = -_INFINITY
+    ranks[column] = -INFINITY
     return column
 
 
@@ -111,29 +97,29 @@ def _value(
     """The mover's value at `depth` >= 1: exact within (alpha, beta), else a bound. It has no win in one."""
     if occupied == shape.all_cells or scratch.halt[0]:
         return 0
-    places = scratch.places
     plies = count_bits(occupied)
+    places, next_places = scratch.places[plies], scratch.places[plies + 1]
     moves = safe_moves(own, occupied, shape)
     if not moves:
-        return plies + 2 - _WIN
-    soonest_win, soonest_loss = _WIN - plies - 3, plies + 4 - _WIN
+        return plies + 2 - WIN
+    soonest_win, soonest_loss = WIN - plies - 3, plies + 4 - WIN
     if alpha >= soonest_win:
         return soonest_win
     if beta <= soonest_loss:
         return soonest_loss
     if moves & (moves - 1) == 0:
-        _descend(network, places, plies, moves)
+        descend(network.patterns, places, plies & 1, moves, next_places)
         theirs, after = after_move(own, occupied, moves)
         return -_value(theirs, after, depth, -beta, -alpha, shape, network, scratch)
 
-    best = -_INFINITY
+    best = -INFINITY
     if depth == 1:
-        if alpha >= _LEARNED or beta <= -_LEARNED:  # only a proof would matter, and no leaf gives one
-            return _LEARNED if alpha >= _LEARNED else -_LEARNED
+        if alpha >= LEARNED or beta <= -LEARNED:  # only a proof would matter, and no leaf gives one
+            return LEARNED if alpha >= LEARNED else -LEARNED
         for rank in range(shape.columns):
             cell = moves & column_cells(central_column(rank, shape), shape)
             if cell:
-                best = max(best, _bare_value(network, places, plies, cell, shape))
+                best = max(best, move_output(network, own, occupied, cell, shape, places, next_places))
                 if best >= beta:
                     break
         return best
@@ -153,14 +139,14 @@ def _value(
         column = central_column(rank, shape)
         cell = moves & column_cells(column, shape)
         if not cell:
-            ranks[column] = -_INFINITY
+            ranks[column] = -INFINITY
         elif by_value:
-            ranks[column] = _bare_value(network, places, plies, cell, shape)
+            ranks[column] = move_output(network, own, occupied, cell, shape, places, next_places)
         else:
             ranks[column] = history[lowest_index(cell)] - rank
     for tried in range(count_bits(moves)):
         cell = moves & column_cells(_take_best(ranks), shape)
-        _descend(network, places, plies, cell)
+        descend(network.patterns, places, plies & 1, cell, next_places)
         theirs, after = after_move(own, occupied, cell)
         floor = max(alpha, best)
         ceiling = floor + 1 if tried and depth > 2 else beta
@@ -173,15 +159,8 @@ def _value(
             break
         history[bit] -= history[bit] >> 4
     known[_KEY], known[_DEPTH] = key, depth
-    known[_LOWER], known[_UPPER] = best if best > alpha else -_INFINITY, best if best < beta else _INFINITY
+    known[_LOWER], known[_UPPER] = best if best > alpha else -INFINITY, best if best < beta else INFINITY
     return best
-
-
-@inline
-def _as_score(value: int) -> float:
-    if abs(value) < _LEARNED:
-        return np.tanh(value / UNIT)
-    return np.sign(value) * (PROVEN - A_PLY * (_WIN - abs(value)))
 
 
 @kernel
@@ -189,14 +168,14 @@ def _score(
     start: int, stop: int, code: int, bits: Array, scores: Array,
     depth: int, exact: bool, network: Network, scratch: _Scratch,
 ) -> None:  # fmt: skip
-    shape, places = shape_of(code), scratch.places
-    lowest = plain(-_INFINITY)
+    shape, lowest = shape_of(code), plain(-INFINITY)
     for i in range(start, stop):
         own, occupied = bits[i, 0], bits[i, 1]
         plies, wins, safe = count_bits(occupied), winning_moves(own, occupied, shape), safe_moves(own, occupied, shape)
         obvious = not exact and (wins != 0 or safe & (safe - 1) == 0)
+        places, next_places = scratch.places[plies], scratch.places[plies + 1]
         if not obvious:
-            locate(network, own, occupied, places[plies])
+            locate(network.patterns, own, occupied, places)
         best = lowest
         for rank in range(shape.columns):
             column = central_column(rank, shape)
@@ -204,18 +183,20 @@ def _score(
             if not cell:
                 continue
             if cell & wins:
-                value = _WIN - plies - 1
+                value = WIN - plies - 1
             elif not cell & safe:
-                value = plies + 2 - _WIN
+                value = plies + 2 - WIN
             elif obvious:
                 value = 0
             elif depth == 1:
-                value = _bare_value(network, places, plies, cell, shape)
+                value = move_output(network, own, occupied, cell, shape, places, next_places)
+                if not exact and value < best and abs(best) < SATURATED:  # spares the tanh of a move that is out
+                    value = -WIN
             else:
-                _descend(network, places, plies, cell)
+                descend(network.patterns, places, plies & 1, cell, next_places)
                 theirs, after = after_move(own, occupied, cell)
                 beta = -lowest if exact else 1 - best
                 value = -_value(theirs, after, depth - 1, lowest, beta, shape, network, scratch)
                 if value <= -beta:  # only a bound, which a saturated tanh could round up to the best
-                    value = -_WIN
-            scores[i, column], best = _as_score(value), max(best, value)
+                    value = -WIN
+            scores[i, column], best = as_score(value), max(best, value)

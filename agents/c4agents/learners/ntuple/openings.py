@@ -1,0 +1,59 @@
+"""Openings in which the game is still open. Most random ones are already decided, and those teach little."""
+
+import numpy as np
+
+from c4agents.learners.ntuple.network import UNIT, Network, empty_places, position_output
+from c4agents.learners.ntuple.patterns import locate
+from c4env.bitboard import after_move, column_of, pick_cell, safe_moves, shape_of
+from c4env.board import Board
+from c4env.chance import next_draw
+from c4env.kernels import Array, kernel
+from c4env.threads import split
+
+_ATTEMPTS = 20
+_GRAIN = 256  # openings that are worth a thread of their own
+
+
+def balanced_openings(
+    board: Board, network: Network, openings: Array, balance: float, rng: np.random.Generator
+) -> Array:
+    """Random openings as long as those given, in which nobody allows a win in one.
+
+    One that ends with the value v is drawn again with the chance `balance * v**2`. Where every attempt fails, the
+    given opening stays.
+    """
+    chosen, streams = openings.copy(), rng.integers(2**63, size=len(openings))
+
+    def work(start: int, stop: int) -> None:
+        scratch = empty_places(network, 1)[0], np.empty(board.cells, np.int8)
+        _redraw(board.code, network, chosen[start:stop], streams[start:stop], balance, *scratch)
+
+    split(work, len(chosen), _GRAIN)
+    return chosen
+
+
+@kernel
+def _redraw(
+    code: int, network: Network, openings: Array, streams: Array, balance: float, places: Array, moves: Array
+) -> None:
+    shape = shape_of(code)
+    for game in range(len(openings)):
+        opening, stream = openings[game], streams[game]
+        for _ in range(_ATTEMPTS):
+            own = occupied = plies = 0
+            while opening[plies] >= 0:
+                safe = safe_moves(own, occupied, shape)
+                if not safe:
+                    break
+                stream, draw = next_draw(stream)
+                cell = pick_cell(safe, draw)
+                moves[plies], plies = column_of(cell, shape), plies + 1
+                own, occupied = after_move(own, occupied, cell)
+            if opening[plies] >= 0:
+                continue
+            locate(network.patterns, own, occupied, places)
+            stream, draw = next_draw(stream)
+            if draw >= balance * np.tanh(position_output(network, own, occupied, shape, places) / UNIT) ** 2:
+                for ply in range(plies):
+                    opening[ply] = moves[ply]
+                break
