@@ -107,7 +107,7 @@ def _value(
         return soonest_win
     if beta <= soonest_loss:
         return soonest_loss
-    if moves & (moves - 1) == 0:
+    if (moves & (moves - 1)) == 0:
         descend(network.patterns, places, plies & 1, moves, next_places)
         theirs, after = after_move(own, occupied, moves)
         return -_value(theirs, after, depth, -beta, -alpha, shape, network, scratch)
@@ -126,7 +126,7 @@ def _value(
 
     # A result is reused only at its own depth, so that no value depends on what was searched before.
     key = position_key(own, occupied)
-    known = scratch.memory[scrambled(key) & len(scratch.memory) - 1]
+    known = scratch.memory[scrambled(key) & (len(scratch.memory) - 1)]
     if known[_KEY] == key and known[_DEPTH] == depth:
         if known[_LOWER] >= beta or known[_LOWER] == known[_UPPER]:
             return known[_LOWER]
@@ -155,7 +155,7 @@ def _value(
             value = -_value(theirs, after, depth - 1, -beta, 1 - value, shape, network, scratch)
         best, bit = max(best, value), lowest_index(cell)
         if best >= beta:
-            history[bit] += _SURE - history[bit] >> 2
+            history[bit] += (_SURE - history[bit]) >> 2
             break
         history[bit] -= history[bit] >> 4
     known[_KEY], known[_DEPTH] = key, depth
@@ -172,7 +172,7 @@ def _score(
     for i in range(start, stop):
         own, occupied = bits[i, 0], bits[i, 1]
         plies, wins, safe = count_bits(occupied), winning_moves(own, occupied, shape), safe_moves(own, occupied, shape)
-        obvious = not exact and (wins != 0 or safe & (safe - 1) == 0)
+        obvious = not exact and (wins != 0 or (safe & (safe - 1)) == 0)
         places, next_places = scratch.places[plies], scratch.places[plies + 1]
         if not obvious:
             locate(network.patterns, own, occupied, places)

@@ -2,8 +2,8 @@
 
 A move's *gap* is how far its value without search trails the best move's, or lies outside the window (alpha, beta).
 Each `_MARGIN` of gap costs the move a ply of depth, and it is searched again in full if it then lands in the window.
-The search deepens until it has valued `effort` positions. No move is ever left out: one that is not searched keeps
-its learned value, which is why a proven result can't rest on it.
+The search deepens until it has valued `effort` positions, by the network or from its table. No move is ever left out:
+one that is not searched keeps its learned value, which is why a proven result can't rest on it.
 """
 
 from dataclasses import dataclass
@@ -44,8 +44,8 @@ _MICROSECONDS = 0.2  # to value a position
 # The fields of a node. Its moves follow, best first, each packed as `output * _CHOICES + n` for the nth safe move.
 _KEY, _DEPTH, _LOWER, _UPPER, _FAVOURITE, _MOVES = range(6)
 _CHOICES = 16
-# The counts in a tally. A guess is the use of a learned value in place of a search.
-_NODES, _VALUED, _VISITS, _GUESSES, _ROOT_PLIES = range(5)
+# The fields of a tally. A guess is the use of a learned value in place of a search.
+_NODES, _VALUED, _GUESSES, _ROOT_PLIES = range(4)
 
 
 class _Search(NamedTuple):
@@ -77,26 +77,28 @@ class SelectivePlayer:
         return best_columns(self._search(positions, obvious_too=False), rng)
 
     def _search(self, positions: Positions, obvious_too: bool) -> Array:
+        """A position with a win in one or a forced move is searched only if `obvious_too`."""
         return score_columns(self._work, self.board, positions, 1 + _MICROSECONDS * self.effort, obvious_too)
 
-    def _work(self, start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array, obvious: bool) -> None:
+    def _work(
+        self, start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array, obvious_too: bool
+    ) -> None:
         rows = self.effort // 2 + 3  # a node values two positions or more
         search = _Search(
             effort=int(self.effort),
             nodes=np.empty((rows, _MOVES + self.board.columns), np.int64),
             slots=np.empty(1 << (rows + rows // 4).bit_length(), np.int32),
-            tally=np.empty(5, np.int64),
+            tally=np.empty(4, np.int64),
             places=empty_places(self.network, 2),
             values=np.empty(self.board.columns, np.int64),
             halt=halt,
         )
-        _score(start, stop, code, bits, scores, obvious, self.network, search)
+        _score(start, stop, code, bits, scores, obvious_too, self.network, search)
 
 
 @inline
 def _is_spent(search: _Search) -> bool:
-    """Visits to known positions are cheap, but not free."""
-    return max(search.tally[_VALUED], search.tally[_VISITS]) > search.effort or search.halt[0] != 0
+    return search.tally[_VALUED] > search.effort or search.halt[0] != 0
 
 
 @inline
@@ -106,6 +108,7 @@ def _find_node(own: Bits, occupied: Bits, moves: Bits, shape: Shape, network: Ne
     slot = scrambled(key) & last_slot
     while search.slots[slot]:
         if search.nodes[search.slots[slot], _KEY] == key:
+            search.tally[_VALUED] += 1
             return search.slots[slot]
         slot = (slot + 1) & last_slot
     search.tally[_NODES] += 1
@@ -171,7 +174,6 @@ def _value(
     if count_bits(moves) == 1 and not is_root:
         theirs, after = after_move(own, occupied, moves)
         return -_value(theirs, after, depth, -beta, -alpha, shape, network, search)
-    search.tally[_VISITS] += 1
     node = search.nodes[_find_node(own, occupied, moves, shape, network, search)]
     lower, upper = node[_LOWER], node[_UPPER]
     if node[_DEPTH] >= depth and (lower >= beta or upper <= alpha or lower == upper):
@@ -240,7 +242,7 @@ def _score(
         own, occupied = bits[i, 0], bits[i, 1]
         plies, wins, safe = count_bits(occupied), winning_moves(own, occupied, shape), safe_moves(own, occupied, shape)
         values[:] = 0
-        if safe & ~wins and (obvious_too or (not wins and count_bits(safe) > 1)):
+        if (safe & ~wins) and (obvious_too or (not wins and count_bits(safe) > 1)):
             _deepen(own, occupied, shape, network, search)
         best = -INFINITY
         for column in range(shape.columns):
