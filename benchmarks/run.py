@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import environments
+import searching
 import solving
 import sweeping
 import thinking
@@ -16,6 +17,7 @@ BENCHMARKS = {
     "bots": environments.against_bots,
     "growth": environments.at_ten_times,
     "moves": thinking.a_move,
+    "search": searching.errors_against_time,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,
     "empty-board": solving.empty_board,

@@ -7,22 +7,26 @@ from c4train.judging.position_sets import shipped_set
 from work import seconds
 
 YARDSTICK = "alphabeta:depth=8"
-SPECS = (YARDSTICK, "champion:depth=1", "champion:depth=7", "champion:depth=11", "champion", "perfect")
+SPECS = (YARDSTICK, "champion:depth=1", "champion:depth=9", "champion:effort=10000", "champion", "perfect")
 
 
-def a_move(_):
-    """One thread, on every 15th position of the set that ships. The players take turns, so drift hits all alike."""
+def milliseconds_a_move(players):
+    """One thread, on every 15th built-in test position. The players take turns, so drift hits all alike."""
     set_threads(1)
     positions, rng = shipped_set(Board()).positions[::15], np.random.default_rng(0)
-    players = {spec: make_player(spec) for spec in SPECS}
-    times = {spec: [] for spec in SPECS}
+    times = {spec: [] for spec in players}
     for player in players.values():
         player.choose(positions[:1], rng)  # loads the kernels
     for start in range(0, len(positions), 20):
         for spec, player in players.items():
             for index in range(start, min(start + 20, len(positions))):
                 times[spec].append(1000 * seconds(lambda a=player, p=positions[index]: a.choose(p, rng)))
+    set_threads(None)
+    return times
+
+
+def a_move(_):
+    times = milliseconds_a_move({spec: make_player(spec) for spec in SPECS})
     yield "Player", "Mean, ms", "Slowest", f"Mean, as a multiple of `{YARDSTICK}`'s"
     for spec, each in times.items():
         yield f"`{spec}`", f"{np.mean(each):.3g}", f"{max(each):.3g}", f"{sum(each) / sum(times[YARDSTICK]):.2f}"
-    set_threads(None)

@@ -11,7 +11,7 @@ learner:
   patterns: 128
   cells: 9
   shape: walks
-  anneal_games: 8_000_000
+  anneal_games: auto
 
 curriculum:
   - opponent: self

@@ -354,4 +354,6 @@ def test_the_champions_seed_still_draws_its_patterns():
 
 def test_the_champions_documented_command_gives_its_settings():
     header, config = Checkpoint.load(CHAMPION).header, load_config("ntuple-champion")
-    assert (config.learner, config.seed, config.games) == (header.learner, header.seed, header.games)
+    assert config.learner.anneal_games == "auto"
+    learner = config.learner.model_copy(update={"anneal_games": config.games})
+    assert (learner, config.seed, config.games) == (header.learner, header.seed, header.games)
