@@ -271,3 +271,11 @@ for number, learner in enumerate({BOTH_LEARNERS}["learner"]):
 
 def file_names(run):
     return sorted(str(p.relative_to(run)) for p in run.rglob("*") if not p.name.startswith((".", "events")))
+
+
+def test_a_sweep_warns_once_of_a_trap_and_its_runs_may_end_by_the_clock(caplog):
+    config = small("ntuple", games=None, stop={"minutes": 0.005}, openings={"share": 0})
+    result = sweep(config, seeds=1, overrides={"learner.anneal_games": "auto"}, vary={"learner.trace": [0.1, 0.9]})
+    assert [standing.seconds >= 0.3 for standing in result.ranking] == [True, True]
+    assert ["no random openings" in message for message in caplog.messages] == [True]
+    assert plot(result.folder, metric="step").exists()

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from c4train.training.run import Run
 
 _CONFIG = (
-    "A YAML file, or a recipe: sequence, sequence-pure, sequence-7x7, ntuple-quick, ntuple, ntuple-7x7, neural or "
-    "neural-ppo."
+    "A YAML file, or a recipe: sequence, sequence-pure, sequence-7x7, ntuple-quick, ntuple, ntuple-7x7, "
+    "ntuple-champion, neural or neural-ppo."
 )
 
 

@@ -1,5 +1,6 @@
 """Finds what is wrong with a sweep's configs before its first run starts."""
 
+import logging
 import tempfile
 from dataclasses import replace
 from functools import partial
@@ -13,13 +14,15 @@ from c4env.specs import Spec
 from c4train.config import load_config
 from c4train.sweeps.process import Report, run_in_process
 from c4train.sweeps.user_code import UserCode
-from c4train.training.session import build_trainer, read_inputs
+from c4train.training.assembly import build_trainer, read_inputs
+from c4train.training.traps import traps
 
 
 def check_configs(configs: list[dict[str, Any]], code: UserCode, on_this_machine: bool) -> None:
     """Build each config's trainer and, if the user has registered parts, do so again as a worker would."""
     build = partial(_build_trainers, configs, on_this_machine)
-    build()
+    for trap in dict.fromkeys(build()):
+        logging.getLogger("c4env").warning(trap)
     if configs and user_modules():
         with tempfile.TemporaryDirectory() as scratch:
             failure = run_in_process(build, code, Path(scratch), threads=1, hear=lambda _: None)
@@ -31,7 +34,9 @@ def check_configs(configs: list[dict[str, Any]], code: UserCode, on_this_machine
             )
 
 
-def _build_trainers(configs: list[dict[str, Any]], on_this_machine: bool, _: Report | None = None) -> None:
+def _build_trainers(configs: list[dict[str, Any]], on_this_machine: bool, _: Report | None = None) -> list[str]:
+    """Returns the traps in them."""
+    found: list[str] = []
     for values in configs:
         config, players = load_config(values), {}
         read_inputs(config)
@@ -42,4 +47,5 @@ def _build_trainers(configs: list[dict[str, Any]], on_this_machine: bool, _: Rep
                 if spec.kind == "path" and "device" in spec.options:
                     on_cpu = replace(spec, options=spec.options | {"device": "cpu"})
                     players[text] = on_cpu.build(Board.parse(config.board))
-        build_trainer(config, players=players)
+        found += traps(build_trainer(config, players=players))
+    return found

@@ -13,10 +13,11 @@ from c4agents.settings import plain_key
 from c4agents.storage import write_text
 from c4env.errors import InputError, shown, whole_number
 from c4train.config import Config, ConfigSource, load_config
+from c4train.config.overrides import parse_value
 from c4train.training.run import Run, read_marker
 from c4train.yamlfile import parse_yaml
 
-FORMAT, VERSION = "c4env sweep", 1
+FORMAT, VERSION = "c4env sweep", 2
 MAX_RUNS = 1000
 _FILE = "sweep.json"
 
@@ -100,11 +101,10 @@ def parse_vary(items: Iterable[str]) -> dict[str, list[Any]]:
             )
         if text.count(",") > MAX_RUNS:
             raise InputError(f"{shown(key)} has more values than a sweep's limit of {MAX_RUNS:,} runs.")
-        source = f"The values of {key}"
         values = (
-            parse_yaml(text, source)
+            parse_yaml(text, f"The values of {key}")
             if text.startswith("[")
-            else [parse_yaml(part, source) for part in text.split(",") if part.strip()]
+            else [parse_value(key, part) for part in text.split(",") if part.strip()]
         )
         vary[plain_key(key)] = values
     return vary

@@ -22,8 +22,6 @@ from c4train.training.stopping import Stopper
 from c4train.training.trainer import Trainer
 from c4train.training.traps import traps
 
-__all__ = ["build_trainer", "read_inputs", "resume", "train"]
-
 Watcher = Callable[[Run, int, Record | None], object]  # the run, its games so far, and a new record if there is one
 OnGames = Callable[[int, int | None], object]  # the games so far, and those expected in the end if that is known
 
