@@ -11,6 +11,7 @@ from c4env.bitboard import (
     STANDARD_CODE,
     Bits,
     Shape,
+    after_move,
     central_column,
     landing_cell,
     mirrored,
@@ -102,11 +103,11 @@ def _rank_moves(
     s: Search, own: Bits, occupied: Bits, moves: Bits, their_threats: Bits, remembered: int, beta: int, shape: Shape
 ) -> int:
     """Fill the position's slots with its moves, unless one of them reaches `beta` with no search: return that bound."""
-    plies, theirs = count_bits(occupied), own ^ occupied
+    plies = count_bits(occupied)
     for slot in range(plies * _SLOTS, plies * _SLOTS + count_bits(moves)):
         cell = moves & -moves
         moves ^= cell
-        after = occupied | cell
+        theirs, after = after_move(own, occupied, cell)
         hashed = _hash(theirs, after, plies + 1, shape)
         prefetch(bucket_of(s.table, s.table_shift, hashed))
         new_threats = threats(own | cell, after, shape)
@@ -185,9 +186,8 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
     if s.nodes > s.node_limit or load(s.halt):
         return _STOPPED
 
-    theirs = own ^ occupied
     if moves & (moves - 1) == 0:  # a forced move isn't worth a place in the table
-        after = occupied | moves
+        theirs, after = after_move(own, occupied, moves)
         new_threats = threats(own | moves, after, s)
         bound = follower_bound(theirs, after, new_threats, s.claimed, s)
         if bound >= beta:
@@ -230,7 +230,8 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
         cell = s.move_cells[slot]
         if shared:
             store(_claim(s, slot), s.move_hashes[slot])
-        score = -_search(s, theirs, occupied | cell, their_threats & ~cell, s.move_threats[slot], 1 - beta)
+        theirs, after = after_move(own, occupied, cell)
+        score = -_search(s, theirs, after, their_threats & ~cell, s.move_threats[slot], 1 - beta)
         if shared:
             store(_claim(s, slot), 0)
         if score == -_STOPPED:
@@ -286,7 +287,8 @@ def answer(searches: Array, thread: int, question: int, own: Bits, occupied: Bit
             if not cell or cell & wins:
                 out[column] = _win_at(plies, s) if cell else FULL
             elif out[column] == UNKNOWN:
-                score = _solve(s, own ^ occupied, occupied | cell)
+                theirs, after = after_move(own, occupied, cell)
+                score = _solve(s, theirs, after)
                 if score == UNKNOWN:
                     return False
                 out[column] = -score
@@ -302,7 +304,8 @@ def answer(searches: Array, thread: int, question: int, own: Bits, occupied: Bit
     for column in order:
         cell = landing_cell(occupied, column, s)
         if cell and (cell & moves or not moves):
-            bound = -score if obvious else _test(s, own ^ occupied, occupied | cell, 1 - score)
+            theirs, after = after_move(own, occupied, cell)
+            bound = -score if obvious else _test(s, theirs, after, 1 - score)
             if bound == _STOPPED:
                 return False
             if -bound >= score:

@@ -27,30 +27,30 @@ _STANDARD_ONLY = ("champion", "perfect")
 
 
 @dataclass(frozen=True)
-class Entry:
+class Offer:
     label: str
     players: dict[Board, Player]
 
 
-def build_menu(specs: Sequence[str], learn: Path | None) -> dict[str, Entry]:
-    """The first entry is the default opponent."""
-    menu = {f"guest-{number}": _entry(spec, spec) for number, spec in enumerate(specs, start=1)}
+def build_menu(specs: Sequence[str], learn: Path | None) -> dict[str, Offer]:
+    """The first offer is the default opponent."""
+    menu = {f"guest-{number}": _offer(spec, spec) for number, spec in enumerate(specs, start=1)}
     if learn:
         starts: dict[Board, str | None] = {}
-        for entry in menu.values():
-            for board, player in entry.players.items():
+        for offer in menu.values():
+            for board, player in offer.players.items():
                 if isinstance(player, SequencePlayer):
-                    starts.setdefault(board, entry.label)
+                    starts.setdefault(board, offer.label)
         pupils: dict[Board, Player] = {board: Pupil(learn, board, starts.get(board)) for board in (*starts, *_BOARDS)}
-        menu = {LEARNER: Entry("Learner (learns from you)", pupils)} | menu
-    return menu | {name: _entry(name, label) for name, label in BOTS.items()}
+        menu = {LEARNER: Offer("Learner (learns from you)", pupils)} | menu
+    return menu | {name: _offer(name, label) for name, label in BOTS.items()}
 
 
-def _entry(text: str, label: str) -> Entry:
+def _offer(text: str, label: str) -> Offer:
     spec = Spec.parse(text)
     board, (player,) = make_players([text])
     players = {board: player}
     if spec.kind == "name" and spec.target not in _STANDARD_ONLY:
         with suppress(InputError):  # a third party's player may know one board only
             players |= {other: make_player(text, other) for other in _BOARDS if other != board}
-    return Entry(label, players)
+    return Offer(label, players)

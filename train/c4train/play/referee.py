@@ -18,7 +18,7 @@ from c4env.threads import time_limit
 from c4train.judging.opinions import column_scores, live_position
 from c4train.judging.review import move_outcomes
 from c4train.judging.solutions import quick_verdicts
-from c4train.play.menu import BOTS, LEARNER, TUNABLE, Entry
+from c4train.play.menu import BOTS, LEARNER, TUNABLE, Offer
 from c4train.play.pupil import Pupil
 
 Answer = dict[str, Any]
@@ -42,7 +42,7 @@ class Question(Settings):
 
 
 class Referee:
-    def __init__(self, menu: dict[str, Entry]) -> None:
+    def __init__(self, menu: dict[str, Offer]) -> None:
         self._menu = menu
         self._solvers = {
             str(board): Solver(board, memory_mb=128) for board in {b for e in menu.values() for b in e.players}

@@ -12,7 +12,7 @@ from c4env.errors import InputError
 from c4env.registry import user_modules
 from c4env.specs import Spec
 from c4train.config import load_config
-from c4train.sweeps.process import Report, run_in_process
+from c4train.sweeps.process import OnShare, run_in_process
 from c4train.sweeps.user_code import UserCode
 from c4train.training.assembly import build_trainer, read_inputs
 from c4train.training.traps import traps
@@ -34,7 +34,7 @@ def check_configs(configs: list[dict[str, Any]], code: UserCode, on_this_machine
             )
 
 
-def _build_trainers(configs: list[dict[str, Any]], on_this_machine: bool, _: Report | None = None) -> list[str]:
+def _build_trainers(configs: list[dict[str, Any]], on_this_machine: bool, _: OnShare | None = None) -> list[str]:
     """Returns the traps in them."""
     found: list[str] = []
     for values in configs:

@@ -14,13 +14,13 @@ from typing import NoReturn
 from c4env.errors import InputError
 from c4train.sweeps.user_code import UserCode
 
-Report = Callable[[float], object]  # takes the share of a task that is done, from 0 to 1
-Task = Callable[[Report], object]
+OnShare = Callable[[float], object]  # takes the share of a task that is done, from 0 to 1
+Task = Callable[[OnShare], object]
 
 _REPORT_SECONDS = 0.5
 
 
-def run_in_process(task: Task, code: UserCode, scratch: Path, threads: int, hear: Report) -> str | None:
+def run_in_process(task: Task, code: UserCode, scratch: Path, threads: int, hear: OnShare) -> str | None:
     """Returns why the task failed, if it did. `hear` is called twice a second, and stops the task by raising."""
     order, errors = scratch / "order.pickle", scratch / "errors.txt"
     order.write_bytes(pickle.dumps((task, code)))

@@ -23,7 +23,7 @@ from c4train.sweeps.worker import run_job
 from c4train.training.assembly import read_inputs
 from c4train.training.run import check_free, create_run, default_folders, locked
 
-OnProgress = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
+OnSweep = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
 
 _POLL_SECONDS = 0.1
 _NOMINAL_GAMES = 100_000  # what a run with no budget of games counts for in the progress
@@ -40,7 +40,7 @@ def sweep(
     scheduler: str | None = None,
     workers: int | None = None,
     threads: int | None = None,
-    progress: OnProgress | None = None,
+    progress: OnSweep | None = None,
 ) -> Comparison:
     """Train every combination of `vary` on `seeds` seeds. The same call again does only the runs that are missing.
 
@@ -94,7 +94,7 @@ def _collect(
     folder: Path,
     threads: int,
     cores: int,
-    progress: OnProgress | None,
+    progress: OnSweep | None,
 ) -> dict[str, str]:
     """Hand out as many runs as the workers have `cores` for, and no more, which also bounds the client's memory."""
     topic, failures = f"c4-{uuid.uuid4().hex}", {}

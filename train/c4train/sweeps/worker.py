@@ -9,7 +9,7 @@ from typing import Any
 
 from c4agents.learner import DivergedError
 from c4train.sweeps.parcels import pack, unpack
-from c4train.sweeps.process import Report, run_in_process
+from c4train.sweeps.process import OnShare, run_in_process
 from c4train.sweeps.user_code import UserCode
 from c4train.training.session import resume
 
@@ -43,7 +43,7 @@ def _is_wanted(key: str, worker: Any, client: Any) -> bool:
         return worker.status not in (Status.closing, Status.closed)
 
 
-def _train(folder: Path, report: Report) -> None:
+def _train(folder: Path, report: OnShare) -> None:
     try:
         resume(folder, progress=lambda games, expected: report(_share_spent(games, expected)))
     except DivergedError as error:

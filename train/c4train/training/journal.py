@@ -11,7 +11,7 @@ from c4agents.learner import for_play
 from c4agents.storage import DamagedFileError, sync, write_text
 from c4train.training.events import EventLog
 from c4train.training.pruning import prune
-from c4train.training.reports import EvaluationReport, Record, Report, SavePoint
+from c4train.training.reports import EvaluationReport, Record, SavePoint, TrainerReport
 from c4train.training.run import Run
 from c4train.training.trainer import Trainer
 
@@ -35,7 +35,7 @@ class Journal:
         self._records = len(history)
         self._saved = (trainer.standing(), self._records) if history else None
 
-    def write(self, report: Report) -> list[Record]:
+    def write(self, report: TrainerReport) -> list[Record]:
         """Returns the records that it has logged."""
         if isinstance(report, SavePoint):
             self.save()

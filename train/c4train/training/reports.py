@@ -63,4 +63,4 @@ class SavePoint:
         return []
 
 
-Report = RoundReport | EvaluationReport | SavePoint
+TrainerReport = RoundReport | EvaluationReport | SavePoint

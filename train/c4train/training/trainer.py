@@ -18,7 +18,7 @@ from c4train.judging.grading import quick_errors
 from c4train.judging.matches import Terms
 from c4train.judging.position_sets import shipped_path, shipped_set
 from c4train.training.progress import Progress, Round, points
-from c4train.training.reports import EvaluationReport, Record, Report, RoundReport, SavePoint
+from c4train.training.reports import EvaluationReport, Record, RoundReport, SavePoint, TrainerReport
 from c4train.training.sparring import Sparring
 
 _LOGS_AN_EVALUATION = 5
@@ -43,7 +43,7 @@ class Trainer:
     def games(self) -> int:
         return self._progress.games
 
-    def reports(self, stoppable: Callable[[], AbstractContextManager[None]] = nullcontext) -> Iterator[Report]:
+    def reports(self, stoppable: Callable[[], AbstractContextManager[None]] = nullcontext) -> Iterator[TrainerReport]:
         """Train to the end of the budget.
 
         Playing and evaluating change nothing, so they run inside `stoppable()`, where they may be abandoned.
