@@ -163,40 +163,48 @@ def _value(
     return best
 
 
+@inline
+def _score_position(
+    own: Bits, occupied: Bits, scores: Array, depth: int, exact: bool, shape: Shape, network: Network, scratch: _Scratch
+) -> None:
+    plies, wins, safe = count_bits(occupied), winning_moves(own, occupied, shape), safe_moves(own, occupied, shape)
+    obvious = not exact and (wins != 0 or (safe & (safe - 1)) == 0)
+    places, next_places = scratch.places[plies], scratch.places[plies + 1]
+    if not obvious:
+        locate(network.patterns, own, occupied, places)
+    best = lowest = plain(-INFINITY)
+    for rank in range(shape.columns):
+        column = central_column(rank, shape)
+        cell = landing_cell(occupied, column, shape)
+        if not cell:
+            continue
+        if cell & wins:
+            value = WIN - plies - 1
+        elif not cell & safe:
+            value = plies + 2 - WIN
+        elif obvious:
+            value = 0
+        elif depth == 1:
+            value = move_output(network, own, occupied, cell, shape, places, next_places)
+            if not exact and value < best and abs(best) < SATURATED:  # spares the tanh of a move that is out
+                value = -WIN
+        else:
+            descend(network.patterns, places, plies & 1, cell, next_places)
+            theirs, after = after_move(own, occupied, cell)
+            beta = -lowest if exact else 1 - best
+            value = -_value(theirs, after, depth - 1, lowest, beta, shape, network, scratch)
+            if value <= -beta:  # only a bound, which a saturated tanh could round up to the best
+                value = -WIN
+        scores[column], best = as_score(value), max(best, value)
+
+
 @kernel
 def _score(
     start: int, stop: int, code: int, bits: Array, scores: Array,
     depth: int, exact: bool, network: Network, scratch: _Scratch,
 ) -> None:  # fmt: skip
-    shape, lowest = shape_of(code), plain(-INFINITY)
-    for i in range(start, stop):
-        own, occupied = bits[i, 0], bits[i, 1]
-        plies, wins, safe = count_bits(occupied), winning_moves(own, occupied, shape), safe_moves(own, occupied, shape)
-        obvious = not exact and (wins != 0 or (safe & (safe - 1)) == 0)
-        places, next_places = scratch.places[plies], scratch.places[plies + 1]
-        if not obvious:
-            locate(network.patterns, own, occupied, places)
-        best = lowest
-        for rank in range(shape.columns):
-            column = central_column(rank, shape)
-            cell = landing_cell(occupied, column, shape)
-            if not cell:
-                continue
-            if cell & wins:
-                value = WIN - plies - 1
-            elif not cell & safe:
-                value = plies + 2 - WIN
-            elif obvious:
-                value = 0
-            elif depth == 1:
-                value = move_output(network, own, occupied, cell, shape, places, next_places)
-                if not exact and value < best and abs(best) < SATURATED:  # spares the tanh of a move that is out
-                    value = -WIN
-            else:
-                descend(network.patterns, places, plies & 1, cell, next_places)
-                theirs, after = after_move(own, occupied, cell)
-                beta = -lowest if exact else 1 - best
-                value = -_value(theirs, after, depth - 1, lowest, beta, shape, network, scratch)
-                if value <= -beta:  # only a bound, which a saturated tanh could round up to the best
-                    value = -WIN
-            scores[i, column], best = as_score(value), max(best, value)
+    shape = shape_of(code)
+    for side in range(2):  # one at a time, so that without search only half of the weights compete for the cache
+        for i in range(start, stop):
+            if (count_bits(bits[i, 1]) & 1) == side:
+                _score_position(bits[i, 0], bits[i, 1], scores[i], depth, exact, shape, network, scratch)
