@@ -4,18 +4,19 @@
 
 seed: 0
 board: 7x6
-games: 1_500_000
+games: 2_000_000
 round_games: 4096
 
 learner:
   kind: ntuple
-  patterns: 48
-  cells: 7
+  patterns: 64
+  cells: 6
   shape: lines
   entries: vectors
   hidden: 64
   threats: true
   anneal_games: auto
+  trace: 0.8
   balance: 0.95
 
 curriculum:
@@ -27,5 +28,5 @@ openings:
   max_plies: 20
 
 evaluation:
-  every: 150_000
+  every: 200_000
   opponents: ["alphabeta:depth=4"]
