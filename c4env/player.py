@@ -151,7 +151,9 @@ def check_board(board: Board, positions: Positions) -> None:
 
 def top_columns(scores: Array, slack: float = 0.0) -> Array:
     """(n, columns) bool: the columns among which `best_columns` chooses, and those within `slack` of them."""
-    return scores >= scores.max(axis=1, keepdims=True) - slack
+    out = np.empty(scores.shape, np.bool_)
+    _mark_top(np.ascontiguousarray(scores, np.float64), slack, out)
+    return out
 
 
 def best_columns(scores: Array, rng: np.random.Generator) -> Array:
@@ -159,6 +161,16 @@ def best_columns(scores: Array, rng: np.random.Generator) -> Array:
     columns = np.empty(len(scores), np.int64)
     _break_ties(np.ascontiguousarray(scores, np.float64), rng.random(len(scores)), columns)
     return columns
+
+
+@kernel
+def _mark_top(scores: Array, slack: float, out: Array) -> None:
+    for i in range(len(scores)):
+        best = -np.inf
+        for column in range(scores.shape[1]):
+            best = max(best, scores[i, column])
+        for column in range(scores.shape[1]):
+            out[i, column] = scores[i, column] >= best - slack
 
 
 @kernel

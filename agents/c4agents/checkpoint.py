@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from c4agents.learner import Learner, LearnerSettings, State, learner_settings, restore
+from c4agents.learner import Learner, LearnerSettings, State, for_play, learner_settings, restore
+from c4agents.repaired import Exceptions
 from c4agents.settings import Settings, lower_case
 from c4agents.storage import DamagedFileError, read_archive, write_archive
 from c4env.board import Board
@@ -31,7 +33,8 @@ class Header(Settings):
     seed: int = Field(ge=0)
     games: int
     learner: AnyLearnerSettings
-    depth: int | None = None  # the search that it plays with when a spec names none
+    search: dict[str, int | float | str] = Field(default_factory=dict)  # a spec's options, for when it gives none
+    depth: int | None = None  # how version 1 gave a search
     imports: list[str] = Field(default_factory=list)  # named in messages, and never imported
     trainer: dict[str, Any] = Field(default_factory=dict)  # where its run stood; not needed to play
 
@@ -41,10 +44,16 @@ class Checkpoint:
     header: Header
     state: State
     pool: Sequence[State] = field(default_factory=list)  # the states of the run's past selves
+    exceptions: Exceptions | None = None  # of an agent that has been repaired
+
+    def for_play(self) -> "Checkpoint":
+        return Checkpoint(self.header, for_play(self.state), exceptions=self.exceptions)
 
     def save(self, path: Path, compress: bool = False) -> None:
         arrays = {f"learner/{name}": array for name, array in self.state.items()}
         arrays |= {f"pool{i}/{name}": array for i, past in enumerate(self.pool) for name, array in past.items()}
+        if self.exceptions is not None:
+            arrays |= {"exceptions/keys": self.exceptions.keys, "exceptions/columns": self.exceptions.columns}
         write_archive(path, self.header.model_dump(mode="json"), arrays, compress)
 
     @classmethod
@@ -55,7 +64,12 @@ class Checkpoint:
             group, _, name = full_name.partition("/")
             groups.setdefault(group, {})[name] = array
         with made_with(listed_imports(header)):
-            return cls(Header.read(header, str(path)), groups.pop("learner", {}), list(groups.values()))
+            checked = Header.read(header, str(path))
+        state, stored = groups.pop("learner", {}), groups.pop("exceptions", None)
+        exceptions = Exceptions(*(stored.get(name, np.empty(0)) for name in ("keys", "columns"))) if stored else None
+        if exceptions is not None and not exceptions.is_well_formed(Board.parse(checked.board)):
+            raise DamagedFileError(f"{path} is damaged: its exceptions are not positions with columns.")
+        return cls(checked, state, list(groups.values()), exceptions)
 
     def check_board(self, board: Board | None) -> Board:
         own = Board.parse(self.header.board)

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from c4train.judging.review import review
     from c4train.listing import list_runs
     from c4train.plots.plotting import figure, plot
+    from c4train.proving.exploits import exploit
+    from c4train.proving.proofs import prove
     from c4train.sources import read_metrics
     from c4train.sweeps.runner import sweep
     from c4train.training.run import open_run
@@ -18,12 +20,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "evaluate",
+    "exploit",
     "figure",
     "grade",
     "list_runs",
     "load_config",
     "open_run",
     "plot",
+    "prove",
     "read_metrics",
     "resume",
     "review",
@@ -34,12 +38,14 @@ __all__ = [
 
 _HOMES = {
     "evaluate": "judging.evaluation",
+    "exploit": "proving.exploits",
     "figure": "plots.plotting",
     "grade": "judging.grading",
     "list_runs": "listing",
     "load_config": "config",
     "open_run": "training.run",
     "plot": "plots.plotting",
+    "prove": "proving.proofs",
     "read_metrics": "sources",
     "resume": "training.session",
     "review": "judging.review",

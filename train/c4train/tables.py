@@ -55,7 +55,20 @@ class Table:
         return f"<table><thead>{row(self.header, 'th')}</thead><tbody>{body}</tbody></table>"
 
 
-Block = str | Table
+@dataclass(frozen=True)
+class Picture:
+    """Text whose columns must line up, such as a board."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+    def html(self) -> str:
+        return f"<pre>{html.escape(self.text)}</pre>"
+
+
+Block = str | Table | Picture
 
 
 class Report(ABC):
@@ -88,7 +101,7 @@ class Report(ABC):
         return as_text(self.blocks())
 
     def _repr_html_(self) -> str:
-        return "".join(b.html() if isinstance(b, Table) else f"<p>{_escaped(b)}</p>" for b in self.blocks())
+        return "".join(f"<p>{_escaped(b)}</p>" if isinstance(b, str) else b.html() for b in self.blocks())
 
 
 def as_text(blocks: Iterable[Block]) -> str:

@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from c4train.cli import judging, playing, results, solving, training
+from c4train.cli import judging, playing, proving, results, solving, training
 from c4train.cli.command import GroupedHelp, add_command
 
 app = typer.Typer(
@@ -41,6 +41,10 @@ _EXAMPLES: dict[str, dict[Callable[..., None], str]] = {
         judging.tournament: "c4 tournament tactical lines alphabeta runs/mine",
         judging.review: "c4 review 4455261",
         judging.move: "c4 move champion 4453",
+    },
+    "Prove": {
+        proving.exploit: "c4 exploit champion:depth=1 --seat first",
+        proving.prove: "c4 prove runs/ntuple-quick --repair perfect.npz",
     },
     "Solve": {
         solving.solve: "c4 solve 4453",

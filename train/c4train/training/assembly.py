@@ -28,7 +28,7 @@ def read_inputs(config: Config, players: Players | None = None) -> dict[str, Che
                 checkpoint = open_spec(spec)[1]
             except InputError as error:
                 raise InputError(f"The config names '{spec.target}': {error}") from error
-            inputs[_input_name(spec)] = Checkpoint(checkpoint.header, for_play(checkpoint.state))
+            inputs[_input_name(spec)] = checkpoint.for_play()
     return inputs
 
 

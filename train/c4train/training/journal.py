@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from c4agents.checkpoint import Checkpoint, best_path, numbered, numbered_path
-from c4agents.learner import for_play
 from c4agents.storage import DamagedFileError, sync, write_text
 from c4train.training.events import EventLog
 from c4train.training.pruning import prune
@@ -87,7 +86,7 @@ class _Best:
 
     def replace(self, checkpoint: Checkpoint) -> None:
         self.score = checkpoint.header.trainer["score"]
-        self.unsaved = Checkpoint(checkpoint.header, for_play(checkpoint.state))
+        self.unsaved = checkpoint.for_play()
         self.flush()
 
     def flush(self) -> None:

@@ -26,7 +26,7 @@ from c4env.chance import scrambled
 from c4env.errors import whole_number
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits, lowest_index, plain
-from c4env.player import best_columns
+from c4env.player import best_columns, top_columns
 from c4env.positions import Positions
 
 MAX_DEPTH = 20
@@ -61,6 +61,9 @@ class DepthPlayer:
     def rank(self, positions: Positions) -> Array:
         """Quicker than `scores`: only the best columns are sure to be exact, and a forced move isn't looked at."""
         return self._search(positions, exact=False)
+
+    def choices(self, positions: Positions) -> Array:
+        return top_columns(self.rank(positions))
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return best_columns(self.rank(positions), rng)

@@ -32,7 +32,7 @@ from c4env.chance import scrambled
 from c4env.errors import whole_number
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits, plain
-from c4env.player import best_columns
+from c4env.player import best_columns, top_columns
 from c4env.positions import Positions
 
 MAX_EFFORT = 10_000_000
@@ -72,6 +72,9 @@ class SelectivePlayer:
     def scores(self, positions: Positions) -> Array:
         """Learned values from -1 to 1, with proven results beyond them. Below the best, a score is an upper bound."""
         return self._search(positions, obvious_too=True)
+
+    def choices(self, positions: Positions) -> Array:
+        return top_columns(self._search(positions, obvious_too=False))
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return best_columns(self._search(positions, obvious_too=False), rng)
