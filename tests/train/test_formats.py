@@ -11,7 +11,7 @@ from c4agents import Solver
 from c4agents.checkpoint import open_checkpoint
 from c4agents.learner import for_play
 from c4env import Board, InputError, Positions, make_player
-from c4train import figure, list_runs, plot, read_metrics, resume, sweep, train
+from c4train import figure, list_runs, plot, prove, read_metrics, resume, sweep, train
 from c4train.play.pupil import Pupil
 from c4train.training.run import Run
 from runs import Fickle
@@ -69,6 +69,12 @@ def test_a_stored_sweep_is_not_run_again():
     before = run.records()
     result = sweep(run.config, "sweep", seeds=1, vary={"learner.decay": [0.5]})
     assert (result.ranking[0].score.mean, run.records()) == (run.records("evaluation")[-1]["score"], before)
+
+
+def test_a_stored_repair_is_still_proven():
+    if Path("repaired.npz").exists():  # version 1 had none
+        assert prove("repaired.npz", "33").proven
+    assert not prove("ntuple", "33").proven
 
 
 def test_a_stored_book_and_pupil_open():
