@@ -1,4 +1,4 @@
-"""Packs a finished `ntuple` run into the agent that ships. docs/results.md has the command that trains it.
+"""Packs a finished `ntuple-champion` run into the agent that ships. docs/results.md has the command that trains it.
 
 Usage: python scripts/pack_champion.py runs/champion
 """
