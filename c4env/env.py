@@ -75,8 +75,11 @@ class ConnectFourEnv(gymnasium.Env[Array, Any]):
         return observation, {"action_mask": mask}
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        observation, mask = np.empty(self._shape, _INT8), np.empty(self.board.columns, _INT8)
-        over = self._arena.play_one(as_column(action, self.board), observation, mask)
+        columns = self.board.columns
+        if type(action) is not int or not 0 <= action < columns:  # a plain column is spared the cost of a call
+            action = as_column(action, self.board)
+        observation, mask = np.empty(self._shape, _INT8), np.empty(columns, _INT8)
+        over = self._arena.play_one(action, observation, mask)
         if self.render_mode == "human":
             self.render()
         if not over:

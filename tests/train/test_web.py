@@ -119,6 +119,7 @@ def test_two_players_can_be_watched_to_the_end(page, address):
 
 def test_a_pasted_game_is_reviewed_with_its_mistakes_marked(page, address):
     page.goto(f"{address}?board=7x6&blue=alphabeta")
+    expect(page.get_by_role("status")).to_have_text("Red to move")  # until then, the page is still setting itself up
     page.get_by_role("textbox", name="Moves").fill("1212121  # win as first against random")
     page.keyboard.press("Enter")
     expect(page.locator("#plies .mistake").first).to_have_accessible_name(
@@ -135,6 +136,7 @@ def test_a_pasted_game_is_reviewed_with_its_mistakes_marked(page, address):
 
 def test_its_thinking_follows_the_depth_and_weights_on_the_page(page, address):
     page.goto(f"{address}?board=7x6&blue=alphabeta")
+    expect(page.get_by_role("status")).to_have_text("Red to move")  # until then, the page is still setting itself up
     page.get_by_label("Depth").fill("1")
     page.get_by_label("1 disc").fill("2")
     page.get_by_label("Show its thinking").check()
