@@ -52,8 +52,9 @@ def test_hidden_layers_follow_muon_and_everything_else_adam(start):
     optimiser = Optimiser(ours, inputs, decay)
     hidden = dict.fromkeys(("head.weight", "dense.weight"), 0)  # with their momenta
     adam = torch.optim.Adam([p for name, p in plain.named_parameters() if name not in hidden], rate)
+    optimiser.set_rate(rate)
     for _ in range(3):
-        optimiser.descend(loss_of(ours, inputs), rate)
+        optimiser.descend(loss_of(ours, inputs))
         plain.zero_grad()
         loss_of(plain, inputs).backward()
         adam.step()
@@ -70,10 +71,12 @@ def test_hidden_layers_follow_muon_and_everything_else_adam(start):
 def test_an_optimiser_that_is_given_anothers_state_takes_the_same_step(start):
     first, inputs = start
     optimiser = Optimiser(first, inputs, 0.1)
-    optimiser.descend(loss_of(first, inputs), 0.01)
+    optimiser.set_rate(0.01)
+    optimiser.descend(loss_of(first, inputs))
     second = copy.deepcopy(first)
     twin = Optimiser(second, inputs, 0.1)
     twin.load_state(optimiser.state())
-    optimiser.descend(loss_of(first, inputs), 0.01)
-    twin.descend(loss_of(second, inputs), 0.01)
+    twin.set_rate(0.01)
+    optimiser.descend(loss_of(first, inputs))
+    twin.descend(loss_of(second, inputs))
     assert all(map(torch.equal, first.parameters(), second.parameters()))

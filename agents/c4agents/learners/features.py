@@ -6,15 +6,17 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from c4env.bitboard import Bits, Shape, line_starts, mirrored, playable_cells, shape_of, threats
+from c4env.bitboard import Bits, Shape, line_starts, mirrored, playable_cells, sensible_moves, shape_of, threats
 from c4env.board import Board
 from c4env.errors import InputError, one_of
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits, lowest_index
 from c4env.positions import Positions
+from c4env.threads import split
 
 Inputs = Literal["threats", "discs"]
 PLANES = {"threats": 8, "discs": 2}
+_GRAIN = 8192  # positions that are worth a thread of their own
 
 
 def feature_planes(positions: Positions, inputs: Inputs = "threats") -> Array:
@@ -25,14 +27,13 @@ def feature_planes(positions: Positions, inputs: Inputs = "threats") -> Array:
     lack at most two discs; and all ones if the second player is to move.
     """
     board, planes = positions.board, PLANES[one_of("inputs", inputs, get_args(Inputs))]
-    rows = _features(positions, planes == PLANES["threats"], _places(board, as_picture=True), planes * board.cells)
+    rows = spread(plane_bits(positions, inputs), feature_places(board, inputs, flat=False))
     return rows.reshape(len(positions), planes, board.rows, board.columns)
 
 
 def flat_features(positions: Positions, inputs: Inputs) -> Array:
     """The same facts as (n, `flat_size`), in the order of the `mlp`'s stored weights: by columns, from the bottom."""
-    board = positions.board
-    return _features(positions, inputs == "threats", _places(board, as_picture=False), flat_size(board, inputs))
+    return spread(plane_bits(positions, inputs), feature_places(positions.board, inputs, flat=True))
 
 
 def flat_size(board: Board, inputs: Inputs) -> int:
@@ -50,24 +51,28 @@ def mirror(positions: Positions, which: ArrayLike | None = None) -> Positions:
     return Positions(positions.board, bits)
 
 
-def _features(positions: Positions, with_threats: bool, places: Array, size: int) -> Array:
-    out = np.zeros((len(positions), size), np.float32)
-    (_write_threats if with_threats else _write_discs)(positions.board.code, positions.bits, places, out)
+def plane_bits(positions: Positions, inputs: Inputs, sensible: bool = False) -> Array:
+    """(n, planes + 1) int64: each plane as a bitboard, and then the playable cells, or only the `sensible` ones."""
+    out = np.empty((len(positions), PLANES[inputs] + 1), np.int64)
+    split(_write_planes, len(out), _GRAIN, positions.board.code, positions.bits, inputs == "threats", sensible, out)
     return out
 
 
 @cache
-def _places(board: Board, as_picture: bool) -> Array:
-    """Each bit's place within a plane."""
+def feature_places(board: Board, inputs: Inputs, flat: bool) -> Array:
+    """(planes, 64): where each bit of each plane stands in a row of features, or -1 for a bit that is no cell."""
     columns, rows = np.divmod(np.arange(64), board.rows + 1)
-    return (board.rows - 1 - rows) * board.columns + columns if as_picture else columns * board.rows + rows
+    within = columns * board.rows + rows if flat else (board.rows - 1 - rows) * board.columns + columns
+    places = board.cells * np.arange(PLANES[inputs])[:, None] + within
+    places = np.minimum(places, flat_size(board, inputs) - 1) if flat else places
+    return np.where((columns < board.columns) & (rows < board.rows), places, -1)
 
 
-@inline
-def _mark(cells: Bits, places: Array, offset: int, row: Array) -> None:
-    while cells:
-        row[offset + places[lowest_index(cells)]] = 1.0
-        cells &= cells - 1
+def spread(planes: Array, places: Array) -> Array:
+    """Rows of float32 features, from `plane_bits` and `feature_places`."""
+    out = np.zeros((len(planes), places.max() + 1), np.float32)
+    _spread(planes, places, out)
+    return out
 
 
 @inline
@@ -86,25 +91,32 @@ def _near_threats(discs: Bits, empty: Bits, shape: Shape) -> Bits:
 
 
 @kernel
-def _write_discs(code: int, bits: Array, places: Array, out: Array) -> None:
+def _write_planes(
+    start: int, stop: int, code: int, bits: Array, with_threats: bool, sensible: bool, out: Array
+) -> None:
     shape = shape_of(code)
-    for i in range(len(bits)):
-        _mark(bits[i, 0], places, 0, out[i])
-        _mark(bits[i, 0] ^ bits[i, 1], places, shape.cells, out[i])
+    for i in range(start, stop):
+        own, occupied = bits[i, 0], bits[i, 1]
+        if with_threats:
+            out[i, 0] = playable_cells(occupied, shape)
+            for side, discs in enumerate((own, own ^ occupied)):
+                out[i, 1 + 3 * side] = discs
+                out[i, 2 + 3 * side] = threats(discs, occupied, shape)
+                out[i, 3 + 3 * side] = _near_threats(discs, shape.all_cells ^ occupied, shape)
+            out[i, 7] = shape.all_cells * (count_bits(occupied) & 1)
+        else:
+            out[i, 0], out[i, 1] = own, own ^ occupied
+        out[i, -1] = sensible_moves(own, occupied, shape) if sensible else playable_cells(occupied, shape)
 
 
 @kernel
-def _write_threats(code: int, bits: Array, places: Array, out: Array) -> None:
-    shape = shape_of(code)
-    for i in range(len(bits)):
-        own, occupied = bits[i, 0], bits[i, 1]
-        _mark(playable_cells(occupied, shape), places, 0, out[i])
-        for side, discs in enumerate((own, own ^ occupied)):
-            planes = (discs, threats(discs, occupied, shape), _near_threats(discs, shape.all_cells ^ occupied, shape))
-            for plane, cells in enumerate(planes):
-                _mark(cells, places, (1 + 3 * side + plane) * shape.cells, out[i])
-        for place in range(7 * shape.cells, out.shape[1]):
-            out[i, place] = count_bits(occupied) & 1
+def _spread(planes: Array, places: Array, out: Array) -> None:
+    for i in range(len(planes)):
+        for plane in range(len(places)):
+            cells = planes[i, plane]
+            while cells:
+                out[i, places[plane, lowest_index(cells)]] = 1.0
+                cells &= cells - 1
 
 
 @kernel

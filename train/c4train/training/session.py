@@ -117,3 +117,8 @@ def _carry_on(
                 f"Training diverged after {trainer.games:,} games: {error}. The last good checkpoint is "
                 f"kept in {run.path}. Start again with a lower learning rate."
             ) from error
+        except MemoryError as error:
+            raise MemoryError(
+                f"{str(error).rstrip('.') or 'The machine has run out of memory'}. The last checkpoint is kept in "
+                f"{run.path}, and a new run goes on from it with --set start_from={run.path}."
+            ) from error

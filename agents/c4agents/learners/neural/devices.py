@@ -7,13 +7,13 @@ import torch
 
 from c4env.errors import InputError
 
-CPU = torch.device("cpu")
+CPU, CUDA = torch.device("cpu"), torch.device("cuda")
 
 
 def find_device(name: str) -> torch.device | None:
     """`auto` is a CUDA GPU if there is one, and otherwise the CPU."""
     if name in ("auto", "cuda") and torch.cuda.is_available():
-        return torch.device("cuda")
+        return CUDA
     if name == "mps" and torch.backends.mps.is_available():
         return torch.device("mps")
     return CPU if name in ("auto", "cpu") else None
@@ -24,6 +24,19 @@ def require_device(name: str, advice: str) -> torch.device:
     if device is None:
         raise InputError(f"PyTorch finds no {name} device on this machine. {advice}")
     return device
+
+
+@contextmanager
+def naming_memory() -> Iterator[None]:
+    """Say what to do when the device is full. Every kind of device reports that in these words."""
+    try:
+        yield
+    except RuntimeError as error:
+        if "out of memory" not in str(error):
+            raise
+        raise MemoryError(
+            "The device has run out of memory. Lower learner.batch or, if that is small already, learner.width."
+        ) from error
 
 
 @contextmanager

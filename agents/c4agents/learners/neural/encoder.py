@@ -1,9 +1,18 @@
-"""What a network sees of a position, and which of its moves count."""
+"""What a network sees of a position, and which of its moves count.
+
+A position travels to the device *packed*, as a 64-bit word for each plane and one for its moves, and is unpacked there.
+"""
 
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
-from c4agents.learners.features import PLANES, Inputs, feature_planes, flat_features, flat_size
-from c4agents.learners.masks import Mask, allowed_columns
+import numpy as np
+import torch
+from torch import Tensor
+
+from c4agents.learners.features import PLANES, Inputs, feature_places, flat_size, plane_bits, spread
+from c4agents.learners.masks import Mask, is_sensible
 from c4env.board import Board
 from c4env.kernels import Array
 from c4env.positions import Positions
@@ -20,8 +29,35 @@ class Encoder:
         """The length of the features' second axis."""
         return flat_size(self.board, self.inputs) if self.flat else PLANES[self.inputs]
 
-    def features(self, positions: Positions) -> Array:
-        return flat_features(positions, self.inputs) if self.flat else feature_planes(positions, self.inputs)
+    def pack(self, positions: Positions) -> Array:
+        return plane_bits(positions, self.inputs, is_sensible(self.mask))
 
-    def allowed(self, positions: Positions) -> Array:
-        return allowed_columns(positions, self.mask)
+    def features(self, packed: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+        if packed.is_cpu and dtype == torch.float32:  # which a kernel writes several times as fast
+            rows = torch.from_numpy(spread(packed.numpy(), feature_places(self.board, self.inputs, self.flat)))
+        else:
+            tables = _tables(self, packed.device)
+            rows = (packed.view(torch.uint8)[:, tables.bytes] & tables.bits).bool().to(dtype)
+        return rows if self.flat else rows.unflatten(1, (self.size(), self.board.rows, self.board.columns))
+
+    def allowed(self, packed: Tensor) -> Tensor:
+        """(n, columns) bool."""
+        return (packed[:, -1:] & _tables(self, packed.device).columns).bool()
+
+
+class _Tables(NamedTuple):
+    bytes: Tensor  # for each feature, the byte of a packed position that holds it
+    bits: Tensor  # ... and its bit within that byte
+    columns: Tensor  # the cells of each column
+
+
+@cache
+@torch.inference_mode(False)
+def _tables(encoder: Encoder, device: torch.device) -> _Tables:
+    board = encoder.board
+    places = feature_places(board, encoder.inputs, encoder.flat).ravel()
+    features, sources = np.unique(places, return_index=True)
+    sources = sources[features >= 0]
+    columns = np.uint64((1 << board.rows) - 1) << (np.arange(board.columns) * (board.rows + 1)).astype(np.uint64)
+    tables = sources // 8, (1 << sources % 8).astype(np.uint8), columns.view(np.int64)
+    return _Tables(*(torch.from_numpy(table).to(device) for table in tables))

@@ -41,6 +41,8 @@ class Hyperparameters(LearnerSettings):
     width: Annotated[Whole, Field(ge=4, le=2048)] = 128
     blocks: Annotated[Whole, Field(ge=0, le=16)] = 2
     device: Annotated[Device, _AnyCase] = "auto"
+    precision: Annotated[Literal["float32", "bfloat16"], _AnyCase] = "float32"
+    cuda_graph: bool = False
     threads: Annotated[Whole, Field(ge=1, le=256)] = 2
     learning_rate: Annotated[Real, Field(gt=0)] = 6e-3
     anneal_games: AnnealGames = 1_000_000

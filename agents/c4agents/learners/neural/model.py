@@ -1,6 +1,7 @@
 """A model is an encoder and a plain `nn.Module` on a device: positions go in, and a policy and values come out."""
 
 import copy
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 
 from c4agents.learner import TRAINING, DivergedError, State
 from c4agents.learners.features import mirror
-from c4agents.learners.neural.devices import CPU, on_threads, seeded
+from c4agents.learners.neural.devices import CPU, CUDA, naming_memory, on_threads, seeded
 from c4agents.learners.neural.encoder import Encoder
 from c4agents.learners.neural.hyperparameters import BUILT_IN, NETWORKS, Hyperparameters
 from c4env.board import Board
@@ -18,8 +19,10 @@ from c4env.errors import InputError, described, shown
 from c4env.kernels import Array
 from c4env.positions import Positions
 from c4env.registry import check_keywords
+from c4env.threads import check_time
 
 _MASKED = -1e9
+_LEAST_AT_ONCE = 2048
 _TRIAL_SIZE = 11  # more than any board's columns, so that outputs with their axes swapped don't pass
 
 
@@ -31,6 +34,8 @@ class Model:
     network: nn.Module
     device: torch.device
     threads: int
+    at_once: int  # the positions that it plays on in one call of the network
+    dtype: torch.dtype = torch.float32  # of the network's weights
 
     @classmethod
     def untrained(cls, settings: Hyperparameters, board: Board, seed: int, device: torch.device) -> "Model":
@@ -38,33 +43,55 @@ class Model:
         encoder = Encoder(board, settings.inputs, settings.mask, flat=settings.network == "mlp")
         with seeded(seed), on_threads(settings.threads):
             network = _checked_network(settings, encoder)
-        return cls(encoder, network.to(device), device, settings.threads)
+        # Parts that stay in a CPU's cache; on a GPU, parts that fill it and need no more memory than an update.
+        at_once = _LEAST_AT_ONCE if device == CPU else max(_LEAST_AT_ONCE, 4 * settings.batch)
+        with naming_memory():
+            return cls(encoder, network.to(device), device, settings.threads, at_once)
 
-    def frozen(self) -> "Model":
-        return replace(self, network=copy.deepcopy(self.network))
+    def frozen(self, dtype: torch.dtype = torch.float32) -> "Model":
+        with naming_memory():
+            network = copy.deepcopy(self.network)
+            return replace(self, network=network if dtype == self.dtype else network.to(dtype), dtype=dtype)
 
-    def tensor(self, array: Array) -> Tensor:
-        return torch.from_numpy(np.ascontiguousarray(array)).to(self.device)
+    def tensor(self, values: Array | Positions) -> Tensor:
+        """On the device, without waiting for it. Positions go there packed, as `outputs` and `judge` take them."""
+        array = self.encoder.pack(values) if isinstance(values, Positions) else np.ascontiguousarray(values)
+        tensor = torch.from_numpy(array)
+        return tensor.pin_memory().to(self.device, non_blocking=True) if self.device == CUDA else tensor.to(self.device)
 
     def trial_inputs(self) -> Tensor:
         return _trial_inputs(self.encoder).to(self.device)
 
-    def judge(self, positions: Positions) -> tuple[Tensor, Tensor]:
+    def outputs(self, packed: Tensor) -> tuple[Tensor, Tensor]:
+        """The network's logits, and its values before their tanh, as float32."""
+        logits, values = self.network(self.encoder.features(packed, self.dtype))
+        return logits.float(), values.float()
+
+    def judge(self, packed: Tensor) -> tuple[Tensor, Tensor]:
         """The policy's log-probabilities, over the allowed moves alone, and the value before its tanh."""
-        logits, values = self.network(self.tensor(self.encoder.features(positions)))
-        return logits.masked_fill(self.tensor(~self.encoder.allowed(positions)), _MASKED).log_softmax(dim=1), values
+        logits, values = self.outputs(packed)
+        return logits.masked_fill(~self.encoder.allowed(packed), _MASKED).log_softmax(dim=1), values
 
     @torch.inference_mode()
+    def infer(self, positions: Positions, ask: Callable[[Tensor], Sequence[Tensor]]) -> list[Array]:
+        """What `ask` makes of the packed positions, as float64 arrays.
+
+        Nothing is fetched until the end, so the CPU packs each part while a GPU is at work on the one before.
+        """
+        parts = []
+        with on_threads(self.threads), naming_memory():
+            for start in range(0, max(1, len(positions)), self.at_once):
+                check_time()
+                parts.append(ask(self.tensor(positions[start : start + self.at_once])))
+            return [_finite(torch.cat(each)) for each in zip(*parts, strict=True)]
+
     def policy(self, positions: Positions) -> tuple[Array, Array]:
         """`judge` as arrays, with values from -1 to 1."""
-        with on_threads(self.threads):
-            log_chances, values = self.judge(positions)
-        return _finite(log_chances), np.tanh(_finite(values))
+        log_chances, values = self.infer(positions, self.judge)
+        return log_chances, np.tanh(values)
 
-    @torch.inference_mode()
     def values(self, positions: Positions) -> Array:
-        with on_threads(self.threads):
-            return np.tanh(_finite(self.network(self.tensor(self.encoder.features(positions)))[1]))
+        return np.tanh(self.infer(positions, lambda packed: self.outputs(packed)[1:])[0])
 
     def symmetric_values(self, positions: Positions) -> Array:
         """The mean over a position and its mirror image."""
@@ -72,7 +99,7 @@ class Model:
 
     def check_finite(self, positions: Positions) -> None:
         """Weights that are finite but huge show in the output, and must not be saved either."""
-        if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
+        if not torch.stack([parameter.isfinite().all() for parameter in self.network.parameters()]).all():
             raise DivergedError("the network's weights are not finite")
         self.policy(positions)
 
@@ -118,7 +145,7 @@ def _checked_network(settings: Hyperparameters, encoder: Encoder) -> nn.Module:
 
 
 def _trial_inputs(encoder: Encoder) -> Tensor:
-    return torch.from_numpy(encoder.features(Positions.from_moves(["1"] * _TRIAL_SIZE, encoder.board)))
+    return encoder.features(torch.from_numpy(encoder.pack(Positions.from_moves(["1"] * _TRIAL_SIZE, encoder.board))))
 
 
 def _check_outputs(outputs: Any, count: int, board: Board) -> None:

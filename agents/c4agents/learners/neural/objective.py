@@ -9,8 +9,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from c4agents.learners.neural.model import Model
 from c4agents.learners.returns import Samples
 from c4env.games import Games
+from c4env.kernels import Array
 from c4env.player import Player
+from c4env.positions import Positions
 
+Arrays = dict[str, Array | Positions]  # one batch on the CPU, with a row for each sample
+Batch = dict[str, Tensor]  # the same on the device, with the positions packed
 Figures = dict[str, Tensor]  # "loss" is the one to descend, and all are logged
 
 
@@ -29,7 +33,13 @@ class Objective(Protocol):
         """Figures of the round as a whole."""
         ...
 
-    def losses(self, model: Model, batch: Samples, rng: np.random.Generator) -> Figures: ...
+    def arrays(self, batch: Samples, rng: np.random.Generator) -> Arrays:
+        """All that `losses` needs of some samples. The names and types are the same every time."""
+        ...
+
+    def losses(self, model: Model, batch: Batch) -> Figures:
+        """It only computes on tensors and never reads one, so that a GPU can replay it as a graph."""
+        ...
 
 
 def value_loss(values: Tensor, targets: Tensor) -> Tensor:

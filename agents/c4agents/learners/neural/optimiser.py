@@ -4,7 +4,8 @@ Muon moves a matrix equally far in all its directions, which suits neither a las
 PyTorch's own Muon works in bfloat16, which is very slow on the many laptop processors that lack it.
 """
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 
 import torch
@@ -18,9 +19,14 @@ _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
 class Optimiser:
-    """`trial` is any batch of inputs for the network, by which its last layers are found."""
+    """`trial` is any batch of inputs for the network, by which its last layers are found.
 
-    def __init__(self, network: nn.Module, trial: Tensor, weight_decay: float) -> None:
+    Muon computes in `precision`, and by default in that of the weights.
+    """
+
+    def __init__(
+        self, network: nn.Module, trial: Tensor, weight_decay: float, precision: torch.dtype | None = None
+    ) -> None:
         trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
         if not trained:
             raise InputError("The network has no parameters to train.")
@@ -28,24 +34,38 @@ class Optimiser:
         self.matrices = [parameter for parameter in trained if parameter in hidden]
         self.momenta = [torch.zeros_like(matrix) for matrix in self.matrices]
         self.rest = [parameter for parameter in trained if parameter not in hidden]
-        fused = trial.device.type != "mps"  # which has no fused AdamW in PyTorch 2.4
-        self.adam = torch.optim.AdamW([{"params": self.rest}], weight_decay=0, fused=fused)
-        self.weight_decay = weight_decay
+        self.weight_decay, self.precision = weight_decay, precision
+        device = trial.device.type
+        self.rate = torch.zeros((), dtype=trained[0].dtype, device=trial.device)  # a CUDA graph reads it at each replay
+        fused = device != "mps"  # which has no fused AdamW in PyTorch 2.4
+        self.adam = torch.optim.AdamW([{"params": self.rest}], weight_decay=0, fused=fused, capturable=device == "cuda")
 
-    def descend(self, loss: Tensor, rate: float) -> None:
+    def set_rate(self, rate: float) -> None:
+        self.rate.fill_(rate)
+        self.adam.param_groups[0]["lr"] = self.rate if self.rate.is_cuda else rate
+
+    def descend(self, loss: Tensor) -> None:
         for parameter in (*self.matrices, *self.rest):
             parameter.grad = None
         loss.backward()
-        self.adam.param_groups[0]["lr"] = rate
         self.adam.step()
-        with torch.no_grad():
-            for matrix, momentum in zip(self.matrices, self.momenta, strict=True):
-                if matrix.grad is None:  # the loss doesn't depend on it
-                    continue
-                momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
-                direction = _orthogonalised(matrix.grad.lerp_(momentum, _MOMENTUM).flatten(1))
-                scale = 0.2 * max(direction.shape) ** 0.5  # as large as AdamW's step, so that one rate serves both
-                matrix.mul_(1 - rate * self.weight_decay).sub_(direction.reshape(matrix.shape), alpha=rate * scale)
+        alike = defaultdict(list)
+        for matrix, momentum in zip(self.matrices, self.momenta, strict=True):
+            if matrix.grad is not None:  # or else the loss doesn't depend on it
+                alike[matrix.shape].append((matrix, matrix.grad, momentum))
+        for group in alike.values():
+            self._muon(*zip(*group, strict=True))
+
+    @torch.no_grad()
+    def _muon(self, matrices: Sequence[Tensor], gradients: Sequence[Tensor], momenta: Sequence[Tensor]) -> None:
+        """Matrices of one shape go through the costly part as one stack."""
+        for gradient, momentum in zip(gradients, momenta, strict=True):
+            gradient.lerp_(momentum.lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
+        directions = _orthogonalised(torch.stack(tuple(gradients)).flatten(2).to(self.precision or self.rate.dtype))
+        scale = 0.2 * max(directions.shape[1:]) ** 0.5  # as large as AdamW's step, so that one rate serves both
+        kept = 1 - self.rate * self.weight_decay
+        for matrix, direction in zip(matrices, directions, strict=True):
+            matrix.mul_(kept).addcmul_(direction.reshape(matrix.shape), self.rate, value=-scale)
 
     def state(self) -> dict[str, Array]:
         tensors = {f"muon/{i}": momentum for i, momentum in enumerate(self.momenta)}
@@ -82,12 +102,12 @@ def _hidden_weights(network: nn.Module, trial: Tensor) -> set[Tensor]:
     return hidden
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    """A matrix with the same singular vectors, and every singular value near 1."""
-    tall = matrix.shape[0] > matrix.shape[1]
-    wide = (matrix.T if tall else matrix) / (matrix.norm() + 1e-12)
+def _orthogonalised(stack: Tensor) -> Tensor:
+    """Matrices with the same singular vectors, and every singular value near 1."""
+    tall = stack.shape[1] > stack.shape[2]
+    wide = (stack.mT if tall else stack) / (stack.norm(dim=(1, 2), keepdim=True) + 1e-12)
     a, b, c = _NEWTON_SCHULZ
     for _ in range(5):
-        gram = wide @ wide.T
-        wide = torch.addmm(wide, torch.addmm(gram, gram, gram, beta=b, alpha=c), wide, beta=a)
-    return wide.T if tall else wide
+        gram = wide @ wide.mT
+        wide = torch.baddbmm(wide, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), wide, beta=a)
+    return wide.mT if tall else wide

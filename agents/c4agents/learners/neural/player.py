@@ -37,9 +37,10 @@ class NeuralPlayer:
         if self.depth == 0:
             return np.where(positions.masks(), np.exp(self.model.policy(positions)[0]), -np.inf)
         evaluate = self.model.symmetric_values if self.symmetric else self.model.values
+        merge = self.depth > 1 or self.model.device.type == "cpu"  # a GPU values a position before a repeat is found
         if self.depth == 1 and self.model.encoder.mask == "legal":
-            return unaided_scores(positions, evaluate)
-        return search_scores(positions, self.depth, evaluate, skip_obvious)
+            return unaided_scores(positions, evaluate, merge)
+        return search_scores(positions, self.depth, evaluate, skip_obvious, merge)
 
     def rank(self, positions: Positions) -> Array:
         return self.scores(positions, skip_obvious=True)

@@ -7,7 +7,7 @@ import torch
 
 from c4agents.learners.neural.hyperparameters import Hyperparameters
 from c4agents.learners.neural.model import Model
-from c4agents.learners.neural.objective import Figures, entropy, value_loss
+from c4agents.learners.neural.objective import Arrays, Batch, Figures, entropy, value_loss
 from c4agents.learners.returns import Samples, lambda_returns
 from c4env.games import Games
 from c4env.kernels import Array
@@ -50,18 +50,25 @@ class PpoObjective:
         variance, missed = samples.outcomes.var(), (samples.outcomes - samples.notes["estimate"]).var()
         return {"explained_variance": float(1 - missed / variance) if variance else 0.0}
 
-    def losses(self, model: Model, batch: Samples, rng: np.random.Generator) -> Figures:
-        """The clipped objective, with advantages from the lambda-return."""
-        clip = self.settings.clip
+    def arrays(self, batch: Samples, rng: np.random.Generator) -> Arrays:
+        """An advantage is how much better the move's lambda-return was than the position's value."""
         advantages = batch.outcomes - batch.notes["estimate"]
-        gains = model.tensor((advantages - advantages.mean()) / (advantages.std() + 1e-6))
+        return {
+            "positions": batch.positions,
+            "columns": batch.columns,
+            "log_chances": batch.notes["log_chance"],
+            "returns": batch.outcomes,
+            "advantages": (advantages - advantages.mean()) / (advantages.std() + 1e-6),
+        }
 
-        log_chances, values = model.judge(batch.positions)
-        taken = log_chances.gather(1, model.tensor(batch.columns)[:, None])[:, 0]
-        log_ratios = taken - model.tensor(batch.notes["log_chance"])
+    def losses(self, model: Model, batch: Batch) -> Figures:
+        """The clipped objective."""
+        clip, gains = self.settings.clip, batch["advantages"]
+        log_chances, values = model.judge(batch["positions"])
+        log_ratios = log_chances.gather(1, batch["columns"][:, None])[:, 0] - batch["log_chances"]
         ratios = log_ratios.exp()
         policy = -torch.min(ratios * gains, ratios.clamp(1 - clip, 1 + clip) * gains).mean()
-        value, spread = value_loss(values, model.tensor(batch.outcomes)), entropy(log_chances)
+        value, spread = value_loss(values, batch["returns"]), entropy(log_chances)
 
         with torch.no_grad():
             approx_kl = (ratios - 1 - log_ratios).mean()  # how far the policy has moved since the games were played

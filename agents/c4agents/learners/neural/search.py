@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from c4agents.learners.returns import A_PLY, PROVEN
+from c4agents.repaired import plain_keys
 from c4env.bitboard import after_move, column_of, playable_cells, safe_moves, shape_of, winning_moves
 from c4env.kernels import Array, kernel
 from c4env.machine import count_bits
@@ -17,38 +18,43 @@ _AT_ONCE = 8192  # positions, which bounds the memory of a level
 Evaluate = Callable[[Positions], Array]  # the value of each position for its side to move
 
 
-def search_scores(positions: Positions, depth: int, evaluate: Evaluate, skip_obvious: bool = False) -> Array:
-    """(n, columns): each move's value, `depth` plies deep. With `skip_obvious`, a forced move just gets 0."""
+def search_scores(
+    positions: Positions, depth: int, evaluate: Evaluate, skip_obvious: bool = False, merge: bool = True
+) -> Array:
+    """(n, columns): each move's value, `depth` plies deep. With `skip_obvious`, a forced move just gets 0.
+
+    With `merge`, a position that several of the first moves reach is searched once.
+    """
     board = positions.board
     scores = np.full((len(positions), board.columns), -np.inf)
     children, places = np.empty((scores.size, 2), np.int64), np.empty(scores.size, np.int64)
     count = _expand(board.code, positions.bits, skip_obvious, scores, children, places)
-    _score_children(scores, Positions(board, children[:count]), places[:count], depth, evaluate)
+    scores.reshape(-1)[places[:count]] = -_values(Positions(board, children[:count]), depth - 1, evaluate, merge)
     return scores
 
 
-def unaided_scores(positions: Positions, evaluate: Evaluate) -> Array:
+def unaided_scores(positions: Positions, evaluate: Evaluate, merge: bool = True) -> Array:
     """One ply with no help from the rules: even a move that ends the game gets only its learned value."""
     masks = positions.masks()
     scores, (parents, columns) = np.full(masks.shape, -np.inf), np.nonzero(masks)
-    _score_children(scores, positions[parents].play(columns), np.flatnonzero(masks), 1, evaluate)
+    scores[masks] = -_values(positions[parents].play(columns), 0, evaluate, merge)
     return scores
 
 
-def _score_children(scores: Array, children: Positions, places: Array, depth: int, evaluate: Evaluate) -> None:
-    """Fill in the moves at the flat `places` of `scores`. A position that several of them reach is searched once."""
-    if len(children):
-        keys = children.bits[:, 0] + children.bits[:, 1]
-        _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True)
-        distinct = children[firsts]
-        parts = [_values(distinct[i : i + _AT_ONCE], depth - 1, evaluate) for i in range(0, len(distinct), _AT_ONCE)]
-        scores.reshape(-1)[places] = -np.concatenate(parts)[copies]
-
-
-def _values(positions: Positions, depth: int, evaluate: Evaluate) -> Array:
-    check_time()
+def _values(positions: Positions, depth: int, evaluate: Evaluate, merge: bool) -> Array:
+    if not len(positions):
+        return np.empty(0)
+    if merge:
+        _, firsts, copies = np.unique(plain_keys(positions), return_index=True, return_inverse=True)
+        return _values(positions[firsts], depth, evaluate, merge=False)[copies]
     if depth == 0:
         return evaluate(positions)
+    parts = (positions[start : start + _AT_ONCE] for start in range(0, len(positions), _AT_ONCE))
+    return np.concatenate([_searched_values(part, depth, evaluate) for part in parts])
+
+
+def _searched_values(positions: Positions, depth: int, evaluate: Evaluate) -> Array:
+    check_time()
     bits, signs = positions.bits.copy(), np.ones(len(positions))
     _play_forced(positions.board.code, bits, signs)
     return signs * search_scores(Positions(positions.board, bits), depth, evaluate).max(axis=1)

@@ -6,7 +6,7 @@ from c4agents.learners.exploring import Explorer
 from c4agents.learners.features import mirror
 from c4agents.learners.neural.hyperparameters import Hyperparameters
 from c4agents.learners.neural.model import Model
-from c4agents.learners.neural.objective import Figures, entropy, value_loss
+from c4agents.learners.neural.objective import Arrays, Batch, Figures, entropy, value_loss
 from c4agents.learners.neural.player import NeuralPlayer
 from c4agents.learners.returns import Samples, lambda_returns
 from c4env.games import Games
@@ -32,16 +32,21 @@ class ValueObjective:
     def diagnostics(self, samples: Samples) -> dict[str, float]:
         return {}
 
-    def losses(self, model: Model, batch: Samples, rng: np.random.Generator) -> Figures:
-        """Fit the value to the lambda-return, and the policy to the softmax of the moves' values."""
+    def arrays(self, batch: Samples, rng: np.random.Generator) -> Arrays:
+        """Half of the samples are mirrored. The opponent's moves have no scores, and so no target for the policy."""
         flipped = rng.random(len(batch)) < 0.5
-        log_chances, values = model.judge(mirror(batch.positions, flipped))
-        value = value_loss(values, model.tensor(batch.targets))
+        scores = batch.notes.get("scores", np.full((len(batch), batch.positions.board.columns), np.nan, np.float32))
+        return {
+            "positions": mirror(batch.positions, flipped),
+            "targets": batch.targets,
+            "scores": np.where(flipped[:, None], scores[:, ::-1], scores),
+        }
 
-        # The opponent's moves have no scores, and so no target for the policy.
-        scores = batch.notes.get("scores", np.full(log_chances.shape, np.nan, np.float32))
-        scores = np.where(flipped[:, None], scores[:, ::-1], scores)
-        wanted = (model.tensor(scores) / _POLICY_TEMPERATURE).softmax(dim=1).nan_to_num()
+    def losses(self, model: Model, batch: Batch) -> Figures:
+        """Fit the value to the lambda-return, and the policy to the softmax of the moves' values."""
+        log_chances, values = model.judge(batch["positions"])
+        value = value_loss(values, batch["targets"])
+        wanted = (batch["scores"] / _POLICY_TEMPERATURE).softmax(dim=1).nan_to_num()
         policy = -(wanted * log_chances.clamp(min=-30)).sum(dim=1).mean()
 
         loss = value + _POLICY_WEIGHT * policy
