@@ -60,6 +60,20 @@ def open_spiel_rate(plies):
     return plies / seconds(play)
 
 
+def open_spiel_mcts(games, simulations, exploration, seed):
+    """Its C++ bot's move in each position, and the seconds that they took. It too backs up proven results."""
+    import pyspiel
+
+    game, states, columns = pyspiel.load_game("connect_four"), [], []
+    playouts = pyspiel.RandomRolloutEvaluator(n_rollouts=1, seed=seed)
+    bot = pyspiel.MCTSBot(game, playouts, exploration, simulations, 1000, solve=True, seed=seed, verbose=False)
+    for moves in games:
+        states.append(game.new_initial_state())
+        for digit in moves:
+            states[-1].apply_action(int(digit) - 1)
+    return columns, seconds(lambda: columns.extend(map(bot.step, states)))
+
+
 def connect_four_v3_rate(plies):
     from pettingzoo.classic.connect_four import connect_four
 

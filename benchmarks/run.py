@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import environments
+import playouts
 import searching
 import solving
 import sweeping
@@ -17,6 +18,7 @@ BENCHMARKS = {
     "bots": environments.against_bots,
     "growth": environments.at_ten_times,
     "moves": thinking.a_move,
+    "mcts": playouts.beside_open_spiel,
     "search": searching.errors_against_time,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,

@@ -32,6 +32,15 @@ class Scorer(Protocol):
 
 
 @runtime_checkable
+class Sampler(Protocol):
+    """A scorer whose scores depend on chance."""
+
+    def sampled_scores(self, positions: Positions, rng: np.random.Generator) -> Array:
+        """The scores by which `choose` plays when it is given a generator in the same state."""
+        ...
+
+
+@runtime_checkable
 class Explainer(Protocol):
     """A player with more to show than its scores."""
 

@@ -10,6 +10,7 @@ from c4env import Board, InputError, Positions, make_player
 from c4env.threads import OutOfTimeError, time_limit
 
 BOTS = ["tactical", "lines", "lines:depth=3,fraction=1", "weights", "weights:style=defensive,depth=1", "alphabeta"]
+BOTS += ["mcts:simulations=1"]
 
 
 def batch(games):
@@ -93,7 +94,7 @@ def test_quiescence_saves_a_position_that_is_lost_without_it(rng):
     assert (loses_just_past_the_cutoff & (default >= 0)).any()
 
 
-@pytest.mark.parametrize("spec", ["lines:depth=10", "alphabeta:depth=16"])
+@pytest.mark.parametrize("spec", ["lines:depth=10", "alphabeta:depth=16", "mcts:simulations=500000"])
 def test_a_deep_search_obeys_ctrl_c_and_a_time_limit(spec, rng):
     board = Board(9, 6)
     player, positions = make_player(spec, board), batch(reference.random_games(board, 400, plies=4))

@@ -6,7 +6,7 @@ import numpy as np
 
 from c4env.board import Board
 from c4env.moves import parse_moves
-from c4env.player import Explainer, Player, Scorer, chosen_columns
+from c4env.player import Explainer, Player, Sampler, Scorer, chosen_columns
 from c4env.positions import Positions
 from c4train.seeds import check_seed
 
@@ -15,18 +15,19 @@ def live_position(moves: str, board: Board) -> Positions:
     return Positions(board, parse_moves(moves, board, live=True)[1][None])
 
 
-def column_scores(player: Player, position: Positions) -> list[float | None] | None:
+def column_scores(player: Player, position: Positions, seed: int = 0) -> list[float | None] | None:
     """The player's scores if it has any, with None for a column that it rules out."""
     if not isinstance(player, Scorer):
         return None
-    return [
-        score + 0.0 if np.isfinite(score) else None for score in np.asarray(player.scores(position), float)[0].tolist()
-    ]
+    rng = np.random.default_rng(seed)
+    scores = player.sampled_scores(position, rng) if isinstance(player, Sampler) else player.scores(position)
+    return [score + 0.0 if np.isfinite(score) else None for score in np.asarray(scores, float)[0].tolist()]
 
 
 def ask(player: Player, position: Positions, seed: int) -> dict[str, Any]:
     """Its 1-based `column`, its `scores`, and any `details(positions)` that it has for each column."""
     rng = np.random.default_rng(check_seed(seed))
     details = player.details(position) if isinstance(player, Explainer) else {}
-    opinion = {"column": int(chosen_columns(player, position, rng)[0]) + 1, "scores": column_scores(player, position)}
+    column = int(chosen_columns(player, position, rng)[0]) + 1
+    opinion = {"column": column, "scores": column_scores(player, position, seed)}
     return opinion | {name: np.asarray(values)[0].tolist() for name, values in details.items()}
