@@ -1,29 +1,31 @@
 """A batch of games in flight: seats, openings and the opponent's replies. Every environment is an adapter over it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from functools import cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import ArrayLike
 
-from c4env import turns
+from c4env import steps, turns
 from c4env.board import Board
 from c4env.errors import InputError, one_of, whole_number
 from c4env.games import SEATS
 from c4env.kernels import Array
 from c4env.moves import parse_moves
+from c4env.openings import check_opening_plies, random_openings
 from c4env.player import Player, RandomPlayer
 from c4env.positions import Positions, as_columns, column_fault
+from c4env.rows import copy_into
 from c4env.specs import make_player
-from c4env.threads import split
+from c4env.threads import R, split
+
+__all__ = ["MAX_GAMES", "Arena", "check_opening_plies", "random_openings"]
 
 MAX_GAMES = 2**22
-_GRAIN = 8192  # games that are worth a thread of their own
-_ATTEMPTS = 1_000_000  # draws of one opening; `check_opening_plies` leaves no real chance that all of them fail
-_REDEALS = 20_000  # ... and of one that the opponent's first move then ends
+_REDEALS = 20_000  # draws of an opening that the opponent's first move then ends
 
 
 class Arena:
@@ -48,6 +50,7 @@ class Arena:
         self._state = np.zeros((count, turns.FIELDS), np.int64)
         self._state[:, turns.ENDING] = turns.PLAYED_OUT
         self._moves = np.full((count, board.cells), -1, np.int8)
+        self._opening_lengths = np.full(count, self._opening_plies, np.int8)
         self.everyone = np.arange(count)
         self._rng: np.random.Generator | None = None
         self.set_opponent(opponent)
@@ -92,21 +95,21 @@ class Arena:
     def deal(self, which: Array) -> None:
         """Start new games in `which`, and play on to the agent's turn."""
         for _ in range(_REDEALS):
-            options = (self._replies, self._seat, self._opening_plies, _ATTEMPTS)
-            if turns.deal(self.board.code, self._state, self._moves, which, *options):
+            options = (self._replies, self._seat, self._opening_lengths, turns.ATTEMPTS)
+            if any(self._split(turns.deal, len(which), which, *options)):
                 break
             if self._replies != turns.PLAYER:
                 return
-            self._reply()
+            self._reply(which)
             which = which[self._state[which, turns.ENDING] != turns.LIVE]
             if not len(which):
                 return
-        raise InputError(f"With opening_plies={self._opening_plies}, games end before the agent's turn. Use fewer.")
+        raise self._opening_too_long()
 
     def set_up(self, which: Array, openings: Array, seats: Array) -> None:
         """Start the games in `which` from legal openings. The opponent may end one before the agent's turn."""
-        turns.set_up(self.board.code, self._state, self._moves, which, self._replies, openings, seats.astype(np.int64))
-        self._reply()
+        self._split(turns.set_up, len(which), which, self._replies, openings, seats.astype(np.int64))
+        self._reply(which)
 
     def place(self, positions: Positions) -> None:
         """Go on from `positions`, whose moves are not known, with the agent to move. Only a full board has ended."""
@@ -129,12 +132,25 @@ class Arena:
 
     def play(self, actions: ArrayLike) -> None:
         """The agent's move and the opponent's reply in each live game. Finished games ignore their action."""
-        columns = as_columns(actions, len(self._state), "the actions")
-        refused = turns.first_refused(self.board.code, self._state, columns, self._strict)
-        if refused >= 0:
-            raise InputError(f"Illegal action in game {refused}: {column_fault(columns[refused], self.board)}.")
-        split(turns.advance, len(columns), _GRAIN, self.board.code, self._state, self._moves, columns, self._replies)
-        self._reply()
+        self._split(turns.advance, len(self), self._checked(actions), self._replies)
+        self._reply(self.everyone)
+
+    def step(self, actions: ArrayLike, restart: int, sheets: steps.Sheets) -> steps.Report:
+        """`play`, deal new games when `restart` says, and report. The opponent's failure changes no game."""
+        report = steps.new_report(len(self), self.board, restart)
+        if self._replies != turns.PLAYER:
+            options = (self._replies, self._seat, self._opening_plies, restart)
+            if any(self._split(steps.step, len(self), self._checked(actions), *options, sheets, report)):
+                raise self._opening_too_long()
+            return report
+        with self._restoring():
+            idle = self.finished()
+            self.play(actions)
+            self._split(steps.settle, len(self), idle, self._replies, restart, sheets, report)
+            if restart != steps.NEVER:
+                self.deal(np.flatnonzero(idle if restart == steps.NEXT_STEP else report.ended))
+        self.view(sheets.observations, report.masks)
+        return report
 
     def play_one(self, column: int, observation: Array, mask: Array) -> bool:
         """`play` and `view_one` for a batch of one, in one kernel call if it can. Returns whether the game ended."""
@@ -161,44 +177,25 @@ class Arena:
         turns.finished(self._state, out)
         return out
 
-    def waiting(self, for_reply: bool = False) -> tuple[Array, Positions]:
-        """The live games, or only those in which the opponent is to move, and their positions."""
-        which, bits = np.empty(len(self._state), np.int64), np.empty((len(self._state), 2), np.int64)
-        count = turns.awaiting(self._state, for_reply, which, bits)
+    def waiting(self, among: Array, for_reply: bool = False) -> tuple[Array, Positions]:
+        """The live games `among` some, or only those in which the opponent is to move, and their positions."""
+        which, bits = np.empty(len(among), np.int64), np.empty((len(among), 2), np.int64)
+        count = turns.awaiting(self._state, among, for_reply, which, bits)
         return which[:count], Positions(self.board, bits[:count])
 
     def positions(self) -> Positions:
         return Positions(self.board, self._state[:, [turns.OWN, turns.OCCUPIED]].copy(order="C"))
 
-    def view(self) -> tuple[Array, Array]:
-        """Fresh observations and int8 masks."""
-        board, state = self.board, self._state
-        observations = np.empty((len(state), board.rows, board.columns, 2), np.int8)
-        masks = np.empty((len(state), board.columns), np.int8)
-        split(turns.show, len(state), _GRAIN, board.code, state, self._replies, observations, masks)
-        return observations, masks
+    def view(self, observations: Array, masks: Array) -> None:
+        """Write every game's observation and mask."""
+        split(turns.show, len(self), turns.GRAIN, self.board.code, self._state, self._replies, observations, masks)
 
     def view_one(self, observation: Array, mask: Array) -> None:
         """Write the first game's observation and mask."""
         turns.show_one(self.board.code, self._state, self._replies, observation, mask)
 
-    def view_some(self, which: Array) -> tuple[Array, Array]:
-        """`view`, with zeros for the games that are not in `which`."""
-        board = self.board
-        observations = np.zeros((len(self), board.rows, board.columns, 2), np.int8)
-        masks = np.zeros((len(self), board.columns), np.int8)
-        turns.show_some(board.code, self._state, which, self._replies, observations, masks)
-        return observations, masks
-
-    def endings(self, which: Array) -> tuple[Array, Array, Array]:
-        """The agent's rewards, the forfeits and the moves of the finished games `which`; the other rows are blank."""
-        rewards, forfeits = np.zeros(len(self), np.float32), np.zeros(len(self), np.bool_)
-        moves = np.full_like(self._moves, -1)
-        turns.settle(self._state, self._moves, which, self._replies, rewards, forfeits, moves)
-        return rewards, forfeits, moves
-
     def ending_of_one(self) -> tuple[float, bool, Array]:
-        """`endings` for the first game alone."""
+        """The agent's reward in the first game, which has ended, whether it was forfeited, and its moves."""
         reward, forfeit = turns.ending_of(self._state, 0, self._replies)
         return reward, forfeit, self._moves[0].copy()
 
@@ -207,50 +204,43 @@ class Arena:
         state = self._state
         return self._moves.copy(), state[:, turns.WINNER].astype(np.int8), state[:, turns.ENDING] == turns.FORFEITED
 
-    def _reply(self) -> None:
+    def _split(self, work: Callable[..., R], count: int, *arguments: object) -> list[R]:
+        return split(work, count, turns.GRAIN, self.board.code, self._state, self._moves, *arguments)
+
+    def _checked(self, actions: ArrayLike) -> Array:
+        columns = as_columns(actions, len(self._state), "the actions")
+        refused = turns.first_refused(self.board.code, self._state, columns, self._strict)
+        if refused >= 0:
+            raise InputError(f"Illegal action in game {refused}: {column_fault(columns[refused], self.board)}.")
+        return columns
+
+    def _opening_too_long(self) -> InputError:
+        return InputError(f"With opening_plies={self._opening_plies}, games end before the agent's turn. Use fewer.")
+
+    def _reply(self, among: Array) -> None:
         if self._replies != turns.PLAYER:
             return
         assert self._opponent is not None and self._rng is not None
-        which, positions = self.waiting(for_reply=True)
+        which, positions = self.waiting(among, for_reply=True)
         if not len(which):
             return
         columns = as_columns(self._opponent.choose(positions, self._rng), len(which), "the opponent's columns")
-        refused = turns.reply(self.board.code, self._state, self._moves, which, columns, not self._opponent_may_forfeit)
-        if refused >= 0:
+        refused = min(self._split(turns.reply, len(which), which, columns, not self._opponent_may_forfeit))
+        if refused < len(which):
             fault = column_fault(columns[refused], self.board)
             raise InputError(f"The opponent made an illegal move in game {which[refused]}: {fault}.")
 
+    @cached_property
+    def _backups(self) -> tuple[Array, Array]:
+        return self._state.copy(), self._moves.copy()
+
     @contextmanager
     def _restoring(self) -> Iterator[None]:
-        state, moves = self._state.copy(), self._moves.copy()
+        state, moves = self._backups
+        copy_into(state, self._state)
+        copy_into(moves, self._moves)
         try:
             yield
         except BaseException:
-            self._state, self._moves = state, moves
+            self._state[:], self._moves[:] = state, moves
             raise
-
-
-def random_openings(board: Board, plies: Array, rng: np.random.Generator) -> Array:
-    """A move array with one unfinished random game of each length in `plies`."""
-    state, moves = np.zeros((len(plies), turns.FIELDS), np.int64), np.empty((len(plies), board.cells), np.int8)
-    state[:, turns.STREAM] = rng.integers(2**63, size=len(plies))
-    for length in np.unique(plies).tolist():
-        which, checked = np.flatnonzero(plies == length), check_opening_plies(board, length)
-        if turns.deal(board.code, state, moves, which, turns.NOBODY, turns.ANY_SEAT, checked, _ATTEMPTS):
-            raise InputError(f"With {length} opening plies, games end before the agent's turn. Use fewer.")
-    return moves
-
-
-def check_opening_plies(board: Board, plies: int) -> int:
-    """Refuse an opening so long that random play hardly ever gets through it."""
-    plies = whole_number(f"opening_plies on {board}", plies, 0, board.cells - 1)
-    if plies >= 2 * board.connect - 1 and not _can_be_drawn(board, plies):
-        raise InputError(f"Random games on {board} hardly ever last {plies} plies. Use a smaller opening_plies.")
-    return plies
-
-
-@cache
-def _can_be_drawn(board: Board, plies: int) -> bool:
-    state, moves = np.zeros((4, turns.FIELDS), np.int64), np.empty((4, board.cells), np.int8)
-    state[:, turns.STREAM] = range(4)
-    return not turns.deal(board.code, state, moves, np.arange(4), turns.NOBODY, 0, plies, 5000)

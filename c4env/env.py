@@ -61,7 +61,9 @@ class ConnectFourEnv(gymnasium.Env[Array, Any]):
         self._arena.set_opponent(opponent)
 
     def action_masks(self) -> Array:
-        return self._arena.view()[1][0]
+        observation, mask = np.empty(self._shape, _INT8), np.empty(self.board.columns, _INT8)
+        self._arena.view_one(observation, mask)
+        return mask
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """Start a game; from `options["moves"]`, if given, with the agent to move."""

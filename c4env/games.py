@@ -10,15 +10,18 @@ import numpy as np
 from c4env.bitboard import after_move, landing_cell, shape_of
 from c4env.board import Board
 from c4env.errors import InputError
-from c4env.kernels import Array, kernel
+from c4env.kernels import Array, inline, kernel
 from c4env.moves import format_moves, parse_moves
 from c4env.positions import Positions
+from c4env.rows import full, join, take
+from c4env.threads import split
 
 FIRST, SECOND, BOTH = 0, 1, 2
 SEATS = ("first", "second")
 
 NoteShapes = Mapping[str, tuple[int, ...]]  # each note's name and its shape for one move, in the order of storage
 _ARRAYS = ("moves", "seats", "winners", "openings", "forfeits", "notes")
+_GRAIN = 2048  # games whose replay is worth a thread of its own
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +73,8 @@ class Games:
             return batches[0]
         noted = max(batches, key=lambda batch: batch.notes.shape[2])
         batches = [batch if batch.notes.shape[2] else batch._with_blank_notes(noted) for batch in batches]
-        arrays: dict[str, Any] = {name: np.concatenate([vars(batch)[name] for batch in batches]) for name in _ARRAYS}
-        return replace(noted, full_columns=np.concatenate([batch._full_columns() for batch in batches]), **arrays)
+        arrays: dict[str, Any] = {name: join([vars(batch)[name] for batch in batches]) for name in _ARRAYS}
+        return replace(noted, full_columns=join([batch._full_columns() for batch in batches]), **arrays)
 
     def __len__(self) -> int:
         return len(self.moves)
@@ -95,41 +98,44 @@ class Games:
 
         A move of the agent's into a full column is among them, with the reward -1.
         """
-        board, most = self.board, self.moves.size
+        board = self.board
         seats = np.full(len(self), BOTH, np.int8) if both_sides else self.seats
+        games = (self.moves, seats, self.openings, self._full_columns())
+        edges = np.zeros(len(self) + 1, np.int64)
+        split(_count_moves, len(self), 4 * _GRAIN, *games, edges[1:])
+        count = np.cumsum(edges, out=edges)[-1]
         rows = _Rows(
-            bits=np.empty((most, 2), np.int64),
-            next_bits=np.empty((most, 2), np.int64),
-            columns=np.empty(most, np.int64),
-            games=np.empty(most, np.int64),
-            plies=np.empty(most, np.int8),
-            finished=np.empty(most, np.bool_),
-            results=np.empty(most, np.float32),
+            bits=np.empty((count, 2), np.int64),
+            next_bits=np.empty((count, 2), np.int64),
+            columns=np.empty(count, np.int64),
+            games=np.empty(count, np.int64),
+            places=np.empty(count, np.int64),
+            finished=np.empty(count, np.bool_),
+            results=np.empty(count, np.float32),
+            rewards=np.empty(count, np.float32),
         )
-        count = _replay(board.code, self.moves, seats, self.winners, self.openings, self._full_columns(), rows)
-        bits, next_bits, columns, games, plies, finished, results = (array[:count] for array in rows)
+        split(_replay, len(self), _GRAIN, board.code, *games, self.winners, edges, rows)
         return Transitions(
-            positions=Positions(board, bits),
-            columns=columns,
-            rewards=np.where(finished, results, 0),
-            next_positions=Positions(board, next_bits),
-            finished=finished,
-            results=results,
-            games=games,
-            notes=self._named_notes(games, plies),
+            positions=Positions(board, rows.bits),
+            columns=rows.columns,
+            rewards=rows.rewards,
+            next_positions=Positions(board, rows.next_bits),
+            finished=rows.finished,
+            results=rows.results,
+            games=rows.games,
+            notes=self._named_notes(rows.places),
         )
 
-    def _named_notes(self, games: Array, plies: Array) -> dict[str, Array]:
+    def _named_notes(self, places: Array) -> dict[str, Array]:
         if not self.note_shapes:
             return {}
-        rows = self.notes.reshape(self.moves.size, -1).take(games * self.board.cells + plies, axis=0)
-        return by_name(rows, self.note_shapes)
+        return by_name(take(self.notes.reshape(self.moves.size, self.notes.shape[2]), places), self.note_shapes)
 
     def _full_columns(self) -> Array:
         return np.full(len(self), -1, np.int8) if self.full_columns is None else self.full_columns
 
     def _with_blank_notes(self, like: "Games") -> "Games":
-        return replace(self, notes=np.full((*self.moves.shape, like.notes.shape[2]), np.nan, np.float32))
+        return replace(self, notes=full((*self.moves.shape, like.notes.shape[2]), np.nan, np.float32))
 
 
 def by_name(notes: Array, shapes: NoteShapes) -> dict[str, Array]:
@@ -146,35 +152,56 @@ class _Rows(NamedTuple):
     next_bits: Array
     columns: Array
     games: Array
-    plies: Array
+    places: Array  # the move's index among all the plies of all the games
     finished: Array
     results: Array
+    rewards: Array
+
+
+@inline
+def _is_chosen(ply: int, opening: int, seat: int) -> bool:
+    """Whether the move at `ply` is one of those that the side or sides in `seat` chose."""
+    return (ply >= opening) & ((seat == BOTH) | (seat == (ply & 1)))
+
+
+@kernel
+def _count_moves(
+    start: int, stop: int, moves: Array, seats: Array, openings: Array, full_columns: Array, counts: Array
+) -> None:
+    for game in range(start, stop):
+        count = 0
+        for ply in range(moves.shape[1]):
+            if moves[game, ply] >= 0 or full_columns[game] >= 0:
+                count += _is_chosen(ply, openings[game], seats[game])
+            if moves[game, ply] < 0:
+                break
+        counts[game] = count
 
 
 @kernel
 def _replay(
-    code: int, moves: Array, seats: Array, winners: Array, openings: Array, full_columns: Array, rows: _Rows
-) -> int:
-    """Write a row for each move of the sides in `seats`, and return their number."""
+    start: int, stop: int, code: int, moves: Array, seats: Array, openings: Array, full_columns: Array,
+    winners: Array, edges: Array, rows: _Rows,
+) -> None:  # fmt: skip
+    """Write a row for each move of the sides in `seats`. A game's rows lie between two `edges`."""
     shape = shape_of(code)
-    count = 0
-    for game in range(len(moves)):
-        first_row, sides = count, 2 if seats[game] == BOTH else 1
+    for game in range(start, stop):
+        row, end, sides = edges[game], edges[game + 1], 2 if seats[game] == BOTH else 1
         own = occupied = 0
         for ply in range(shape.cells):
             column = moves[game, ply] if moves[game, ply] >= 0 else full_columns[game]
-            if column >= 0 and ply >= openings[game] and (sides == 2 or seats[game] == ply & 1):
-                rows.bits[count, 0], rows.bits[count, 1], rows.columns[count] = own, occupied, column
-                rows.games[count], rows.plies[count] = game, ply
-                rows.results[count] = -winners[game] if ply & 1 else winners[game]
-                count += 1
+            if column >= 0 and _is_chosen(ply, openings[game], seats[game]):
+                rows.bits[row, 0], rows.bits[row, 1], rows.columns[row] = own, occupied, column
+                rows.games[row], rows.places[row] = game, game * shape.cells + ply
+                rows.results[row] = -winners[game] if ply & 1 else winners[game]
+                row += 1
             if moves[game, ply] < 0:
                 break
             own, occupied = after_move(own, occupied, landing_cell(occupied, column, shape))
-        for row in range(first_row, count):
-            rows.finished[row] = row + sides >= count
+        for row in range(edges[game], end):
+            rows.finished[row] = row + sides >= end
             if rows.finished[row]:
-                rows.next_bits[row, 0], rows.next_bits[row, 1] = own, occupied
+                rows.next_bits[row, 0], rows.next_bits[row, 1], rows.rewards[row] = own, occupied, rows.results[row]
             else:
                 rows.next_bits[row, 0], rows.next_bits[row, 1] = rows.bits[row + sides, 0], rows.bits[row + sides, 1]
-    return count
+                rows.rewards[row] = 0

@@ -155,6 +155,33 @@ def lane_sum(typing: Any, lanes: Any) -> Any:
     return types.float32(_FLOATS), generate
 
 
+def _folding(distance: int) -> Any:
+    """One stage of `lane_sum` for two sets of floats at once, each of which gets half of the result's lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        own = [index + LANES * bool(index & distance) for index in range(LANES)]
+        orders = (ir.Constant(ir.VectorType(_INDEX, LANES), order) for order in (own, [i ^ distance for i in own]))
+        return builder.fadd(*(builder.shuffle_vector(*values, order) for order in orders))
+
+    def fold(typing: Any, first: Any, second: Any) -> Any:
+        return _FLOATS(_FLOATS, _FLOATS), generate
+
+    return intrinsic(fold)
+
+
+_fold_4, _fold_2, _fold_1 = map(_folding, (4, 2, 1))
+
+
+@inline
+def dot_products(rows: Array, start: int, lanes: Lanes) -> Lanes:
+    """In lane k, exactly `lane_sum(load_lanes(rows[k], start) * lanes)`, for a third of the work."""
+    a = _fold_4(load_lanes(rows[0], start) * lanes, load_lanes(rows[4], start) * lanes)
+    b = _fold_4(load_lanes(rows[1], start) * lanes, load_lanes(rows[5], start) * lanes)
+    c = _fold_4(load_lanes(rows[2], start) * lanes, load_lanes(rows[6], start) * lanes)
+    d = _fold_4(load_lanes(rows[3], start) * lanes, load_lanes(rows[7], start) * lanes)
+    return _fold_1(_fold_2(a, c), _fold_2(b, d))
+
+
 @intrinsic
 def as_floats(typing: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -2,16 +2,21 @@
 
 import math
 from collections.abc import Callable, Mapping
+from itertools import accumulate
 
 import numpy as np
 
 from c4env.arena import Arena
 from c4env.board import Board
 from c4env.errors import InputError
-from c4env.games import BOTH, Games, NoteShapes, by_name
-from c4env.kernels import Array
+from c4env.games import BOTH, Games, NoteShapes
+from c4env.kernels import Array, kernel
+from c4env.machine import count_bits
 from c4env.player import NoteTaker, Player, Thinker
 from c4env.positions import Positions, as_columns
+from c4env.rows import full
+from c4env.threads import split
+from c4env.turns import GRAIN
 
 Notes = Mapping[str, Array]
 
@@ -32,13 +37,13 @@ def play_games(
     arena.seed(rng)
     arena.set_up(arena.everyone, openings, seats)
     ask, notebook, actions = _asking(player), _Notebook(count, board), np.zeros(count, np.int64)
-    live, positions = arena.waiting()
+    live, positions = arena.waiting(arena.everyone)
     while len(live):
         columns, notes = ask(positions, rng)
         notebook.write(live, positions, notes)
         actions[live] = as_columns(columns, len(live), "the player's columns")
         arena.play(actions)
-        live, positions = arena.waiting()
+        live, positions = arena.waiting(live)
     moves, winners, forfeits = arena.record()
     seats = np.full(count, BOTH, np.int8) if opponent is None else seats.astype(np.int8)
     agent_forfeited = forfeits & (winners != np.array([1, -1, 0])[seats])
@@ -75,21 +80,31 @@ class _Notebook:
     def __init__(self, count: int, board: Board) -> None:
         self.shapes: NoteShapes = {}
         self.notes = np.empty((count, board.cells, 0), np.float32)
-        self._pages: dict[str, Array] = {}
+        self._starts: dict[str, int] = {}  # where each note begins among a move's numbers
 
     def write(self, games: Array, positions: Positions, notes: Notes) -> None:
         if not notes:
             return
         if not self.shapes:
             self.shapes = {name: np.shape(values)[1:] for name, values in notes.items()}
-            size = sum(map(math.prod, self.shapes.values()))
-            self.notes = np.full((*self.notes.shape[:2], size), np.nan, np.float32)
-            self._pages = by_name(self.notes.reshape(-1, size), self.shapes)
-        places = games * positions.board.cells + positions.plies()
+            *starts, size = accumulate(map(math.prod, self.shapes.values()), initial=0)
+            self._starts = dict(zip(self.shapes, starts, strict=True))
+            self.notes = full((*self.notes.shape[:2], size), np.nan, np.float32)
         for name, values in notes.items():
             if name not in self.shapes or np.shape(values) != (len(games), *self.shapes[name]):
                 raise InputError(
                     f"The player's note '{name}' has the shape {np.shape(values)} for {len(games)} positions. A note "
                     "needs one entry for each position, with the same name and shape at every move."
                 )
-            self._pages[name][places] = values
+            numbers = np.ascontiguousarray(values)
+            numbers = numbers.astype(np.float64 if numbers.dtype == np.float64 else np.float32, copy=False)
+            numbers = numbers.reshape(len(games), -1)
+            split(_write, len(games), GRAIN, games, positions.bits, numbers, self._starts[name], self.notes)
+
+
+@kernel
+def _write(start: int, stop: int, games: Array, bits: Array, numbers: Array, first: int, notes: Array) -> None:
+    for i in range(start, stop):
+        row = notes[games[i], count_bits(bits[i, 1])]
+        for k in range(numbers.shape[1]):
+            row[first + k] = numbers[i, k]

@@ -11,6 +11,9 @@ from c4env.board import Board
 from c4env.errors import InputError
 from c4env.kernels import Array, kernel
 from c4env.positions import Positions, as_columns
+from c4env.threads import split
+
+_GRAIN = 8192  # rows of scores that are worth a thread of their own
 
 
 @runtime_checkable
@@ -168,7 +171,7 @@ def top_columns(scores: Array, slack: float = 0.0) -> Array:
 def best_columns(scores: Array, rng: np.random.Generator) -> Array:
     """The highest-scoring column of each row, with ties broken at random."""
     columns = np.empty(len(scores), np.int64)
-    _break_ties(np.ascontiguousarray(scores, np.float64), rng.random(len(scores)), columns)
+    split(_break_ties, len(scores), _GRAIN, np.ascontiguousarray(scores, np.float64), rng.random(len(scores)), columns)
     return columns
 
 
@@ -183,17 +186,16 @@ def _mark_top(scores: Array, slack: float, out: Array) -> None:
 
 
 @kernel
-def _break_ties(scores: Array, draws: Array, columns: Array) -> None:
-    for i in range(len(scores)):
+def _break_ties(start: int, stop: int, scores: Array, draws: Array, columns: Array) -> None:
+    for i in range(max(0, start), stop):
         best, ties = -np.inf, 0
-        for score in scores[i]:
-            best = max(best, score)
-        for score in scores[i]:
-            ties += score == best
-        passed = int(draws[i] * ties)
-        columns[i] = 0
         for column in range(scores.shape[1]):
-            if scores[i, column] == best:
-                if passed == 0:
-                    columns[i] = column
-                passed -= 1
+            best = max(best, scores[i, column])
+        for column in range(scores.shape[1]):
+            ties += scores[i, column] == best
+        passed, chosen = int(draws[i] * ties), 0
+        for column in range(scores.shape[1]):
+            is_best = scores[i, column] == best
+            chosen += column * (is_best & (passed == 0))  # a branch here could never be predicted
+            passed -= is_best
+        columns[i] = chosen

@@ -27,6 +27,8 @@ class ConnectFourVecEnv(VecEnv):
     """
 
     def __init__(self, num_envs: int, **options: Any) -> None:
+        if not options.get("copy", True):
+            raise InputError("Stable-Baselines3 keeps each observation past the next step, so it can't use copy=False.")
         self.batch = ConnectFourVectorEnv(num_envs, autoreset_mode=AutoresetMode.SAME_STEP, **options)
         super().__init__(num_envs, self.batch.single_observation_space, self.batch.single_action_space)
         self._lengths = np.zeros(self.num_envs, np.int64)  # of the episodes so far, in steps

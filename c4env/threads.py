@@ -6,13 +6,19 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 import numpy as np
 
+from c4env.crew import share
 from c4env.errors import whole_number
 from c4env.kernels import Array
 
 MAX_THREADS = 256
+R = TypeVar("R")
+
+# In microseconds: the least and the most of a search that a thread takes at once, and how long one may run unwatched.
+_SHORTEST_PART, _LONGEST_PART, _UNWATCHED = 200, 20_000, 50_000
 
 _threads: int | None = None
 _pool = ThreadPoolExecutor(MAX_THREADS, "c4")
@@ -62,18 +68,15 @@ def check_time() -> None:
         raise OutOfTimeError("The search reached its time limit.")
 
 
-def split(work: Callable[..., object], count: int, grain: int, *arguments: object) -> None:
-    """Call the quick kernel `work(start, stop, *arguments)` on parts of `range(count)` of at least `grain` items."""
+def split(work: Callable[..., R], count: int, grain: int, *arguments: object) -> list[R]:
+    """Call the quick kernel `work(start, stop, *arguments)` on parts of `range(count)` of at least `grain` items.
+
+    There is at most one part for each thread. Returns their results, in order.
+    """
     parts = 1 if count < 2 * grain else min(thread_count(), count // grain)
     if parts == 1:
-        work(0, count, *arguments)
-        return
-    others = [_pool.submit(work, count * i // parts, count * (i + 1) // parts, *arguments) for i in range(1, parts)]
-    try:
-        work(0, count // parts, *arguments)
-    finally:
-        for other in others:
-            other.result()
+        return [work(0, count, *arguments)]
+    return share(work, [count * part // parts for part in range(parts + 1)], parts, arguments)
 
 
 def split_search(work: Callable[..., object], count: int, microseconds: float, *arguments: object) -> None:
@@ -81,20 +84,34 @@ def split_search(work: Callable[..., object], count: int, microseconds: float, *
 
     The kernel polls `halt[0]`, through which Ctrl-C and time limits stop a long search.
     """
-    if count * microseconds < 50_000:
-        check_time()
-        split(work, count, max(1, int(100 / microseconds)), np.zeros(1, np.int64), *arguments)
+    check_time()
+    least, most = (max(1, int(length / microseconds)) for length in (_SHORTEST_PART, _LONGEST_PART))
+    threads = 1 if count < 2 * least else min(thread_count(), count // least)
+    is_short = count * microseconds < _UNWATCHED * threads
+    if is_short and threads == 1:
+        work(0, count, np.zeros(1, np.int64), *arguments)
         return
-    size = max(1, int(2_000 / microseconds))
-    starts = iter(range(0, count, size))
+    edges = _shrinking_parts(count, threads, least, most)
+    if is_short:
+        share(work, edges, threads, (np.zeros(1, np.int64), *arguments))
+        return
+    parts = iter(range(len(edges) - 1))
 
     def worker(_: int, halt: Array) -> None:
-        for start in starts:
+        for part in parts:
             if halt[0]:
                 return
-            work(start, min(start + size, count), halt, *arguments)
+            work(edges[part], edges[part + 1], halt, *arguments)
 
-    supervise(worker, min(thread_count(), count))
+    supervise(worker, threads)
+
+
+def _shrinking_parts(count: int, threads: int, least: int, most: int) -> list[int]:
+    """Their edges. Large parts are cheap to hand out, and small ones at the end let the threads finish together."""
+    edges = [0]
+    while left := count - edges[-1]:
+        edges.append(edges[-1] + min(left, most, max(least, left // (2 * threads))))
+    return edges
 
 
 def supervise(worker: Callable[[int, Array], object], threads: int, tick: Callable[[], object] | None = None) -> None:

@@ -27,6 +27,10 @@ NOBODY, RANDOM, PLAYER = range(3)
 ANY_SEAT = 2
 # What `step_one` returns for a move that it did not play.
 REFUSED = -9
+# Draws of one opening; `check_opening_plies` leaves no real chance that all of them fail.
+ATTEMPTS = 1_000_000
+# Games that are worth a thread of their own.
+GRAIN = 8192
 
 
 @inline
@@ -60,12 +64,12 @@ def _move_at_random(state: Array, moves: Array, i: int, shape: Shape) -> None:
 
 @inline
 def _awaits_reply(state: Array, i: int) -> bool:
-    return state[i, ENDING] == LIVE and state[i, PLIES] & 1 != state[i, SEAT]
+    return (state[i, ENDING] == LIVE) & ((state[i, PLIES] & 1) != state[i, SEAT])
 
 
 @inline
-def _clear(state: Array, moves: Array, i: int) -> None:
-    for ply in range(moves.shape[1]):
+def _clear(state: Array, moves: Array, i: int, shape: Shape) -> None:
+    for ply in range(shape.cells):
         moves[i, ply] = -1
     state[i, OWN] = state[i, OCCUPIED] = state[i, PLIES] = state[i, ENDING] = state[i, WINNER] = 0
 
@@ -76,7 +80,7 @@ def _is_refused(state: Array, i: int, column: int, strict: bool, shape: Shape) -
 
 
 @inline
-def _reward(state: Array, i: int, opponent: int) -> int:
+def reward_of(state: Array, i: int, opponent: int) -> int:
     """The agent's reward for a game that has just ended; in self-play, the last mover's."""
     if opponent == NOBODY:
         return -1 if state[i, ENDING] == FORFEITED else abs(state[i, WINNER])
@@ -84,43 +88,56 @@ def _reward(state: Array, i: int, opponent: int) -> int:
 
 
 @inline
-def _show(start: int, stop: int, state: Array, opponent: int, shape: Shape, observations: Array, masks: Array) -> None:
-    for i in range(max(0, start), stop):
-        own, occupied = state[i, OWN], state[i, OCCUPIED]
-        if opponent != NOBODY and state[i, PLIES] & 1 != state[i, SEAT]:
-            own ^= occupied
-        write_observation(own, own ^ occupied, shape, observations, i)
-        write_mask(occupied, shape, masks, i)
+def show_game(state: Array, i: int, opponent: int, shape: Shape, observations: Array, masks: Array) -> None:
+    """Write what the agent sees; in self-play, what the next mover sees."""
+    own, occupied = state[i, OWN], state[i, OCCUPIED]
+    if opponent != NOBODY and state[i, PLIES] & 1 != state[i, SEAT]:
+        own ^= occupied
+    write_observation(own, own ^ occupied, shape, observations, i)
+    write_mask(occupied, shape, masks, i)
+
+
+@inline
+def deal_game(
+    state: Array, moves: Array, i: int, opponent: int, seat: int, plies: int, attempts: int, shape: Shape
+) -> bool:
+    """Start a new game with `plies` random plies, redrawn while they end it. Returns whether an attempt succeeded."""
+    state[i, STREAM], draw = next_draw(state[i, STREAM])
+    state[i, SEAT] = int(draw * 2) if seat == ANY_SEAT else seat
+    for _ in range(attempts):
+        _clear(state, moves, i, shape)
+        while (state[i, ENDING] == LIVE and state[i, PLIES] < plies) or (
+            opponent == RANDOM and _awaits_reply(state, i)
+        ):
+            _move_at_random(state, moves, i, shape)
+        if state[i, ENDING] == LIVE:
+            return True
+    return False
 
 
 @kernel
 def deal(
-    code: int, state: Array, moves: Array, which: Array, opponent: int, seat: int, plies: int, attempts: int
-) -> int:
-    """Start new games with `plies` random plies, redrawn while they end the game. Returns how many were given up."""
+    start: int, stop: int, code: int, state: Array, moves: Array, which: Array, opponent: int, seat: int,
+    plies: Array, attempts: int,
+) -> int:  # fmt: skip
+    """Start game `which[k]` with `plies[k]` random plies. Returns how many were given up."""
     shape = shape_of(code)
     failed = 0
-    for i in which:
-        state[i, STREAM], draw = next_draw(state[i, STREAM])
-        state[i, SEAT] = int(draw * 2) if seat == ANY_SEAT else seat
-        for _ in range(attempts):
-            _clear(state, moves, i)
-            while (state[i, ENDING] == LIVE and state[i, PLIES] < plies) or (
-                opponent == RANDOM and _awaits_reply(state, i)
-            ):
-                _move_at_random(state, moves, i, shape)
-            if state[i, ENDING] == LIVE:
-                break
-        failed += state[i, ENDING] != LIVE
+    for k in range(start, stop):
+        failed += not deal_game(state, moves, which[k], opponent, seat, plies[k], attempts, shape)
     return failed
 
 
 @kernel
-def set_up(code: int, state: Array, moves: Array, which: Array, opponent: int, openings: Array, seats: Array) -> None:
+def set_up(
+    start: int, stop: int, code: int, state: Array, moves: Array, which: Array, opponent: int,
+    openings: Array, seats: Array,
+) -> None:  # fmt: skip
     """Start game `which[k]` from the legal moves `openings[k]`, with the agent in `seats[k]`."""
     shape = shape_of(code)
-    for k, i in enumerate(which):
-        _clear(state, moves, i)
+    for k in range(start, stop):
+        i = which[k]
+        _clear(state, moves, i, shape)
         state[i, SEAT] = seats[k]
         for column in openings[k]:
             if column < 0:
@@ -134,14 +151,18 @@ def set_up(code: int, state: Array, moves: Array, which: Array, opponent: int, o
 def first_refused(code: int, state: Array, columns: Array, strict: bool) -> int:
     """The first live game whose column is off the board or, if `strict`, full; -1 if there is none."""
     shape = shape_of(code)
-    for i in range(len(state)):
-        if _is_refused(state, i, columns[i], strict, shape) and state[i, ENDING] == LIVE:
-            return i
+    off_board = 0
+    for i in range(len(columns)):  # with no branch, this loop takes several columns at a time
+        off_board += (columns[i] < 0) | (columns[i] >= shape.columns)
+    if strict or off_board:
+        for i in range(len(state)):
+            if _is_refused(state, i, columns[i], strict, shape) and state[i, ENDING] == LIVE:
+                return i
     return -1
 
 
 @inline
-def _take_turn(state: Array, moves: Array, i: int, column: int, opponent: int, shape: Shape) -> None:
+def take_turn(state: Array, moves: Array, i: int, column: int, opponent: int, shape: Shape) -> None:
     _move(state, moves, i, column, shape)
     if opponent == RANDOM and state[i, ENDING] == LIVE:
         _move_at_random(state, moves, i, shape)
@@ -151,7 +172,7 @@ def _take_turn(state: Array, moves: Array, i: int, column: int, opponent: int, s
 def _take_turns(start: int, stop: int, state: Array, moves: Array, columns: Array, opponent: int, shape: Shape) -> None:
     for i in range(max(0, start), stop):  # an index that can't be negative needs no check
         if state[i, ENDING] == LIVE:
-            _take_turn(state, moves, i, columns[i], opponent, shape)
+            take_turn(state, moves, i, columns[i], opponent, shape)
 
 
 @kernel
@@ -164,59 +185,39 @@ def advance(start: int, stop: int, code: int, state: Array, moves: Array, column
 
 
 @kernel
-def awaiting(state: Array, reply: bool, which: Array, bits: Array) -> int:
-    """List the live games, or only those that wait for a `reply`, with their positions. Returns their number."""
+def awaiting(state: Array, among: Array, reply: bool, which: Array, bits: Array) -> int:
+    """List the live games `among` some, or those that wait for a `reply`, and their positions. Returns their number."""
     count = 0
-    for i in range(len(state)):
-        if _awaits_reply(state, i) if reply else state[i, ENDING] == LIVE:
-            which[count], bits[count, 0], bits[count, 1] = i, state[i, OWN], state[i, OCCUPIED]
-            count += 1
+    for i in among:
+        which[count], bits[count, 0], bits[count, 1] = i, state[i, OWN], state[i, OCCUPIED]
+        count += _awaits_reply(state, i) if reply else state[i, ENDING] == LIVE
     return count
 
 
 @kernel
-def reply(code: int, state: Array, moves: Array, which: Array, columns: Array, strict: bool) -> int:
-    """Play `columns[k]` in the live game `which[k]`. Stops at the first k that is refused and returns it, else -1."""
+def reply(
+    start: int, stop: int, code: int, state: Array, moves: Array, which: Array, columns: Array, strict: bool
+) -> int:
+    """Play `columns[k]` in the live game `which[k]`. Stops at a k that is refused and returns it, else `len(which)`."""
     shape = shape_of(code)
-    for k, i in enumerate(which):
-        if _is_refused(state, i, columns[k], strict, shape):
+    for k in range(start, stop):
+        if _is_refused(state, which[k], columns[k], strict, shape):
             return k
-        _move(state, moves, i, columns[k], shape)
-    return -1
+        _move(state, moves, which[k], columns[k], shape)
+    return len(which)
 
 
 @kernel
 def show(start: int, stop: int, code: int, state: Array, opponent: int, observations: Array, masks: Array) -> None:
-    """Write what the agent sees; in self-play, what the next mover sees."""
-    if code == STANDARD_CODE:
-        _show(start, stop, state, opponent, shape_of(STANDARD_CODE), observations, masks)
-    else:
-        _show(start, stop, state, opponent, shape_of(code), observations, masks)
-
-
-@kernel
-def show_some(code: int, state: Array, which: Array, opponent: int, observations: Array, masks: Array) -> None:
     shape = shape_of(code)
-    for i in which:
-        _show(i, i + 1, state, opponent, shape, observations, masks)
+    for i in range(max(0, start), stop):
+        show_game(state, i, opponent, shape, observations, masks)
 
 
 @kernel
 def finished(state: Array, out: Array) -> None:
     for i in range(len(state)):
         out[i] = state[i, ENDING] != LIVE
-
-
-@kernel
-def settle(
-    state: Array, moves: Array, which: Array, opponent: int, rewards: Array, forfeits: Array, out: Array
-) -> None:
-    """Report the games in `which`, which have just ended: their rewards, forfeits and moves."""
-    for i in which:
-        rewards[i] = _reward(state, i, opponent)
-        forfeits[i] = state[i, ENDING] == FORFEITED
-        for ply in range(moves.shape[1]):
-            out[i, ply] = moves[i, ply]
 
 
 @kernel
@@ -227,17 +228,17 @@ def step_one(
     shape = shape_of(code)
     if state[0, ENDING] != LIVE or _is_refused(state, 0, column, strict, shape):
         return REFUSED
-    _take_turn(state, moves, 0, column, opponent, shape)
+    take_turn(state, moves, 0, column, opponent, shape)
     show_one(code, state, opponent, observation, mask)
     return state[0, ENDING]
 
 
 @kernel
 def show_one(code: int, state: Array, opponent: int, observation: Array, mask: Array) -> None:
-    _show(0, 1, state, opponent, shape_of(code), observation[None, :], mask[None, :])
+    show_game(state, 0, opponent, shape_of(code), observation[None, :], mask[None, :])
 
 
 @kernel
 def ending_of(state: Array, i: int, opponent: int) -> tuple[float, bool]:
     """The agent's reward for a finished game, and whether it was forfeited."""
-    return float(_reward(state, i, opponent)), state[i, ENDING] == FORFEITED
+    return float(reward_of(state, i, opponent)), state[i, ENDING] == FORFEITED

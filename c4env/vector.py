@@ -11,6 +11,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from c4env import steps
 from c4env.arena import Arena
 from c4env.board import Board
 from c4env.env import ConnectFourEnv, observation_space
@@ -23,12 +24,18 @@ from c4env.render import check_mode, render
 Info = dict[str, Any]
 Seeds = Sequence[int | None] | Array
 _MODES = {mode.name.lower().replace("_", ""): mode for mode in AutoresetMode}
+_RESTARTS = {
+    AutoresetMode.NEXT_STEP: steps.NEXT_STEP,
+    AutoresetMode.SAME_STEP: steps.SAME_STEP,
+    AutoresetMode.DISABLED: steps.NEVER,
+}
 
 
 class ConnectFourVectorEnv(VectorEnv):
     """`num_envs` games of `ConnectFourEnv`, in any of Gymnasium's three autoreset modes.
 
     With DISABLED, a finished game ignores its actions, and stays terminated with reward 0, until it is reset.
+    With `copy=False`, the next call overwrites the observations, and the `moves` and `final_obs` of the info.
     """
 
     metadata: dict[str, Any] = {**ConnectFourEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -43,6 +50,7 @@ class ConnectFourVectorEnv(VectorEnv):
         illegal_move: str = "forfeit",
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
     ) -> None:
         self.board = Board.parse(board)
         self.arena = Arena(num_envs, self.board, opponent, seat, opening_plies, illegal_move)
@@ -52,6 +60,10 @@ class ConnectFourVectorEnv(VectorEnv):
             autoreset_mode = _MODES[one_of("autoreset_mode", str(autoreset_mode).replace("_", ""), _MODES)]
         self.autoreset_mode = autoreset_mode
         self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
+        if not isinstance(copy, bool | np.bool_):
+            raise InputError(f"copy must be True or False, not {shown(copy)}.")
+        self.copy = copy
+        self._kept: dict[int, steps.Sheets] = {}
 
     # The spaces of a large batch take more memory than its games, so they are built on demand.
     @cached_property
@@ -102,21 +114,17 @@ class ConnectFourVectorEnv(VectorEnv):
         if own_seeds:
             self.np_random = arena.seed_games(own_seeds)
         arena.start(which, options.get("moves"))
-        return self._view({})
+        observations, masks = self._sheets().observations, np.empty((self.num_envs, self.board.columns), np.int8)
+        arena.view(observations, masks)
+        return observations, self._with_masks({}, masks)
 
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
-        arena = self.arena
-        if not arena.is_seeded():
+        if not self.arena.is_seeded():
             raise ResetNeeded("No game is in progress. Call reset() first.")
-        with arena.all_or_nothing():
-            idle = arena.finished()
-            arena.play(actions)
-            if self.autoreset_mode is AutoresetMode.NEXT_STEP:
-                arena.deal(idle.nonzero()[0])
-            terminated = arena.finished()
-            rewards, info = self._settle(terminated > idle)
-        observations, info = self._view(info)
-        return observations, rewards, terminated, np.zeros(self.num_envs, np.bool_), info
+        sheets = self._sheets()
+        report = self.arena.step(actions, _RESTARTS[self.autoreset_mode], sheets)
+        info = self._with_masks(self._endings(sheets, report), report.masks)
+        return sheets.observations, report.rewards, report.terminated, np.zeros(self.num_envs, np.bool_), info
 
     def render(self) -> Any:
         if self.render_mode is None:
@@ -124,29 +132,31 @@ class ConnectFourVectorEnv(VectorEnv):
         positions = self.positions()
         return tuple(render(positions[i], self.render_mode) for i in range(self.num_envs))
 
-    def _view(self, info: Info) -> tuple[Array, Info]:
-        observations, info["action_mask"] = self.arena.view()
-        info["_action_mask"] = np.ones(self.num_envs, np.bool_)
+    def _sheets(self) -> steps.Sheets:
+        restart = _RESTARTS[self.autoreset_mode]
+        if self.copy:
+            return steps.new_sheets(self.num_envs, self.board, restart)
+        if restart not in self._kept:
+            self._kept = {restart: steps.new_sheets(self.num_envs, self.board, restart)}
+        return self._kept[restart]
+
+    def _with_masks(self, info: Info, masks: Array) -> Info:
         if self.render_mode == "human":
             self.render()
-        return observations, info
+        return info | {"action_mask": masks, "_action_mask": np.ones(self.num_envs, np.bool_)}
 
-    def _settle(self, ended: Array) -> tuple[Array, Info]:
-        """The rewards and the info of the games that have just ended. With SAME_STEP, new games take their place."""
-        which = ended.nonzero()[0]
-        if not len(which):
-            return np.zeros(self.num_envs, np.float32), {}
-        rewards, forfeits, moves = self.arena.endings(which)
-        info = {"moves": moves, "_moves": ended, "illegal_move": forfeits, "_illegal_move": ended.copy()}
+    def _endings(self, sheets: steps.Sheets, report: steps.Report) -> Info:
+        """The info of the games that have just ended."""
+        ended = report.ended
+        if not np.count_nonzero(ended):
+            return {}
+        info = {"moves": sheets.moves, "_moves": ended, "illegal_move": report.forfeits, "_illegal_move": ended.copy()}
         if self.autoreset_mode is not AutoresetMode.SAME_STEP:
-            return rewards, info
-        final, masks = self.arena.view_some(which)  # one array: an object for each game would cost a third of the step
-        self.arena.deal(which)
-        info |= {"action_mask": masks, "_action_mask": ended.copy()}
-        return rewards, {
-            "final_obs": final,
+            return info
+        return {
+            "final_obs": sheets.final_observations,  # one array: an object for each game would cost most of the step
             "_final_obs": ended.copy(),
-            "final_info": info,
+            "final_info": info | {"action_mask": report.final_masks, "_action_mask": ended.copy()},
             "_final_info": ended.copy(),
         }
 

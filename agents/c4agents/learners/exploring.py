@@ -10,6 +10,8 @@ from c4env.bitboard import column_cells, column_of, pick_cell, playable_cells, s
 from c4env.kernels import Array, kernel
 from c4env.player import best_columns
 from c4env.positions import Positions
+from c4env.threads import split
+from c4env.turns import GRAIN
 
 
 @dataclass(frozen=True)
@@ -28,20 +30,20 @@ class Explorer:
         scores = self.rank(positions)
         columns, draws = best_columns(scores, rng), rng.random(len(positions))
         estimates, explored = np.empty((2, len(positions)), np.float32)
-        code, sensible = positions.board.code, is_sensible(self.mask)
-        _explore(code, positions.bits, scores, draws, self.exploration, sensible, columns, estimates, explored)
+        choice = (scores, draws, self.exploration, is_sensible(self.mask), columns)
+        split(_explore, len(positions), GRAIN, positions.board.code, positions.bits, *choice, estimates, explored)
         notes = {"estimate": estimates, "explored": explored}
         return columns, notes | {"scores": scores} if self.keeps_scores else notes
 
 
 @kernel
 def _explore(
-    code: int, bits: Array, scores: Array, draws: Array, share: float, sensible: bool,
+    start: int, stop: int, code: int, bits: Array, scores: Array, draws: Array, share: float, sensible: bool,
     columns: Array, estimates: Array, explored: Array,
 ) -> None:  # fmt: skip
     """A forced move gets no estimate, since `rank` need not have valued it."""
     shape = shape_of(code)
-    for i in range(len(bits)):
+    for i in range(max(0, start), stop):
         own, occupied, best = bits[i, 0], bits[i, 1], scores[i, columns[i]]
         moves = sensible_moves(own, occupied, shape) if sensible else playable_cells(occupied, shape)
         if draws[i] < share:

@@ -9,12 +9,16 @@ from c4agents.learners.masks import Mask, is_sensible
 from c4env.bitboard import shape_of, winning_moves
 from c4env.errors import number
 from c4env.games import Games
-from c4env.kernels import Array, kernel
+from c4env.kernels import Array, inline, kernel
 from c4env.positions import Positions
+from c4env.rows import full, join, take
+from c4env.threads import split
 
 # Searches score a proven result beyond every learned value, and further out the sooner it comes.
 PROVEN = 2.0
 A_PLY = 0.01
+
+_GRAIN = 32768  # moves that are worth a thread of their own
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,38 +50,59 @@ def lambda_returns(games: Games, trace: float, mask: Mask = "sensible") -> Sampl
     looks like, so it gets them, and after all of them each game's last position.
     """
     moves, trace = games.transitions(both_sides=True), number("trace", trace, 0, 1)
-    notes = np.zeros((2, len(moves)), np.float32)
-    notes[0], notes[1] = moves.notes.get("estimate", np.nan), moves.notes.get("explored", 0)
+    estimates, explored = (
+        np.broadcast_to(np.asarray(moves.notes.get(name, absent), np.float32), len(moves))
+        for name, absent in (("estimate", np.nan), ("explored", 0))
+    )
     targets, outcomes = np.empty((2, len(moves)), np.float32)
-    _flow_back(moves.games, moves.results, notes[0], notes[1], trace, targets, outcomes)
+    split(_flow_back, len(moves), _GRAIN, moves.games, moves.results, estimates, explored, trace, targets, outcomes)
     samples = Samples(moves.positions, moves.columns, targets, outcomes, moves.notes)
     if is_sensible(mask):
-        rows = np.empty(len(moves), np.int64)
-        return samples[rows[: _without_a_win(games.board.code, moves.positions.bits, rows)]]
+        kept = np.empty(len(moves), np.bool_)
+        split(_without_a_win, len(moves), _GRAIN, games.board.code, moves.positions.bits, kept)
+        return _taken(samples, np.flatnonzero(kept))
     is_last = np.diff(moves.games, append=-1) != 0
     return _with_ends(samples, moves.next_positions[is_last & ~games.forfeits[moves.games]])
+
+
+def _taken(samples: Samples, rows: Array) -> Samples:
+    """`samples[rows]`, on every thread."""
+    arrays = (samples.positions.bits, samples.columns, samples.targets, samples.outcomes)
+    bits, columns, targets, outcomes = (take(array, rows) for array in arrays)
+    notes = {name: take(note, rows) for name, note in samples.notes.items()}
+    return Samples(Positions(samples.positions.board, bits), columns, targets, outcomes, notes)
 
 
 def _with_ends(samples: Samples, ends: Positions) -> Samples:
     values = -np.abs(ends.winners()).astype(np.float32)  # a finished game is lost for the side to move, or drawn
     return Samples(
-        Positions(ends.board, np.concatenate([samples.positions.bits, ends.bits])),
-        np.concatenate([samples.columns, np.full(len(ends), -1)]),
-        np.concatenate([samples.targets, values]),
-        np.concatenate([samples.outcomes, values]),
+        Positions(ends.board, join([samples.positions.bits, ends.bits])),
+        join([samples.columns, np.full(len(ends), -1)]),
+        join([samples.targets, values]),
+        join([samples.outcomes, values]),
         {
-            name: np.concatenate([note, np.full((len(ends), *note.shape[1:]), np.nan, np.float32)])
+            name: join([note, full((len(ends), *note.shape[1:]), np.nan, np.float32)])
             for name, note in samples.notes.items()
         },
     )
 
 
+@inline
+def _next_game(games: Array, row: int) -> int:
+    """The first row from `row` on that starts a game, or the end."""
+    while 0 < row < len(games) and games[row] == games[row - 1]:
+        row += 1
+    return row
+
+
 @kernel
 def _flow_back(
-    games: Array, results: Array, estimates: Array, explored: Array, trace: float, targets: Array, outcomes: Array
-) -> None:
+    start: int, stop: int, games: Array, results: Array, estimates: Array, explored: Array, trace: float,
+    targets: Array, outcomes: Array,
+) -> None:  # fmt: skip
+    """For the games that start in these rows."""
     target = 0.0
-    for i in range(len(games) - 1, -1, -1):
+    for i in range(_next_game(games, stop) - 1, _next_game(games, start) - 1, -1):
         is_last = i + 1 == len(games) or games[i + 1] != games[i]
         target = outcome = np.float64(results[i]) if is_last else -target
         if not np.isnan(estimates[i]):
@@ -86,11 +111,8 @@ def _flow_back(
 
 
 @kernel
-def _without_a_win(code: int, bits: Array, rows: Array) -> int:
-    """List the positions in which the mover has no win in one. Returns their number."""
+def _without_a_win(start: int, stop: int, code: int, bits: Array, out: Array) -> None:
+    """Mark the positions in which the mover has no win in one."""
     shape = shape_of(code)
-    count = 0
-    for i in range(len(bits)):
-        rows[count] = i
-        count += winning_moves(bits[i, 0], bits[i, 1], shape) == 0
-    return count
+    for i in range(max(0, start), stop):
+        out[i] = winning_moves(bits[i, 0], bits[i, 1], shape) == 0

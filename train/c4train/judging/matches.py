@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from c4env.arena import check_opening_plies, random_openings
 from c4env.board import Board
 from c4env.errors import whole_number
 from c4env.games import Games
+from c4env.openings import check_opening_plies, random_openings
 from c4env.play import play_games
 from c4env.player import Player
 from c4train.judging.intervals import Interval, share_interval

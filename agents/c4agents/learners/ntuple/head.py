@@ -6,7 +6,18 @@ A head is a float32 array (10, hidden units): a row of `A` for each lane of `t`,
 import numpy as np
 
 from c4env.kernels import Array, inline
-from c4env.lanes import LANES, Lanes, add_lanes, lane, lane_sum, load_lanes, repeated, where_positive, with_lane
+from c4env.lanes import (
+    LANES,
+    Lanes,
+    add_lanes,
+    dot_products,
+    lane,
+    lane_sum,
+    load_lanes,
+    repeated,
+    where_positive,
+    with_lane,
+)
 
 _BIASES, _OUTPUTS = LANES, LANES + 1
 HEAD_ROWS = LANES + 2
@@ -47,9 +58,7 @@ def train_head(head: Array, total: Lanes, change: float) -> Lanes:
         slopes = where_positive(activations, load_lanes(head[_OUTPUTS], unit))
         add_lanes(head[_OUTPUTS], unit, rate * activations)
         add_lanes(head[_BIASES], unit, rate * slopes)
-        through_units = repeated(0.0)
+        gradient += dot_products(head, unit, slopes)
         for index in range(LANES):
-            through_units = with_lane(through_units, index, lane_sum(load_lanes(head[index], unit) * slopes))
             add_lanes(head[index], unit, rate * slopes * repeated(lane(total, index)))
-        gradient += through_units
     return gradient

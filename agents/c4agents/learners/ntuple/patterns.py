@@ -57,11 +57,16 @@ def index_patterns(board: Board, patterns: Array, entry_size: int) -> tuple[Patt
 @inline
 def locate(index: PatternIndex, own: Bits, occupied: Bits, places: Array) -> None:
     """Fill `places` for a position."""
-    seconds = own if count_bits(occupied) & 1 else own ^ occupied
+    add_discs(index, index.origins, occupied, own if count_bits(occupied) & 1 else own ^ occupied, places)
+
+
+@inline
+def add_discs(index: PatternIndex, before: Array, added: Bits, seconds: Bits, places: Array) -> None:
+    """Fill `places` from those `before` some discs were `added`, of which `seconds` are the second player's."""
     for start in range(0, len(index.origins), _BLOCK):
-        a, b = load_lanes(index.origins, start), load_lanes(index.origins, start + LANES)
-        c, d = load_lanes(index.origins, start + 2 * LANES), load_lanes(index.origins, start + 3 * LANES)
-        discs = occupied
+        a, b = load_lanes(before, start), load_lanes(before, start + LANES)
+        c, d = load_lanes(before, start + 2 * LANES), load_lanes(before, start + 3 * LANES)
+        discs = added
         while discs:
             bit = lowest_index(discs)
             discs &= discs - 1
