@@ -11,11 +11,13 @@ from c4env.bitboard import after_move, has_line, is_over, landing_cell, shape_of
 from c4env.board import STANDARD, Board
 from c4env.diagrams import html_diagrams, outcome_text, text_diagrams
 from c4env.errors import InputError, shown
+from c4env.grids import as_grids, observed_grids, retrace
 from c4env.kernels import Array, kernel
 from c4env.moves import parse_moves
 from c4env.planes import write_mask, write_observation
 
 _MOST_SHOWN = 8
+_BITS = np.dtype(np.int64)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,12 +27,31 @@ class Positions:
     board: Board
     bits: Array  # (n, 2) int64, C-ordered: the mover's discs and all discs
 
+    def __post_init__(self) -> None:
+        bits = self.bits  # every move of a game makes a batch, so the usual case reads no element
+        if type(bits) is not np.ndarray or bits.dtype is not _BITS or bits.shape[1:] != (2,):
+            object.__setattr__(self, "bits", _as_bits(bits))
+        if type(self.board) is not Board:
+            object.__setattr__(self, "board", Board.parse(self.board))
+
     @classmethod
     def from_moves(cls, moves: Iterable[str], board: Board | str = STANDARD) -> "Positions":
         """One position for each move string, such as `["", "4453"]`."""
         board = Board.parse(board)
         texts = [moves] if isinstance(moves, str) else moves
         return cls(board, np.array([parse_moves(text, board)[1] for text in texts], np.int64).reshape(-1, 2))
+
+    @classmethod
+    def from_grids(cls, grids: ArrayLike, board: Board | str = STANDARD) -> "Positions":
+        """From (n, rows, columns), as `grids` gives. A grid that no game could give is refused."""
+        board = Board.parse(board)
+        return cls(board, _reachable_bits(as_grids(grids, board), board, "grid"))
+
+    @classmethod
+    def from_observations(cls, observations: ArrayLike, board: Board | str = STANDARD) -> "Positions":
+        """From (n, rows, columns, 2), as `observations` gives. One that no game could give is refused."""
+        board = Board.parse(board)
+        return cls(board, _reachable_bits(observed_grids(observations, board), board, "observation"))
 
     def __len__(self) -> int:
         return len(self.bits)
@@ -103,6 +124,25 @@ class Positions:
         out = np.empty((3, len(self)), np.int64)
         _describe(self.board.code, self.bits, out)
         return out
+
+
+def _as_bits(bits: Any) -> Array:
+    if not isinstance(bits, np.ndarray) or bits.dtype.kind not in "iu" or bits.shape[1:] != (2,):
+        found = f"{bits.dtype} of shape {bits.shape}" if isinstance(bits, np.ndarray) else shown(bits)
+        raise InputError(
+            f"Positions(board, bits) takes an array of bitboards, integers of shape (n, 2), not {found}. Use "
+            "Positions.from_grids, from_observations or from_moves."
+        )
+    return np.ascontiguousarray(bits, np.int64)
+
+
+def _reachable_bits(grids: Array, board: Board, what: str) -> Array:
+    bits, _, faults = retrace(grids, board)
+    if faults:
+        index = min(faults)
+        others = f" In all, {len(faults):,} of the {len(grids):,} are refused." * (len(faults) > 1)
+        raise InputError(f"No game gives {what} {index}: {faults[index]}.{others}")
+    return bits
 
 
 def as_columns(columns: ArrayLike, count: int, what: str) -> Array:
