@@ -7,7 +7,16 @@ from c4train.judging.position_sets import shipped_set
 from work import seconds
 
 YARDSTICK = "alphabeta:depth=8"
-SPECS = (YARDSTICK, "champion:depth=1", "champion:depth=9", "champion:effort=10000", "champion", "perfect")
+SPECS = (
+    YARDSTICK,
+    "master:depth=1",
+    "champion:depth=1",
+    "champion:depth=9",
+    "champion:effort=10000",
+    "champion",
+    "master",
+    "perfect",
+)
 
 
 def milliseconds_a_move(players):

@@ -1,4 +1,4 @@
-"""Trained agents as players: checkpoints, run folders and the champion."""
+"""Trained agents as players: checkpoints, run folders and the shipped agents."""
 
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,8 @@ from c4env.registry import made_with
 from c4env.specs import call_with_options
 
 CHAMPION = Path(__file__).parent / "data" / "champion.npz"
-SHIPPED = {"champion": CHAMPION}
+MASTER = CHAMPION.with_name("master.npz")
+SHIPPED = {"champion": CHAMPION, "master": MASTER}
 
 
 def load_agent(
@@ -44,3 +45,7 @@ def search_options(header: Header, given: dict[str, Any]) -> dict[str, Any]:
 
 def champion(board: Board, /, **options: Any) -> Player:
     return load_agent(CHAMPION, board, **options)
+
+
+def master(board: Board, /, **options: Any) -> Player:
+    return load_agent(MASTER, board, **options)

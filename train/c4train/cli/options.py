@@ -5,9 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-_SPEC = (
-    "A bot such as `alphabeta:depth=4`, `perfect`, `champion`, a run folder, a checkpoint, or `py:module.attribute`."
-)
+_SPEC = "A bot such as `alphabeta:depth=4`, `perfect`, `master`, a run folder, a checkpoint, or `py:module.attribute`."
 
 PlayerArgument = Annotated[str, Argument(metavar="PLAYER", help=_SPEC, show_default=False)]
 MovesArgument = Annotated[
