@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import environments
+import gpu
 import playouts
 import searching
 import solving
@@ -20,6 +21,7 @@ BENCHMARKS = {
     "moves": thinking.a_move,
     "mcts": playouts.beside_open_spiel,
     "search": searching.errors_against_time,
+    "gpu": gpu.recipe,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,
     "empty-board": solving.empty_board,

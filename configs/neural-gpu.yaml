@@ -1,0 +1,35 @@
+# The `neural` recipe's method on a far larger network, for a CUDA GPU. Needs the neural extra.
+# Afterwards, on any machine: c4 grade runs/neural-gpu, and with search: c4 grade runs/neural-gpu:depth=5
+
+seed: 0
+board: 7x6
+round_games: 32_768        # games that are played at once, which is what fills the GPU
+
+stop:
+  minutes: 8
+
+learner:
+  kind: neural
+  method: value
+  width: 1024
+  blocks: 4
+  precision: bfloat16      # 16-bit arithmetic, with the weights kept in 32 bits
+  cuda_graph: true         # one launch for each update
+  learning_rate: 2e-3
+  anneal_games: auto
+  weight_decay: 0.05
+  batch: 16_384            # lower it if the GPU runs out of memory
+  trace: 0.65
+  exploration: 0.05
+
+curriculum:
+  - opponent: self
+
+openings:
+  share: 0.9
+  min_plies: 1
+  max_plies: 16
+
+evaluation:
+  every: 2_000_000
+  opponents: ["alphabeta:depth=4"]
