@@ -3,7 +3,7 @@
 
 seed: 0
 board: 7x6
-round_games: 32_768        # games that are played at once, which is what fills the GPU
+round_games: 65_536        # games that are played at once, which is what fills the GPU
 
 stop:
   minutes: 8

@@ -51,7 +51,7 @@ def test_the_device_unpacks_the_same_features_and_masks(text, inputs, mask):
     positions = Positions.from_moves([game.moves for game in reference.random_games(board, 100)], board)
     for flat, features in ((True, flat_features), (False, feature_planes)):
         encoder = Encoder(board, inputs, mask, flat)
-        packed = torch.from_numpy(encoder.pack(positions)).to(find_device("auto"))
+        packed = encoder.pack(positions).to(find_device("auto"))
         assert np.array_equal(encoder.features(packed, torch.bfloat16).float().cpu(), features(positions, inputs))
     allowed = sensible_columns(positions) if mask == "sensible" else positions.masks()
     assert np.array_equal(encoder.allowed(packed).cpu(), allowed)

@@ -47,13 +47,20 @@ def mirror(positions: Positions, which: ArrayLike | None = None) -> Positions:
     if marks.dtype != np.bool_ or marks.shape != (len(positions),):
         raise InputError(f"To mirror some positions, give {len(positions)} booleans, not {marks.dtype} {marks.shape}.")
     bits = positions.bits.copy()
-    _mirror(positions.board.code, bits, marks)
+    split(_mirror, len(bits), _GRAIN, positions.board.code, bits, marks)
     return Positions(positions.board, bits)
 
 
-def plane_bits(positions: Positions, inputs: Inputs, sensible: bool = False) -> Array:
+def mirror_columns(values: Array, which: Array) -> Array:
+    """What `mirror` does to `values`, which has a number for each column of each position."""
+    out = np.empty(values.shape, values.dtype)
+    split(_mirror_columns, len(out), _GRAIN, values, which, out)
+    return out
+
+
+def plane_bits(positions: Positions, inputs: Inputs, sensible: bool = False, out: Array | None = None) -> Array:
     """(n, planes + 1) int64: each plane as a bitboard, and then the playable cells, or only the `sensible` ones."""
-    out = np.empty((len(positions), PLANES[inputs] + 1), np.int64)
+    out = np.empty((len(positions), PLANES[inputs] + 1), np.int64) if out is None else out
     split(_write_planes, len(out), _GRAIN, positions.board.code, positions.bits, inputs == "threats", sensible, out)
     return out
 
@@ -120,8 +127,16 @@ def _spread(planes: Array, places: Array, out: Array) -> None:
 
 
 @kernel
-def _mirror(code: int, bits: Array, which: Array) -> None:
+def _mirror(start: int, stop: int, code: int, bits: Array, which: Array) -> None:
     shape = shape_of(code)
-    for i in range(len(bits)):
+    for i in range(start, stop):
         if which[i]:
             bits[i, 0], bits[i, 1] = mirrored(bits[i, 0], shape), mirrored(bits[i, 1], shape)
+
+
+@kernel
+def _mirror_columns(start: int, stop: int, values: Array, which: Array, out: Array) -> None:
+    last = values.shape[1] - 1
+    for i in range(start, stop):
+        for column in range(last + 1):
+            out[i, column] = values[i, last - column if which[i] else column]

@@ -35,8 +35,12 @@ class Samples:
         return len(self.columns)
 
     def __getitem__(self, which: Array | slice) -> "Samples":
-        notes = {name: values[which] for name, values in self.notes.items()}
-        return Samples(self.positions[which], self.columns[which], self.targets[which], self.outcomes[which], notes)
+        rows = which if isinstance(which, np.ndarray) and which.dtype.kind == "i" else np.arange(len(self))[which]
+        bits, columns, targets, outcomes = (
+            take(array, rows) for array in (self.positions.bits, self.columns, self.targets, self.outcomes)
+        )
+        notes = {name: take(note, rows) for name, note in self.notes.items()}
+        return Samples(Positions(self.positions.board, bits), columns, targets, outcomes, notes)
 
 
 def lambda_returns(games: Games, trace: float, mask: Mask = "sensible") -> Samples:
@@ -60,17 +64,9 @@ def lambda_returns(games: Games, trace: float, mask: Mask = "sensible") -> Sampl
     if is_sensible(mask):
         kept = np.empty(len(moves), np.bool_)
         split(_without_a_win, len(moves), _GRAIN, games.board.code, moves.positions.bits, kept)
-        return _taken(samples, np.flatnonzero(kept))
+        return samples[np.flatnonzero(kept)]
     is_last = np.diff(moves.games, append=-1) != 0
     return _with_ends(samples, moves.next_positions[is_last & ~games.forfeits[moves.games]])
-
-
-def _taken(samples: Samples, rows: Array) -> Samples:
-    """`samples[rows]`, on every thread."""
-    arrays = (samples.positions.bits, samples.columns, samples.targets, samples.outcomes)
-    bits, columns, targets, outcomes = (take(array, rows) for array in arrays)
-    notes = {name: take(note, rows) for name, note in samples.notes.items()}
-    return Samples(Positions(samples.positions.board, bits), columns, targets, outcomes, notes)
 
 
 def _with_ends(samples: Samples, ends: Positions) -> Samples:

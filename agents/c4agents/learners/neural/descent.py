@@ -21,6 +21,8 @@ from c4env.errors import InputError, described
 from c4env.kernels import Array
 from c4env.positions import Positions
 
+_SENT_AT_ONCE = 2**17  # samples
+
 
 class Descent:
     def __init__(self, model: Model, objective: Objective, settings: Hyperparameters, seed: int) -> None:
@@ -47,11 +49,8 @@ class Descent:
         self._optimiser.set_rate(rate)
         with seeded(int(rng.spawn(1)[0].integers(2**63)), model.device), naming_memory():
             try:
-                for rows in self._batches(len(samples), rng):
-                    batch = {
-                        name: model.tensor(each) for name, each in self._objective.arrays(samples[rows], rng).items()
-                    }
-                    model.network.train(len(rows) > 1)  # batch norm can't train on one position
+                for batch, size in self._batches(samples, rng):
+                    model.network.train(size > 1)  # batch norm can't train on one position
                     figures = self._replayed(self._update, batch) if self._settings.cuda_graph else self._update(batch)
                     logged.append(torch.stack(tuple(figures.values())))
             finally:
@@ -65,13 +64,22 @@ class Descent:
         self._optimiser.load_state(state)
         self._replayed = Replayed()  # the old graph would go on with the old tensors
 
-    def _batches(self, count: int, rng: np.random.Generator) -> Iterator[Array]:
-        """A graph needs batches of one size, so for it a pass leaves a few samples out, or takes a few twice."""
-        size = self._settings.batch
-        batches = max(1, round(count / size))
+    def _batches(self, samples: Samples, rng: np.random.Generator) -> Iterator[tuple[Batch, int]]:
+        """Each batch and its size. Several are prepared and sent at once, which is enough work for every core."""
+        together = max(1, _SENT_AT_ONCE // self._settings.batch)
         for _ in range(self._settings.epochs):
-            order = rng.permutation(count)
-            yield from np.array_split(np.resize(order, batches * size) if self._settings.cuda_graph else order, batches)
+            batches = self._shuffled(len(samples), rng)
+            for start in range(0, len(batches), together):
+                some = batches[start : start + together]
+                arrays, sizes = self._objective.arrays(samples[np.concatenate(some)], rng), list(map(len, some))
+                parts = {name: self._model.tensor(each).split(sizes) for name, each in arrays.items()}
+                yield from (({name: each[i] for name, each in parts.items()}, size) for i, size in enumerate(sizes))
+
+    def _shuffled(self, count: int, rng: np.random.Generator) -> list[Array]:
+        """The rows of each batch. A graph needs one size, so for it a few rows are left out, or taken twice."""
+        size, order = self._settings.batch, rng.permutation(count)
+        batches = max(1, round(count / size))
+        return np.array_split(np.resize(order, batches * size) if self._settings.cuda_graph else order, batches)
 
     def _update(self, batch: Batch) -> Figures:
         device = self._model.device.type

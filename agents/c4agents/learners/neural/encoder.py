@@ -14,7 +14,6 @@ from torch import Tensor
 from c4agents.learners.features import PLANES, Inputs, feature_places, flat_size, plane_bits, spread
 from c4agents.learners.masks import Mask, is_sensible
 from c4env.board import Board
-from c4env.kernels import Array
 from c4env.positions import Positions
 
 
@@ -29,8 +28,11 @@ class Encoder:
         """The length of the features' second axis."""
         return flat_size(self.board, self.inputs) if self.flat else PLANES[self.inputs]
 
-    def pack(self, positions: Positions) -> Array:
-        return plane_bits(positions, self.inputs, is_sensible(self.mask))
+    def pack(self, positions: Positions, pinned: bool = False) -> Tensor:
+        """A GPU fetches `pinned` memory by itself, while the CPU goes on."""
+        packed = torch.empty((len(positions), PLANES[self.inputs] + 1), dtype=torch.int64, pin_memory=pinned)
+        plane_bits(positions, self.inputs, is_sensible(self.mask), out=packed.numpy())
+        return packed
 
     def features(self, packed: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         if packed.is_cpu and dtype == torch.float32:  # which a kernel writes several times as fast

@@ -55,9 +55,11 @@ class Model:
 
     def tensor(self, values: Array | Positions) -> Tensor:
         """On the device, without waiting for it. Positions go there packed, as `outputs` and `judge` take them."""
-        array = self.encoder.pack(values) if isinstance(values, Positions) else np.ascontiguousarray(values)
-        tensor = torch.from_numpy(array)
-        return tensor.pin_memory().to(self.device, non_blocking=True) if self.device == CUDA else tensor.to(self.device)
+        pinned = self.device == CUDA
+        if isinstance(values, Positions):
+            return self.encoder.pack(values, pinned).to(self.device, non_blocking=pinned)
+        tensor = torch.from_numpy(np.ascontiguousarray(values))
+        return (tensor.pin_memory() if pinned else tensor).to(self.device, non_blocking=pinned)
 
     def trial_inputs(self) -> Tensor:
         return _trial_inputs(self.encoder).to(self.device)
@@ -91,7 +93,7 @@ class Model:
         return log_chances, np.tanh(values)
 
     def values(self, positions: Positions) -> Array:
-        return np.tanh(self.infer(positions, lambda packed: self.outputs(packed)[1:])[0])
+        return self.infer(positions, lambda packed: [self.outputs(packed)[1].tanh()])[0]
 
     def symmetric_values(self, positions: Positions) -> Array:
         """The mean over a position and its mirror image."""
@@ -145,7 +147,7 @@ def _checked_network(settings: Hyperparameters, encoder: Encoder) -> nn.Module:
 
 
 def _trial_inputs(encoder: Encoder) -> Tensor:
-    return encoder.features(torch.from_numpy(encoder.pack(Positions.from_moves(["1"] * _TRIAL_SIZE, encoder.board))))
+    return encoder.features(encoder.pack(Positions.from_moves(["1"] * _TRIAL_SIZE, encoder.board)))
 
 
 def _check_outputs(outputs: Any, count: int, board: Board) -> None:

@@ -13,8 +13,8 @@ from c4env.kernels import Array
 from c4env.player import Player
 from c4env.positions import Positions
 
-Arrays = dict[str, Array | Positions]  # one batch on the CPU, with a row for each sample
-Batch = dict[str, Tensor]  # the same on the device, with the positions packed
+Arrays = dict[str, Array | Positions]  # on the CPU, with a row for each sample
+Batch = dict[str, Tensor]  # a batch of those rows on the device, with the positions packed
 Figures = dict[str, Tensor]  # "loss" is the one to descend, and all are logged
 
 
@@ -34,7 +34,7 @@ class Objective(Protocol):
         ...
 
     def arrays(self, batch: Samples, rng: np.random.Generator) -> Arrays:
-        """All that `losses` needs of some samples. The names and types are the same every time."""
+        """What `losses` needs of each sample, for several batches at once. Names and types never change."""
         ...
 
     def losses(self, model: Model, batch: Batch) -> Figures:

@@ -52,18 +52,18 @@ class PpoObjective:
 
     def arrays(self, batch: Samples, rng: np.random.Generator) -> Arrays:
         """An advantage is how much better the move's lambda-return was than the position's value."""
-        advantages = batch.outcomes - batch.notes["estimate"]
         return {
             "positions": batch.positions,
             "columns": batch.columns,
             "log_chances": batch.notes["log_chance"],
             "returns": batch.outcomes,
-            "advantages": (advantages - advantages.mean()) / (advantages.std() + 1e-6),
+            "advantages": batch.outcomes - batch.notes["estimate"],
         }
 
     def losses(self, model: Model, batch: Batch) -> Figures:
         """The clipped objective."""
-        clip, gains = self.settings.clip, batch["advantages"]
+        clip, advantages = self.settings.clip, batch["advantages"]
+        gains = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-6)
         log_chances, values = model.judge(batch["positions"])
         log_ratios = log_chances.gather(1, batch["columns"][:, None])[:, 0] - batch["log_chances"]
         ratios = log_ratios.exp()

@@ -3,7 +3,7 @@
 import numpy as np
 
 from c4agents.learners.exploring import Explorer
-from c4agents.learners.features import mirror
+from c4agents.learners.features import mirror, mirror_columns
 from c4agents.learners.neural.hyperparameters import Hyperparameters
 from c4agents.learners.neural.model import Model
 from c4agents.learners.neural.objective import Arrays, Batch, Figures, entropy, value_loss
@@ -35,11 +35,12 @@ class ValueObjective:
     def arrays(self, batch: Samples, rng: np.random.Generator) -> Arrays:
         """Half of the samples are mirrored. The opponent's moves have no scores, and so no target for the policy."""
         flipped = rng.random(len(batch)) < 0.5
-        scores = batch.notes.get("scores", np.full((len(batch), batch.positions.board.columns), np.nan, np.float32))
+        shape = (len(batch), batch.positions.board.columns)
+        scores = batch.notes.get("scores", np.broadcast_to(np.float32(np.nan), shape))
         return {
             "positions": mirror(batch.positions, flipped),
             "targets": batch.targets,
-            "scores": np.where(flipped[:, None], scores[:, ::-1], scores),
+            "scores": mirror_columns(scores, flipped),
         }
 
     def losses(self, model: Model, batch: Batch) -> Figures:
