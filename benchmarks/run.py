@@ -9,6 +9,7 @@ from pathlib import Path
 import environments
 import gpu
 import playouts
+import proving
 import searching
 import solving
 import sweeping
@@ -21,6 +22,7 @@ BENCHMARKS = {
     "moves": thinking.a_move,
     "mcts": playouts.beside_open_spiel,
     "search": searching.errors_against_time,
+    "proofs": proving.of_master,
     "gpu": gpu.recipe,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,

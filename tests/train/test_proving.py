@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 import reference
 from c4agents import Solver
@@ -18,6 +20,8 @@ from c4agents.repaired import Exceptions, plain_keys
 from c4env import Board, InputError, Positions, as_player, make_player, set_threads
 from c4env.player import top_columns
 from c4train import exploit, grade, prove, train
+from c4train.cli import app
+from c4train.cli.display import Bar
 from runs import small
 
 GOALS = {"win": 1, "draw": 0}
@@ -206,6 +210,21 @@ def test_at_its_time_limit_it_is_not_finished_and_saves_nothing(options):
     assert (proof.proven, proof.counterexample, proof.limit) == (False, None, "time")
     assert "Not finished" in str(proof)
     assert not Path("late.npz").exists()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["exploit", "master:depth=1", "--plies", "42"],
+        ["prove", "master:depth=1"],
+        ["prove", "champion:depth=1", "--repair", "a.npz"],
+    ],
+)
+def test_ctrl_c_stops_it_as_not_finished_and_saves_nothing(command, monkeypatch):
+    monkeypatch.setattr(Bar, "__call__", lambda *_: signal.raise_signal(signal.SIGINT))
+    result = CliRunner().invoke(app, command)
+    assert (result.exit_code, result.stdout, Path("a.npz").exists()) == (130, "", False)
+    assert "not finished" in result.stderr
 
 
 def test_at_its_memory_limit_it_is_not_finished(monkeypatch):
