@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from c4agents.learner import LearnerSettings, State, reading_state
 from c4agents.learners.sequence.player import SequencePlayer
 from c4agents.learners.sequence.records import BYTES_A_RECORD, RECORD, Records, enter, expect, find
+from c4agents.learners.sequence.wary import WaryPlayer, stored_games
 from c4agents.settings import Real, Share, Whole
 from c4env.bitboard import after_move, landing_cell, shape_of, shared_key
 from c4env.board import Board
@@ -42,9 +43,16 @@ class SequenceSettings(LearnerSettings):
     def build(self, board: Board, seed: int) -> "SequenceLearner":
         return SequenceLearner(self, board)
 
-    def build_player(self, board: Board, seed: int, state: State | None, depth: int | None = None) -> SequencePlayer:
+    def build_player(self, board: Board, seed: int, state: State | None, depth: int | None = None) -> Player:
         if depth is not None:
             raise InputError("a sequence agent has no values to search on. Leave depth out.")
+        player = self.by_weights(board, state)
+        if state is None or "games" not in state:  # only the learning mode stores games
+            return player
+        with reading_state():
+            return WaryPlayer(player, stored_games(state, board))
+
+    def by_weights(self, board: Board, state: State | None) -> SequencePlayer:
         guide = Spec.parse(self.guide).build(board) if self.guide else None
         if guide is not None and not isinstance(guide, Scorer):
             raise InputError(f"The guide '{self.guide}' gives no scores, so it has no best columns. Use a bot.")
@@ -55,7 +63,7 @@ class SequenceSettings(LearnerSettings):
 class SequenceLearner:
     def __init__(self, settings: SequenceSettings, board: Board) -> None:
         self.settings = settings
-        self._player = settings.build_player(board, 0, None)
+        self._player = settings.by_weights(board, None)
 
     def explorer(self) -> Player:
         return replace(self._player, temperature=self.settings.temperature)
