@@ -292,6 +292,13 @@ def test_the_champion_without_search_gives_up_its_win_within_11_plies(c4):
     assert "No mistake was found in the first 9 plies" in str(exploit("champion:depth=1", seat="first", plies=9))
 
 
+def test_each_line_has_a_link_that_seats_the_player_on_its_own_side(c4):
+    out = c4("exploit", "lines:depth=1", "--board", "5x4", "--seat", "second", "--plies", 6).stdout
+    line = exploit("lines:depth=1", board="5x4", seat="second", plies=6).lines[0]
+    assert "c4 web lines:depth=1 --board 5x4" in out
+    assert f"http://127.0.0.1:8000/?moves={line.moves}&board=5x4&red=person&blue=lines:depth%3D1&" in out
+
+
 def test_a_line_that_needs_a_tie_is_marked():
     report = exploit("tactical", seat="first", plies=1)
     assert (report.chance, {line.by_chance for line in report.lines}) == ("ties", {True})

@@ -1,5 +1,6 @@
 """`c4 play` and `c4 web`."""
 
+import os
 from typing import Annotated
 
 from typer import Argument, Option
@@ -13,7 +14,8 @@ def play(
         str | None,
         Argument(
             metavar="PLAYER",
-            help="Your opponent. With `--learn`, a sequence run to start from or a bot to guide it.",
+            help="Your opponent, such as tactical, mcts, master or a run. With `--learn`, a sequence run to start from "
+            "or a bot to guide it.",
             show_default="alphabeta",
         ),
     ] = None,
@@ -33,12 +35,13 @@ def web(
         list[str] | None,
         Argument(
             metavar="PLAYER...",
-            help="Offered beside the bots and the champion. `--learn` starts from the first sequence run.",
+            help="Offered beside the built-in players. `--learn` starts from the first sequence run.",
             show_default=False,
         ),
     ] = None,
     port: Annotated[int, Option(metavar="N", help="On 127.0.0.1. 0 takes any free port.")] = 8000,
     learn: Learn = None,
+    board: Annotated[str | None, Option(metavar="B", help="One more board to offer, such as 5x4c3.")] = None,
 ) -> None:
     """Play, watch and review games in the browser."""
     from c4env.errors import require_extra
@@ -46,4 +49,5 @@ def web(
     require_extra("web", "starlette", "uvicorn")
     from c4train.play.server import serve
 
-    serve(players or [], port, learn, announce=lambda address: print(f"Open {address}  (Ctrl-C stops it)", flush=True))
+    serve(players or [], port, learn, lambda address: print(f"Open {address}  (Ctrl-C stops it)", flush=True), board)
+    os._exit(0)  # an ordinary exit would wait for a search that nobody needs any more

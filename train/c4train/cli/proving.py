@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 import c4train
-from c4train.cli.display import note, print_report, progress_bar
+from c4train.cli.display import note, print_report, progress_bar, typed
 from c4train.cli.options import BoardOption, Csv, Json, PlayerArgument, Seed
 
 _TimeLimit = Annotated[float, Option(metavar="SECONDS", help="In all; then it says that it is not finished.")]
@@ -32,6 +32,10 @@ def exploit(
             player, seat=seat, plies=plies, time_limit=time_limit, board=board, seed=seed, progress=show
         )
     print_report(result, json, csv)
+    if result.lines and not (json or csv):
+        other_board = "" if result.board == "7x6" else f" --board {result.board}"
+        print(f"\nTo play on from a line yourself, run  c4 web {typed(result.player)}{other_board}  and open its link:")
+        print("\n".join(f"  {line.link}" for line in result.lines))
 
 
 def prove(

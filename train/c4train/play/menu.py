@@ -6,51 +6,74 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c4agents.learners.sequence.player import SequencePlayer
+from c4agents.learners.sequence.wary import WaryPlayer
+from c4agents.trained import SHIPPED
 from c4env.board import STANDARD, Board
 from c4env.errors import InputError
 from c4env.player import Player
 from c4env.specs import Spec, make_player, make_players
 from c4train.play.pupil import Pupil
 
-TUNABLE, LEARNER = "alphabeta", "learner"
+TUNABLE, LEARNER, STAND_IN = "alphabeta", "learner", "level-medium"
+GUESTS = "Yours"
 _BOARDS = (STANDARD, Board(7, 7))
+_STANDARD_ONLY = (*SHIPPED, "perfect")
+
+# By spec: the label, and a line about it.
 BOTS = {
-    TUNABLE: "Alpha-beta",
-    "weights": "Line weights",
-    "lines": "Winning lines",
-    "tactical": "Tactical",
-    "random": "Random",
-    "champion": "Champion",
-    "perfect": "Perfect play",
+    TUNABLE: ("Alpha-beta", "Looks ahead, and counts runs of discs."),
+    "mcts": ("Tree search (mcts)", "Tries the moves in random games."),
+    "weights": ("Line weights", "Weighs the lines that it makes and blocks."),
+    "lines": ("Winning lines", "Counts the lines that are still open."),
+    "tactical": ("Tactical", "Wins or blocks, or else plays at random."),
+    "random": ("Random", "Plays any open column."),
+    "champion": ("Champion", "Learned from self-play, and looks ahead."),
+    "master": ("Master", "The strongest of the trained agents."),
+    "master:depth=1": ("Master, proven", "Proven to win every game as Red."),
+    "perfect": ("Perfect play", "The solver. It never errs."),
 }
-_STANDARD_ONLY = ("champion", "perfect")
+_LEVELS = {
+    "tactical": ("Easy", "Sees only a win or a block."),
+    "alphabeta:depth=2": ("Medium", "Looks two moves ahead."),
+    "alphabeta:depth=8": ("Hard", "Looks eight moves ahead."),
+    "master": ("Expert", "The master. It hardly ever errs."),
+}
 
 
 @dataclass(frozen=True)
 class Offer:
-    label: str
+    label: str  # for a guest its spec, by which a link may name it
     players: dict[Board, Player]
+    group: str = GUESTS
+    about: str = ""
 
 
-def build_menu(specs: Sequence[str], learn: Path | None) -> dict[str, Offer]:
-    """The first offer is the default opponent."""
-    menu = {f"guest-{number}": _offer(spec, spec) for number, spec in enumerate(specs, start=1)}
+def build_menu(specs: Sequence[str], learn: Path | None, board: str | None = None) -> dict[str, Offer]:
+    """The learner, the guests that `specs` name, and the built-in players. Each lists the given `board` first."""
+    boards = tuple(dict.fromkeys([Board.parse(board), *_BOARDS])) if board else _BOARDS
+    menu = {f"guest-{number}": Offer(spec, _players(spec, boards)) for number, spec in enumerate(specs, start=1)}
     if learn:
         starts: dict[Board, str | None] = {}
         for offer in menu.values():
-            for board, player in offer.players.items():
-                if isinstance(player, SequencePlayer):
-                    starts.setdefault(board, offer.label)
-        pupils: dict[Board, Player] = {board: Pupil(learn, board, starts.get(board)) for board in (*starts, *_BOARDS)}
-        menu = {LEARNER: Offer("Learner (learns from you)", pupils)} | menu
-    return menu | {name: _offer(name, label) for name, label in BOTS.items()}
+            for own, player in offer.players.items():
+                if isinstance(player, SequencePlayer | WaryPlayer):
+                    starts.setdefault(own, offer.label)
+        pupils: dict[Board, Player] = {own: Pupil(learn, own, starts.get(own)) for own in (*starts, *boards)}
+        menu = {LEARNER: Offer("Learner (learns from you)", pupils, about="Remembers every game.")} | menu
+    built_in = {spec: _players(spec, boards) for spec in BOTS | _LEVELS}
+    menu |= {spec: Offer(label, built_in[spec], "By method", about) for spec, (label, about) in BOTS.items()}
+    for spec, (label, about) in _LEVELS.items():
+        menu[f"level-{label.lower()}"] = Offer(label, built_in[spec], "By difficulty", about)
+    return menu
 
 
-def _offer(text: str, label: str) -> Offer:
+def _players(text: str, boards: Sequence[Board]) -> dict[Board, Player]:
     spec = Spec.parse(text)
-    board, (player,) = make_players([text])
-    players = {board: player}
-    if spec.kind == "name" and spec.target not in _STANDARD_ONLY:
+    own, (player,) = make_players([text])
+    if spec.kind == "path" or spec.target in _STANDARD_ONLY:
+        return {own: player}
+    players = {}
+    for board in boards if spec.kind == "name" else dict.fromkeys([boards[0], own]):
         with suppress(InputError):  # a third party's player may know one board only
-            players |= {other: make_player(text, other) for other in _BOARDS if other != board}
-    return Offer(label, players)
+            players[board] = player if board == own else make_player(text, board)
+    return players

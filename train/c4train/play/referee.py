@@ -18,8 +18,11 @@ from c4env.threads import time_limit
 from c4train.judging.opinions import column_scores, live_position
 from c4train.judging.review import move_outcomes
 from c4train.judging.solutions import quick_verdicts
-from c4train.play.menu import BOTS, LEARNER, TUNABLE, Offer
+from c4train.play.hints import adviser, hint
+from c4train.play.menu import GUESTS, LEARNER, STAND_IN, TUNABLE, Offer
+from c4train.play.pasting import read_pasted
 from c4train.play.pupil import Pupil
+from c4train.play.thinking import bars, verdicts_in_words
 
 Answer = dict[str, Any]
 _REVIEW_SECONDS = 4.0
@@ -39,6 +42,8 @@ class Question(Settings):
     tuning: Tuning = Tuning()  # for the alpha-beta bot
     column: Annotated[Whole, Field(ge=1, le=9)] | None = None  # a person's move, 1-based
     learner_seats: list[Annotated[Whole, Field(ge=0, le=1)]] = Field(default_factory=list, max_length=2)
+    seed: Annotated[Whole, Field(ge=0, le=2**53)] | None = None  # with the same one, a move and its scores agree
+    text: str = ""  # what a person pasted
 
 
 class Referee:
@@ -50,20 +55,28 @@ class Referee:
 
     def offers(self) -> Answer:
         players = [
-            {"id": name, "label": e.label, "boards": list(map(str, e.players))} for name, e in self._menu.items()
+            {"id": name, "label": e.label, "boards": list(map(str, e.players)), "group": e.group, "about": e.about}
+            for name, e in self._menu.items()
         ]
         return {
             "players": players,
             "boards": sorted(self._solvers),
+            "stand_in": STAND_IN,
             "tuning": Tuning().model_dump(),
             "max_depth": MAX_DEPTH,
         }
 
     def warm_up(self) -> None:
         """Load every kernel now, so that the first answers are as quick as the rest."""
-        for name in self._menu.keys() & {*BOTS, LEARNER}:
-            self.move(Question(player=name))
+        for name, offer in self._menu.items():
+            if offer.group != GUESTS or name == LEARNER:
+                self.move(Question(player=name))
         self.thoughts(Question())
+
+    def finish_saving(self) -> None:
+        for player in self._menu[LEARNER].players.values() if LEARNER in self._menu else ():
+            if isinstance(player, Pupil):
+                player.finish_saving()
 
     def state(self, question: Question) -> Answer:
         """The board, top row first, with 1 for Red and 2 for Blue."""
@@ -80,22 +93,45 @@ class Referee:
         """The state after the given column, or else the player's. The learner records a game that this ends."""
         board, column = self._board(question), question.column
         position = live_position(question.moves, board)
-        pupil = self._player(question.model_copy(update={"player": LEARNER})) if question.learner_seats else None
+        if question.learner_seats:
+            self._player(question, LEARNER)
         if column is None:
-            column = int(chosen_columns(self._player(question), position, np.random.default_rng())[0]) + 1
-        after = self.state(question.model_copy(update={"moves": f"{question.moves.strip()}{column}"}))
-        if after["finished"] and isinstance(pupil, Pupil):
-            for seat in set(question.learner_seats):
-                pupil.record(after["moves"], seat)
-            after["learned"] = True
-        return after
+            column = int(chosen_columns(self._player(question), position, np.random.default_rng(question.seed))[0]) + 1
+        played = question.model_copy(update={"moves": f"{question.moves.strip()}{column}"})
+        after = self.state(played)
+        return after | self.record(played) if after["finished"] and question.learner_seats else after
+
+    def record(self, question: Question) -> Answer:
+        """The learner learns from a finished game. Asking again changes nothing."""
+        pupil = self._player(question, LEARNER)
+        assert isinstance(pupil, Pupil)
+        for seat in sorted(set(question.learner_seats)):
+            pupil.record(question.moves.strip(), seat)
+        return {"learned": bool(question.learner_seats)}
 
     def thoughts(self, question: Question) -> Answer:
-        """The player's score for each column, and the solver's where that is quick."""
+        """The player's score for each column, and the solver's where that is quick; each also as the page shows it."""
         board = self._board(question)
         position = live_position(question.moves, board)
-        scores = None if question.player is None else column_scores(self._player(question), position)
-        return {"scores": scores, "verdicts": quick_verdicts(self._solvers[str(board)], position)}
+        player = None if question.player is None else self._player(question)
+        scores = None if player is None else column_scores(player, position, question.seed or 0)
+        verdicts = quick_verdicts(self._solvers[str(board)], position)
+        return {
+            "scores": scores,
+            "verdicts": verdicts,
+            "open": position.masks()[0].tolist(),
+            "bars": None if player is None or scores is None else bars(player, scores),
+            "words": verdicts_in_words(verdicts, position),
+        }
+
+    def hint(self, question: Question) -> Answer:
+        board = self._board(question)
+        return {"column": hint(live_position(question.moves, board)), "adviser": adviser(board)}
+
+    def read(self, question: Question) -> Answer:
+        """The game in a pasted text, and what else the text held."""
+        moves, rest = read_pasted(question.text, self._board(question))
+        return {"moves": moves, "passed_over": rest}
 
     def review(self, question: Question) -> Answer:
         """For each move, the mover's outcome before and after it: 1, 0, -1, or None if it wasn't solved in time."""
@@ -112,8 +148,8 @@ class Referee:
             )
         return Board.parse(question.board)
 
-    def _player(self, question: Question) -> Player:
-        board, name = self._board(question), question.player or ""
+    def _player(self, question: Question, name: str | None = None) -> Player:
+        board, name = self._board(question), name or question.player or ""
         if name not in self._menu:
             raise InputError(f"This server has no player {shown(name)}. {suggestion(name, self._menu)}")
         if board not in self._menu[name].players:

@@ -14,7 +14,7 @@ from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.middleware.trustedhost import TrustedHostMiddleware
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -38,8 +38,19 @@ _HEADERS = {
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def serve(specs: Sequence[str], port: int, learn: Path | None, announce: Callable[[str], object]) -> None:
-    """Serve on 127.0.0.1 until Ctrl-C."""
+class _Server(uvicorn.Server):
+    """Stops at once: the requests in hand are answered with an error, not waited for."""
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for request in self.config.app.state.in_hand:  # type: ignore[union-attr]
+            request.cancel()
+        await super().shutdown(sockets)
+
+
+def serve(
+    specs: Sequence[str], port: int, learn: Path | None, announce: Callable[[str], object], board: str | None = None
+) -> None:
+    """Serve on 127.0.0.1 until Ctrl-C. `board` is offered beside the usual ones, and the page starts on it."""
     with ExitStack() as stack:
         try:
             listener = stack.enter_context(socket.create_server(("127.0.0.1", whole_number("port", port, 0, 65535))))
@@ -48,19 +59,21 @@ def serve(specs: Sequence[str], port: int, learn: Path | None, announce: Callabl
             raise InputError(f"Can't listen on port {port}: {reason}. Choose another with --port.") from error
         if learn:
             stack.enter_context(classroom(learn))
-        referee = Referee(build_menu(specs, learn))
+        referee = Referee(build_menu(specs, learn, board))
+        stack.callback(referee.finish_saving)
         referee.warm_up()
-        announce(f"http://127.0.0.1:{listener.getsockname()[1]}/")
         config = uvicorn.Config(make_app(referee), log_level="warning", lifespan="off", timeout_graceful_shutdown=1)
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            announce(f"http://127.0.0.1:{listener.getsockname()[1]}/")
+            _Server(config).run([listener])
 
 
 def make_app(referee: Referee, seconds: float = REQUEST_SECONDS) -> Starlette:
     async def offers(_: Request) -> Response:
         return JSONResponse(referee.offers())
 
-    questions = (referee.state, referee.move, referee.thoughts, referee.review)
+    questions = [referee.state, referee.move, referee.thoughts, referee.review]
+    questions += [referee.hint, referee.read, referee.record]
     api = [
         Route("/offers", offers),
         *(Route(f"/{answer.__name__}", _answering(answer, seconds), methods=["POST"]) for answer in questions),
@@ -74,7 +87,9 @@ def make_app(referee: Referee, seconds: float = REQUEST_SECONDS) -> Starlette:
         Middleware(BaseHTTPMiddleware, dispatch=_only_our_page),
     ]
     routes = [Mount("/api", routes=api), Mount("/", StaticFiles(directory=_PAGE, html=True))]
-    return Starlette(routes=routes, middleware=guards)
+    app = Starlette(routes=routes, middleware=guards)
+    app.state.in_hand = set()  # the cancel scope of each request that is being answered
+    return app
 
 
 async def _only_our_page(request: Request, call_next: RequestResponseEndpoint) -> Response:
@@ -97,7 +112,7 @@ def _answering(answer: Callable[[Question], Answer], seconds: float) -> Endpoint
         with time_limit(seconds):
             return answer(Question.read(values, "The request"))
 
-    async def endpoint(request: Request) -> Response:
+    async def respond(request: Request) -> Response:
         try:
             with anyio.fail_after(seconds + 0.5):  # for a slow sender, and for a user's player that can't be stopped
                 body = b""
@@ -108,10 +123,21 @@ def _answering(answer: Callable[[Question], Answer], seconds: float) -> Endpoint
                 return JSONResponse(await anyio.to_thread.run_sync(think, body, abandon_on_cancel=True))
         except InputError as error:
             return _error(400, str(error))
+        except ClientDisconnect:  # the page has moved on
+            return _error(400, "The request was cut short.")
         except TimeoutError:
             return _error(503, f"No answer within {seconds:g} seconds. Choose a smaller depth or a quicker player.")
         except OSError as error:
             return _error(507, f"The game could not be saved: {error.strerror}.")
+
+    async def endpoint(request: Request) -> Response:
+        with anyio.CancelScope() as scope:
+            request.app.state.in_hand.add(scope)
+            try:
+                return await respond(request)
+            finally:
+                request.app.state.in_hand.remove(scope)
+        return _error(503, "The server has stopped. Start c4 web again.")
 
     return endpoint
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.bots.alphabeta import AlphaBeta
 from c4env.board import STANDARD, Board
 from c4env.diagrams import NAMES
 from c4env.errors import InputError, one_of, shown
@@ -14,7 +13,8 @@ from c4env.games import SEATS
 from c4env.player import Player, chosen_columns
 from c4env.positions import Positions
 from c4env.render import as_text, outcome
-from c4env.specs import Spec, make_player, make_players
+from c4env.specs import Spec, make_players
+from c4train.play.hints import hint
 from c4train.play.pupil import Pupil, classroom
 from c4train.seeds import check_seed
 
@@ -89,7 +89,7 @@ class _Game:
             if not line or typed in ("q", "quit"):
                 return False
             if typed in ("h", "hint"):
-                print(f"Hint: column {self._hint() + 1}.")
+                print(f"Hint: column {hint(self.position())}.")
             elif typed in ("u", "undo"):
                 if len(self.moves) >= 2:
                     self.moves = self.moves[:-2]
@@ -102,7 +102,3 @@ class _Game:
             else:
                 self.moves += typed
                 return True
-
-    def _hint(self) -> int:
-        adviser = make_player("champion") if self.board == STANDARD else AlphaBeta(self.board, depth=8)
-        return int(adviser.choose(self.position(), np.random.default_rng(0))[0])

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, fields
 from typing import Any
+from urllib.parse import urlencode
 
 from c4train.tables import Block, Report, Table, percent
 
@@ -22,6 +23,14 @@ class Line:
     better: int  # a best column, from 1
     by_chance: bool  # the player may choose otherwise on the way
     game: str  # the line played to its end, by perfect play against the player
+    link: str  # opens the line in `c4 web`, with a person to move against the player
+
+
+def page_link(player: str, board: str, seat: str, moves: str) -> str:
+    """The page at its usual port. It names the player, and only a server that was started with it has that player."""
+    red, blue = (player, "person") if seat == "first" else ("person", player)
+    query = urlencode({"moves": moves, "board": board, "red": red, "blue": blue, "thinking": 1}, safe=":/,")
+    return f"http://127.0.0.1:8000/?{query}"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,61 @@
+import pytest
+from playwright.sync_api import sync_playwright
+
+from browsing import RUN, Visitor, server
+from c4train import train
+from runs import small
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+
+
+@pytest.fixture(scope="package")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("web")
+
+
+@pytest.fixture(scope="package")
+def address(folder):
+    train(small(games=300), folder / RUN)
+    with server(RUN, "champion:depth=1", "--learn", "pupil", "--board", "5x4", cwd=folder) as (address, _):
+        yield address
+
+
+@pytest.fixture(scope="package")
+def browser(chromium):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture(scope="package")
+def context(browser):
+    context = browser.new_context(has_touch=True, reduced_motion="reduce")
+    context.set_default_timeout(60_000)
+    return context
+
+
+@pytest.fixture
+def visit(context):
+    """Opens tabs. None may raise an error or ask another machine for anything."""
+    faults = []
+
+    def new_tab(address):
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
+        return Visitor(page, address)
+
+    yield new_tab
+    for page in context.pages:
+        page.close()
+    assert not faults
+
+
+@pytest.fixture
+def you(visit, address):
+    return visit(address)

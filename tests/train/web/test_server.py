@@ -1,0 +1,124 @@
+import mimetypes
+from urllib.parse import urlparse
+
+import httpx
+import pytest
+from starlette.testclient import TestClient
+
+from browsing import RUN
+from c4env import Board, InputError
+from c4train import grade
+from c4train.play.menu import build_menu
+from c4train.play.pasting import read_pasted
+from c4train.play.referee import Referee
+from c4train.play.server import make_app
+
+
+@pytest.fixture(scope="module")
+def referee():
+    return Referee(build_menu([], None))
+
+
+@pytest.mark.parametrize(
+    ("request_", "status", "cause"),
+    [
+        ({"headers": {"Origin": "http://example.test"}, "json": {}}, 403, "Origin"),
+        ({"content": b" " * 5000}, 413, "limit"),
+        ({"content": [b" " * 3000] * 2}, 413, "limit"),
+        ({"content": b"[" * 4000}, 400, "JSON"),
+        ({"json": {"moves": "448", "player": "random"}}, 400, "Move 3"),
+        ({"json": {"moves": "111111", "column": 1}}, 400, "full"),
+        ({"json": {"player": "alphabeta", "tuning": {"depth": 17}}}, 400, "16"),
+        ({"json": {"player": "py:os.getcwd"}}, 400, "no player"),
+        ({"json": {"player": RUN}}, 400, "no player"),
+        ({"json": {"player": "champion", "board": "7x7"}}, 400, "doesn't play"),
+    ],
+)
+def test_a_bad_request_gets_a_clear_4xx_and_the_server_goes_on(address, request_, status, cause):
+    response = httpx.post(f"{address}api/move", **request_)
+    assert response.status_code == status
+    assert cause in response.json()["error"]
+    assert httpx.get(address).status_code == 200
+
+
+@pytest.mark.parametrize("path", ["", "game.js", "api/offers"])
+@pytest.mark.parametrize("host", ["example.test", "localhost.example.test", "www.localhost", "localhost:1@a.test", ""])
+def test_only_this_machines_names_are_answered(address, path, host):
+    assert httpx.get(address + path, headers={"Host": host}).status_code == 400
+    assert httpx.get(address + path, headers={"Host": "localhost:80"}).status_code == 200
+
+
+@pytest.mark.parametrize(("path", "status"), [("%2e%2e/server.py", 404), ("..%5cserver.py", 404), ("api/move", 405)])
+def test_nothing_but_the_pages_files_can_be_fetched(address, path, status):
+    assert httpx.get(address + path).status_code == status
+
+
+def test_a_script_is_served_as_one_whatever_the_system_says(referee):
+    mimetypes.add_type("text/plain", ".js")
+    headers = TestClient(make_app(referee), "http://127.0.0.1").get("/game.js").headers
+    assert headers["content-type"].startswith("text/javascript")
+    assert headers["x-content-type-options"] == "nosniff"
+
+
+def test_a_request_has_a_time_limit(referee):
+    client = TestClient(make_app(referee, seconds=0.05), "http://127.0.0.1")
+    response = client.post("/api/move", json={"player": "alphabeta", "board": "7x7", "tuning": {"depth": 16}})
+    assert (response.status_code, "0.05 seconds" in response.json()["error"]) == (503, True)
+
+
+def test_a_port_in_use_gets_a_message(address, c4):
+    done = c4("web", "--port", urlparse(address).port)
+    assert (done.returncode, "in use" in done.stderr) == (2, True)
+
+
+def test_only_a_server_with_a_learner_records_games(referee):
+    client = TestClient(make_app(referee), "http://127.0.0.1")
+    for route, question in (("move", {"column": 1}), ("record", {"moves": "1212121"})):
+        assert "no player" in client.post(f"/api/{route}", json=question | {"learner_seats": [0]}).json()["error"]
+
+
+def test_a_move_that_ends_the_game_is_recorded(address):
+    question = {"moves": "717171", "column": 7, "learner_seats": [1]}
+    answer = httpx.post(f"{address}api/move", json=question).json()
+    assert (answer["moves"], answer["outcome"], answer["learned"]) == ("7171717", "Red wins", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        *((text, "") for text in ("4453", " 4453\r\n", "\ufeff4453", "4 4 5 3", "4,4,5,3", "[4, 4, 5, 3]", "4453.0")),
+        *((text, "") for text in ("#4453", "Moves: 4453", "moves=4453", '"4453"', "4453  # a win in 12")),
+        ("Moves: 4453 Game left unfinished", "Game left unfinished"),
+        ("4453,-2,-5", "-2 -5"),
+        ("4453*  win to draw  2", "win to draw 2"),
+    ],
+)
+def test_a_pasted_game_is_read_however_it_is_written(text, rest):
+    assert read_pasted(text, Board()) == ("4453", rest)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        *(
+            (text, "no spaces")
+            for text in ("44 53", "4453 2", "44 58", "1. 4 2. 4", "44,53", "44 53 Red wins", "1 4453 -2")
+        ),
+        ("4 4 5 0", "has a 0"),
+        ("4,45E+15", "spreadsheet"),
+        ("Moves:", "no moves"),
+        ("4-4-5-3", "Move 2"),
+        ("1111111", "full"),
+    ],
+)
+def test_a_paste_that_could_be_another_game_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_pasted(text, Board())
+
+
+def test_every_row_of_a_grade_can_be_pasted(tmp_path):
+    (tmp_path / "few.txt").write_text('""\n4\n45\n445\n121212\n4453\n44\n')
+    report = grade("random", tmp_path / "few.txt", mistakes=True, seed=1)
+    rows = str(report.blocks()[-2]).splitlines()[3:]
+    assert len(rows) > 2
+    assert [read_pasted(row, Board())[0] for row in rows] == [mistake.moves for mistake in report.mistakes]

@@ -1,0 +1,20 @@
+"""The move that the terminal and the page suggest."""
+
+from functools import cache
+
+import numpy as np
+
+from c4env.board import STANDARD, Board
+from c4env.positions import Positions
+from c4env.specs import make_player
+
+_player = cache(make_player)
+
+
+def adviser(board: Board) -> str:
+    return "master" if board == STANDARD else "alphabeta:depth=8"
+
+
+def hint(position: Positions) -> int:
+    """A column, counted from 1."""
+    return int(_player(adviser(position.board), position.board).choose(position, np.random.default_rng(0))[0]) + 1

@@ -1,0 +1,78 @@
+// Draws a scene: the whole page, every time.
+
+import { drawBoard } from "./board.js";
+import { byId, write } from "./dom.js";
+import { drawReview, reviewSentence } from "./review.js";
+import { undone } from "./scene.js";
+import { NAMES, isReady } from "./seats.js";
+import { drawSetup } from "./setup.js";
+import { drawThinking, thinkingSentence } from "./thinking.js";
+
+export function draw(scene, failure) {
+  drawBoard(scene);
+  drawThinking(scene);
+  drawReview(scene);
+  drawSetup(scene);
+  drawButtons(scene);
+  drawFailure(failure);
+  write("notice", [scene.notice, ...scene.seats.map((seat) => seat.notice)].filter(Boolean).join(" "));
+  const { game, moves } = scene;
+  byId("table").setAttribute("aria-busy", String(!game.answer));
+  if (game.error) drawStatus("No answer", false);
+  if (!game.answer) return; // the words stay as they are for the moment that this takes
+  drawStatus(status(scene), Boolean(scene.reply) && !scene.reply.error);
+  write("message", message(scene));
+  write("spoken", moves && `${NAMES[(moves.length - 1) % 2]} played column ${moves.at(-1)}.`);
+}
+
+// It takes the message's place, so that nothing moves.
+export function drawFailure(text = "") {
+  write("error", text);
+  byId("failure").hidden = !text;
+  byId("message").hidden = Boolean(text);
+}
+
+function status({ game, at, moves, reply }) {
+  if (at !== null) return `Move ${at} of ${moves.length}`;
+  return reply && !reply.error ? `${NAMES[moves.length % 2]} is thinking…` : game.answer.outcome;
+}
+
+function drawStatus(text, isBusy) {
+  const colour = NAMES.find((name) => text.startsWith(name)) ?? "";
+  write("status", text);
+  byId("status").className = `${colour.toLowerCase()} ${isBusy ? "busy" : ""}`;
+}
+
+const isWaiting = ({ paused, finished, seats, moves }) => paused && !finished && seats[moves.length % 2].isBot;
+
+function message(scene) {
+  const { mover, ply, moves, hint, recorded } = scene;
+  const side = NAMES[ply % 2];
+  if (scene.reviewing)
+    return `${recorded && scene.at === null ? "The learner has recorded this game. " : ""}${reviewSentence(scene)}`;
+  if (mover.isBot && !isReady(mover)) return `${side} waits for its settings. ${Object.values(mover.faults)[0]}`;
+  if (hint) return `Hint: column ${hint.column}, says ${hint.adviser}.`;
+  if (isWaiting(scene) && !moves) return "Set up the players, and then press Start.";
+  const thinking = thinkingSentence(scene);
+  if (thinking && (scene.thoughts.chosen || !mover.isBot)) return thinking;
+  if (isWaiting(scene))
+    return `${mover.label} plays ${side}, and waits for Continue.${scene.watching ? "" : " To move yourself, swap seats."}`;
+  if (mover.isBot) return `${mover.label} is choosing a column for ${side}.`;
+  const other = scene.seats[1 - (ply % 2)];
+  if (!other.isBot) return `${side}, pick a column.`;
+  return moves
+    ? `${other.label} played column ${moves.at(-1)}. Your move.`
+    : `You are ${side}, against ${other.label}. Pick a column.`;
+}
+
+function drawButtons(scene) {
+  const { moves, ply, at, finished, playable, watching } = scene;
+  const waiting = isWaiting(scene);
+  byId("undo").disabled = undone(scene) === null;
+  byId("hint").disabled = !playable;
+  byId("pause").disabled = finished || !(waiting || watching);
+  byId("pause").classList.toggle("primary", waiting);
+  write("pause", !waiting ? "Pause" : moves ? "Continue" : "Start");
+  byId("back").disabled = ply === 0;
+  byId("forward").disabled = byId("branch").disabled = at === null;
+}

@@ -1,0 +1,32 @@
+"""Finds the game in a text that a person pasted: a move string, or a row of one of our tables."""
+
+import re
+
+from c4env.board import Board
+from c4env.errors import InputError, shown
+from c4env.moves import parse_moves
+from c4train.judging.notation import FORMATTED_NUMBER, move_string
+
+_LEAD = re.compile(r"^[\s#]*(?:[^\W\d][^\d:=#]*[:=])?")  # a # or a label, as in `Moves: 4453`
+_CELL = re.compile(r"[^\s\ufeff,;|:*\"'`\[\]]+")
+# What can't be more moves: a word, or small numbers up to a score of 0 or less, which every row of `grade` has.
+_NOT_MOVES = re.compile(r"[^\W\d]|\(|(?:\d\d? )*(?:[-0?]|full)")
+
+
+def read_pasted(text: str, board: Board) -> tuple[str, str]:
+    """The move string, and the rest of the row. A text that could mean two games is refused."""
+    content = _LEAD.sub("", text).partition("#")[0].strip()
+    cells = [content] if FORMATTED_NUMBER.fullmatch(content) else _CELL.findall(content)
+    if all(len(cell) == 1 for cell in cells):
+        cells = ["".join(cells)]
+    first, rest = cells[0], " ".join(cells[1:])
+    if rest and not _NOT_MOVES.match(rest):
+        raise InputError(
+            f"{shown(content)} could be one game, or the game {shown(first)} and other numbers. "
+            "Paste just the moves, with no spaces between them."
+        )
+    moves = "" if first == "(empty)" else move_string(first, board, zero_based=False)
+    parse_moves(moves, board)
+    if not first and text.strip(' "'):
+        raise InputError(f"{shown(text)} has no moves. A game is its columns in order, such as 4453.")
+    return moves, rest
