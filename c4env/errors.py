@@ -16,7 +16,7 @@ def shown(value: object, limit: int = 70) -> str:
     return text if len(text) <= limit else f"{text[: limit - 3]}..."
 
 
-def described(error: Exception) -> str:
+def described(error: BaseException) -> str:
     """An error in a user's code, on one line."""
     return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
 

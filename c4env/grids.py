@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from c4env.bitboard import Bits, Shape, column_of, has_line, shape_of
+from c4env.bitboard import Bits, Shape, column_of, has_line, nth_cell, shape_of
 from c4env.board import Board
 from c4env.errors import InputError, shown
 from c4env.kernels import Array, inline, kernel
@@ -120,7 +120,7 @@ def _highest(cells: Bits, shape: Shape) -> Bits:
     while not cells & (shape.bottom_row << row):
         row -= 1
     cells &= shape.bottom_row << row
-    return cells & -cells
+    return nth_cell(cells, count_bits(cells) - 1)  # the rightmost, so that the game reads from the left
 
 
 @inline

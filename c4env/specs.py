@@ -9,13 +9,15 @@ from typing import Any, TypeVar
 
 from c4env.board import STANDARD, Board
 from c4env.errors import InputError, number, shown
+from c4env.faults import Guarded
+from c4env.kaggle import Submission
 from c4env.player import BoardBound, Named, Noisy, Player, as_player
 from c4env.registry import Registry, check_keywords, import_nearby
 
 MAX_LENGTH = 2000
 _OPTIONS_START = re.compile(r":(?=\s*\w+\s*=)")
 
-PLAYERS = Registry("player", "c4env.players", reserved=("py", "self", "pool"))
+PLAYERS = Registry("player", "c4env.players", reserved=("py", "kaggle", "self", "pool"))
 _LOADERS = Registry("loader", "c4env.loaders")  # how this package reaches the checkpoints of the one above it
 Factory = TypeVar("Factory", bound=Callable[..., Player])
 
@@ -30,9 +32,9 @@ def register_player(name: str) -> Callable[[Factory], Factory]:
 
 @dataclass(frozen=True)
 class Spec:
-    """A parsed spec. `target` is a registered name, a path, or `module.attribute`."""
+    """A parsed spec. `target` is a registered name, a path, `module.attribute`, or a submission's file."""
 
-    kind: str  # "name", "path" or "py"
+    kind: str  # "name", "path", "py" or "kaggle"
     target: str
     options: dict[str, Any] = field(default_factory=dict)
 
@@ -51,12 +53,18 @@ class Spec:
         if name == "py" and rest:
             target, _, rest = rest.partition(":")
             return cls("py", target.strip(), _parse_options(rest, text))
-        path, *options = [text] if os.path.lexists(text) else _OPTIONS_START.split(text, maxsplit=1)
-        return cls("path", path, _parse_options("".join(options), text))
+        kind, place = ("kaggle", rest.strip()) if name == "kaggle" and rest else ("path", text)
+        path, *options = [place] if os.path.lexists(place) else _OPTIONS_START.split(place, maxsplit=1)
+        return cls(kind, path, _parse_options("".join(options), text))
+
+    @property
+    def runs_code(self) -> bool:
+        """Then only an argument may give it, and never a stored file."""
+        return self.kind in ("py", "kaggle")
 
     def __str__(self) -> str:
         options = ",".join(f"{key}={value}" for key, value in self.options.items())
-        return ("py:" if self.kind == "py" else "") + self.target + (f":{options}" if options else "")
+        return (f"{self.kind}:" if self.runs_code else "") + self.target + (f":{options}" if options else "")
 
     def build(self, board: Board | None) -> Player:
         options = dict(self.options)
@@ -65,7 +73,9 @@ class Spec:
             if self.kind == "name":
                 player = call_with_options(PLAYERS[self.target], [board or STANDARD], options)
             elif self.kind == "py":
-                player = call_with_options(_import_player, [self.target], options)
+                player = Guarded(call_with_options(_import_player, [self.target], options), f"py:{self.target}")
+            elif self.kind == "kaggle":
+                player = call_with_options(Submission, [self._expanded(), board or STANDARD], options)
             else:
                 player = call_with_options(_LOADERS["checkpoint"], [self.path(), board], options)
         except InputError as error:
@@ -74,11 +84,14 @@ class Spec:
 
     def path(self) -> Path:
         """The file or folder of a trained agent."""
-        path = Path(os.path.expanduser(self.target))  # noqa: PTH111 - Path.expanduser raises on an unknown user
+        path = self._expanded()
         if not os.path.lexists(path):
             hint = PLAYERS.advice(self.target)
             raise InputError(f"no player has this name, and there is no such run folder or checkpoint. {hint}")
         return path
+
+    def _expanded(self) -> Path:
+        return Path(os.path.expanduser(self.target))  # noqa: PTH111 - Path.expanduser raises on an unknown user
 
 
 def make_player(spec: str | Player, board: Board | str | None = None) -> Player:

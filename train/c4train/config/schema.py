@@ -28,9 +28,10 @@ def _spec(text: str) -> str:
     if text.strip().lower() in (SELF, POOL):
         return text.strip().lower()
     spec = Spec.parse(text)
-    if spec.kind == "py":
+    if spec.runs_code:
         raise InputError(
-            f"{shown(text)} would import code, which a config never does. From Python, pass train(players=...)."
+            f"{shown(text)} would import code, which a config never does. Register the player in a module for "
+            "--import, or from Python pass train(players=...)."
         )
     return str(spec)
 
