@@ -7,7 +7,8 @@ from scipy.stats import binomtest
 from c4agents import Solver
 from c4env import Board, InputError, Positions, as_player
 from c4train import evaluate, grade, tournament, train
-from c4train.judging.position_sets import KINDS, kinds_of, make_positions, shipped_path, shipped_set
+from c4train.judging.data_sets import as_lines, draw_positions
+from c4train.judging.position_sets import KINDS, kinds_of, shipped_path, shipped_set
 from c4train.judging.ratings import bradley_terry
 from runs import small
 
@@ -81,7 +82,7 @@ def test_a_sample_of_a_shipped_set_has_the_solvers_scores(board):
 
 def test_the_seeded_command_makes_the_shipped_positions():
     shipped = shipped_path(Board()).read_text().splitlines()
-    made = make_positions(Board(), 30, 0, ["end"])
+    made = as_lines(draw_positions(count=30, phases=["end"]))
     assert made == shipped[shipped.index("# end-easy") :][:31]
     given = shipped_set(Board())
     assert [KINDS[kind] for kind in kinds_of(given.positions, given.scores)[::1000]] == [

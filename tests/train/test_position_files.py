@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 import reference
 from c4agents import UNKNOWN
 from c4env import Board, InputError, Positions, make_player
-from c4train import grade
+from c4train import draw_positions, grade
 from c4train.judging import grading, score_checks
 from c4train.judging.position_file import format_line, read_positions
-from c4train.judging.position_sets import make_positions, shipped_path, shipped_set
+from c4train.judging.position_sets import shipped_path, shipped_set
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 CLEAN = [line.split() for line in (INPUTS / "clean.txt").read_text().splitlines()]
@@ -236,7 +236,7 @@ def test_the_built_in_positions_need_no_solver(monkeypatch):
 
 
 def test_positions_says_when_it_repeats_the_graded_ones_and_can_leave_them_out(c4, caplog):
-    make_positions(Board(), 5, 0, ["end"])
+    draw_positions(count=5, phases=["end"])
     assert "5 of these positions are built-in test positions" in caplog.text
     caplog.clear()
     made = c4("positions", "--count", 5, "--phase", "end", "--exclude-graded").stdout.splitlines()

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from c4train.config import load_config
+    from c4train.exporting.exports import export
+    from c4train.judging.data_sets import draw_positions, read_positions
     from c4train.judging.evaluation import evaluate
     from c4train.judging.grading import grade
     from c4train.judging.ratings import tournament
@@ -19,8 +21,10 @@ if TYPE_CHECKING:
     from c4train.training.session import resume, train
 
 __all__ = [
+    "draw_positions",
     "evaluate",
     "exploit",
+    "export",
     "figure",
     "grade",
     "list_runs",
@@ -29,6 +33,7 @@ __all__ = [
     "plot",
     "prove",
     "read_metrics",
+    "read_positions",
     "resume",
     "review",
     "sweep",
@@ -37,8 +42,10 @@ __all__ = [
 ]
 
 _HOMES = {
+    "draw_positions": "judging.data_sets",
     "evaluate": "judging.evaluation",
     "exploit": "proving.exploits",
+    "export": "exporting.exports",
     "figure": "plots.plotting",
     "grade": "judging.grading",
     "list_runs": "listing",
@@ -47,6 +54,7 @@ _HOMES = {
     "plot": "plots.plotting",
     "prove": "proving.proofs",
     "read_metrics": "sources",
+    "read_positions": "judging.data_sets",
     "resume": "training.session",
     "review": "judging.review",
     "sweep": "sweeps.runner",

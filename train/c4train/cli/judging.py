@@ -128,11 +128,15 @@ def tournament(
 
 def review(
     moves: Annotated[
-        str | None, Argument(metavar="MOVES", help="A game: one digit a move, such as 4453.", show_default=False)
+        str | None,
+        Argument(metavar="MOVES", help="A game: a digit or a letter a move, such as 4453 or ddec.", show_default=False),
     ] = None,
     file: Annotated[
         Path | None,
-        Option(metavar="F", help="Games, one a line, as from `c4 eval --save-games`; `-` is standard input."),
+        Option(
+            metavar="F",
+            help="Games, one a line, as from `c4 eval --save-games`, or a Kaggle episode; `-` is standard input.",
+        ),
     ] = None,
     board: SolverBoard = "7x6",
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For solving each position.")] = 5,
@@ -156,10 +160,12 @@ def move(
     from c4agents.solver.solver import Solver
     from c4env.render import as_text, outcome
     from c4env.specs import make_players
+    from c4train.judging.notation import typed_moves
     from c4train.judging.opinions import ask, live_position
     from c4train.judging.solutions import quick_verdicts, verdict_on
 
     own_board, (agent,) = make_players([player], board)
+    moves = typed_moves(moves, own_board)
     position = live_position(moves, own_board)
     opinion, verdicts = ask(agent, position, seed), quick_verdicts(Solver(own_board, memory_mb=64), position)
     if json:

@@ -5,12 +5,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-_SPEC = "A bot such as `alphabeta:depth=4`, `perfect`, `master`, a run folder, a checkpoint, or `py:module.attribute`."
+_SPEC = (
+    "A bot such as `alphabeta:depth=4`, `perfect`, `master`, a run folder, a checkpoint, `py:module.attribute` or "
+    "`kaggle:FILE.py`."
+)
 
 PlayerArgument = Annotated[str, Argument(metavar="PLAYER", help=_SPEC, show_default=False)]
 MovesArgument = Annotated[
     str,
-    Argument(metavar="MOVES", help="One digit a move, such as 4453. By default, the empty board.", show_default=False),
+    Argument(
+        metavar="MOVES",
+        help="A digit or a letter a move, such as 4453 or ddec. By default, the empty board.",
+        show_default=False,
+    ),
 ]
 BoardOption = Annotated[
     str | None, Option(metavar="B", help="Such as 7x7 or 5x4c3. By default a trained agent's own, or else 7x6.")

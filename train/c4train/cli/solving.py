@@ -7,8 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from c4train.cli.display import check_output, in_colour, note, print_json, print_table, progress_bar, report_faults
-from c4train.cli.options import Json, Memory, MovesArgument, Seed, SolverBoard, ZeroBased
+import c4train
+from c4train.cli.display import (
+    check_output,
+    in_colour,
+    note,
+    print_json,
+    print_table,
+    progress_bar,
+    report_faults,
+    typed,
+)
+from c4train.cli.options import BoardOption, Json, Memory, MovesArgument, Seed, SolverBoard, ZeroBased
 from c4train.tables import SCORE_LEGEND
 
 if TYPE_CHECKING:
@@ -32,7 +42,7 @@ def solve(
     """Solve a position, or a file of them, exactly."""
     from c4agents.solver.solver import Solver
     from c4env.errors import InputError
-    from c4train.judging.notation import from_zero_based
+    from c4train.judging.notation import typed_moves
 
     if file and moves:
         raise InputError("Give MOVES or --file, not both.")
@@ -42,7 +52,7 @@ def solve(
         return
     if not moves and sys.stdin and not sys.stdin.isatty():
         note("Solving the empty board. To solve positions from standard input, add --file -")
-    _solve_one(solver, from_zero_based(moves, solver.board) if zero_based else moves, time_limit, json)
+    _solve_one(solver, typed_moves(moves, solver.board, zero_based), time_limit, json)
 
 
 def book(
@@ -76,7 +86,7 @@ def book(
 
 
 def positions(
-    board: SolverBoard = "7x6",
+    board: BoardOption = None,
     count: Annotated[int, Option(metavar="N", help="Positions of each phase and difficulty.")] = 1000,
     phase: Annotated[
         list[str] | None, Option(metavar="opening|middle|end", help="May be repeated.", show_default="all")
@@ -85,25 +95,57 @@ def positions(
     exclude_graded: Annotated[
         bool, Option("--exclude-graded", help="Leave out the built-in test positions and their mirror images.")
     ] = False,
+    player: Annotated[
+        str | None,
+        Option(
+            "--player", metavar="PLAYER", help="Draw them from its games against itself.", show_default="random games"
+        ),
+    ] = None,
+    opening_plies: Annotated[int, Option(metavar="K", help="Random plies before the player takes over.")] = 4,
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a .txt, .csv or .npz file.", show_default="print them")
+    ] = None,
+    json: Json = False,
 ) -> None:
-    """Print a seeded set of solved positions. Past 7x6, early phases can take very long.
+    """Make a seeded set of solved positions. Past 7x6, early phases can take very long.
 
     The defaults give exactly the built-in test positions, which `c4 grade` uses. For a set to train on, which shares
     none with them: `c4 positions --seed 1 --exclude-graded`.
     """
-    from c4env.board import Board
-    from c4train.judging.position_sets import PHASES, make_positions
+    from c4train.judging.data_sets import as_lines
+    from c4train.judging.solutions import Solution
 
-    phases, own_board = phase or list(PHASES), Board.parse(board)
+    check_output(out)
     with progress_bar("Solving") as bar:
 
         def show(made: int) -> None:
             bar.status = f"{made:,} positions"
             bar(made, None)
 
-        lines = make_positions(own_board, count, seed, phases, show, exclude_graded=exclude_graded)
-    flags = "".join(f" --phase {name}" for name in phase or ()) + (" --exclude-graded" if exclude_graded else "")
-    print(f"# c4 positions --board {own_board} --count {count} --seed {seed}{flags}", *lines, sep="\n")
+        solved = c4train.draw_positions(
+            out,
+            board=board,
+            count=count,
+            phases=phase or (),
+            seed=seed,
+            player=player,
+            opening_plies=opening_plies,
+            exclude_graded=exclude_graded,
+            progress=show,
+        )
+    own_board = solved.positions.board
+    if json and out:
+        print_json({"board": str(own_board), "file": str(out), "count": len(solved)})
+    elif json:
+        rows = zip(solved.moves, solved.column_scores, strict=True)
+        solutions = [asdict(Solution.of(moves, own_board.cells, row)) for moves, row in rows]
+        print_json({"board": str(own_board), "count": len(solved), "positions": solutions})
+    elif out:
+        print(f"Wrote {len(solved):,} solved {own_board} positions to {out}.")
+    else:
+        flags = "".join(f" --phase {name}" for name in phase or ()) + " --exclude-graded" * exclude_graded
+        flags += f" --player {typed(' '.join(player.split()))} --opening-plies {opening_plies}" if player else ""
+        print(f"# c4 positions --board {own_board} --count {count} --seed {seed}{flags}", *as_lines(solved), sep="\n")
 
 
 def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: bool) -> None:

@@ -8,13 +8,15 @@ from c4agents.solver.scores import win_score
 from c4agents.solver.search import FULL, UNKNOWN
 from c4env.board import Board
 from c4env.errors import InputError, shown
+from c4train.judging.letters import from_letters, is_lettered
 from c4train.judging.table_rows import SPREADSHEET_ERROR
 
 _SPREADSHEET_DIGITS = 15  # a spreadsheet turns the digits after these into zeros
 _FLOAT_DIGITS = 16  # a move string of up to so many digits is exact as a float
 _SPACED_MOVES = re.compile(r"\d(?: +\d)+")
 _EXPONENT = re.compile(r"(\d)[.,]?(\d*)[Ee]\+(\d{1,2})")
-_FROM_ZERO = str.maketrans("012345678", "123456789")
+_DIGITS = "123456789"
+_FROM_ZERO = str.maketrans("012345678", _DIGITS)
 
 WHOLE_NUMBER = re.compile(r"([+-]?[0-9]+)(?:\.0*|,0+)?")
 FORMATTED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+|\d{1,3}(?:[.,'\u2019]\d{3})+(?:[.,]00)?")
@@ -29,9 +31,9 @@ def move_string(cell: str, board: Board, zero_based: bool) -> str:
             raise _spreadsheet_error(cell)
         if cell and MISSING.fullmatch(cell):
             raise InputError(f"it has {shown(cell)} in place of its moves. Fill them in, or delete the line.")
-        return cell
+        return typed_moves(cell, board)
     if zero_based:
-        return from_zero_based(digits, board)
+        return typed_moves(digits, board, zero_based)
     if _was_rounded(digits):
         raise _spreadsheet_error(cell)
     if "0" in digits:
@@ -41,7 +43,12 @@ def move_string(cell: str, board: Board, zero_based: bool) -> str:
     return digits
 
 
-def from_zero_based(moves: str, board: Board) -> str:
+def typed_moves(moves: str, board: Board, zero_based: bool = False) -> str:
+    """The 1-based move string for a MOVES argument, which is digits, letters or cells."""
+    if isinstance(moves, str) and is_lettered(moves.strip()):
+        return from_letters(moves.strip(), board)
+    if not zero_based:
+        return moves
     if set(moves.strip()) - set("012345678"[: board.columns]):
         raise InputError(f"{shown(moves)} is not a game. With --zero-based, a move is from 0 to {board.columns - 1}.")
     return moves.translate(_FROM_ZERO)
@@ -64,7 +71,12 @@ def check_numbering(cells: Iterable[str], board: Board, zero_based: bool, source
 
 def read_scores(cells: list[str], moves: str, board: Board) -> list[int]:
     """The position's score and then each column's, from as many cells as are given."""
-    full = [moves.count(column) == board.rows for column in "123456789"[: board.columns]]
+    if not cells:
+        return [
+            UNKNOWN,
+            *(FULL if moves.count(column) == board.rows else UNKNOWN for column in _DIGITS[: board.columns]),
+        ]
+    full = [moves.count(column) == board.rows for column in _DIGITS[: board.columns]]
     if len(cells) > 1 and not all(full[len(cells) - 1 :]):
         raise field_count_error(len(cells) + 1, board)
     cells = cells + [""] * (board.columns + 1 - len(cells))

@@ -17,7 +17,7 @@ from c4env.errors import InputError, number
 from c4env.positions import Positions
 from c4env.render import outcome
 from c4env.threads import OutOfTimeError
-from c4train.judging.notation import from_zero_based
+from c4train.judging.notation import typed_moves
 from c4train.judging.position_file import read_positions
 from c4train.tables import Block, Report, Table
 
@@ -100,7 +100,7 @@ def review(
         games, comments, skipped = given.moves, given.comments, list(given.faults)
     else:
         texts = [moves] if isinstance(moves, str) else list(moves or ())
-        games = [from_zero_based(text, board) if zero_based else text for text in texts]
+        games = [typed_moves(text, board, zero_based) for text in texts]
         comments, skipped = [""] * len(games), []
     ends, solver = Positions.from_moves(games, board), Solver(board)
     games = [game.strip() for game in games]

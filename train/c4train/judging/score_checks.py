@@ -10,7 +10,7 @@ from c4env.errors import InputError
 from c4env.kernels import Array
 from c4env.threads import OutOfTimeError, check_time, time_limit
 from c4train.judging.position_file import PositionSet
-from c4train.judging.solutions import solve_moves
+from c4train.judging.solutions import OUTCOMES, solve_moves
 
 _SAMPLE = 16
 _SAMPLE_SECONDS = 0.25  # for each position
@@ -30,6 +30,13 @@ def contradictions(given: PositionSet, which: Array, scores: Array, column_score
         messages.append(
             f"{given.places[index]}: it gives {what}'{given.moves[index]}' the score {stated[row, field]}, but the "
             f"solver proves {solved[row, field]}.{spaces}"
+        )
+    given_alone = (given.scores[which] == UNKNOWN) & (given.outcomes[which] != UNKNOWN) & (scores != UNKNOWN)
+    for row in np.flatnonzero(given_alone & (given.outcomes[which] != np.sign(scores))):
+        index = which[row]
+        messages.append(
+            f"{given.places[index]}: it gives the side to move in '{given.moves[index]}' a "
+            f"{OUTCOMES[given.outcomes[index]]}, but the solver proves a {OUTCOMES[np.sign(scores[row])]}."
         )
     return messages
 

@@ -13,7 +13,7 @@ from c4env.positions import Positions
 from c4train.judging.opinions import live_position
 
 _QUICK_SECONDS = 0.6
-_OUTCOMES = ("draw", "win", "loss")  # by a score's sign
+OUTCOMES = ("draw", "win", "loss")  # by a score's sign
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Solution:
             return cls(moves, None, "unknown", None, columns)
         score = int(scores.max())
         left = int(plies_left(cells, np.array(len(moves)), np.array(score)))
-        return cls(moves, score, _OUTCOMES[np.sign(score)], left, columns, best_line)
+        return cls(moves, score, OUTCOMES[np.sign(score)], left, columns, best_line)
 
 
 def solve_position(
@@ -67,8 +67,8 @@ def verdict_on(column: int, verdicts: list[int | None], open_columns: Array) -> 
         return "The solver has no quick verdict." if open_columns[column] else "That column is full."
     best = max(verdict for verdict in verdicts if verdict is not None)
     if np.sign(played) < np.sign(best):
-        return f"That throws away a {_OUTCOMES[np.sign(best)]}."
-    return f"With perfect play, that is a {_OUTCOMES[np.sign(played)]}."
+        return f"That throws away a {OUTCOMES[np.sign(best)]}."
+    return f"With perfect play, that is a {OUTCOMES[np.sign(played)]}."
 
 
 def solve_moves(

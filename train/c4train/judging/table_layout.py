@@ -4,15 +4,18 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from c4env.board import Board
 from c4env.errors import InputError, shown
+from c4train.judging.entries import Entries, Entry
+from c4train.judging.letters import closed_up, share_of_columns
 from c4train.judging.notation import FORMATTED_NUMBER, MISSING, WHOLE_NUMBER, could_be_score, field_count_error
 from c4train.judging.table_rows import Row, separator_of, split_cells, trimmed, without_comment
 
 _MOST_HEADINGS = 10  # title lines and the header
 _MOST_TITLES = 3  # where no header shows that the table starts later
+_LONGEST_WORD = 6  # that a title is likely to make of the letters that name columns
 
 # Column names, in lower case and with only their letters and digits.
 _MOVES = re.compile(r"moves|moves?(?:string|sequence|list)|seq|sequence|pos|positions?")
@@ -21,13 +24,6 @@ _NUMBERING = re.compile(r"id|index|n|no|nr|number|row")
 _COLUMN_SCORE = re.compile(r"(|s|c|col|column|(?:col|column|move)?scores?)([0-9])")
 _PHRASE = re.compile(r"\w+ [^\W\d]")
 _SEPARATOR = re.compile(r" ?[;|,] ?| ")
-
-
-class Entry(NamedTuple):
-    """One position's cells, as they are written."""
-
-    moves: str
-    scores: list[str]  # none, the position's, or that and then the columns'
 
 
 class Layout(Protocol):
@@ -39,9 +35,20 @@ class Layout(Protocol):
         """Raises `InputError` for a row that doesn't fit."""
 
 
-def find_layout(rows: list[Row], board: Board, zero_based: bool, source: str) -> tuple[Layout, list[Row]]:
+def table_entries(rows: list[Row], board: Board, zero_based: bool, source: str) -> Entries:
+    layout, body = _find_layout(rows, board, zero_based, source)
+    entries = Entries(passed_over=layout.passed_over)
+    for row in body:
+        try:
+            entries.found[row.line] = layout.entry(row)._replace(comment=row.text.partition("#")[2].strip())
+        except InputError as error:
+            entries.errors[row.line] = str(error)
+    return entries
+
+
+def _find_layout(rows: list[Row], board: Board, zero_based: bool, source: str) -> tuple[Layout, list[Row]]:
     """The file's layout, and its rows without the title and the header."""
-    headings = list(takewhile(lambda row: not _is_like_position(row), rows[:_MOST_HEADINGS]))
+    headings = _headings(rows, board)
     found: tuple[Layout, list[Row]] | None = None
     for index, heading in enumerate(headings):
         body = [row for row in rows[index + 1 :] if row.text != heading.text]  # joined files repeat their header
@@ -153,7 +160,7 @@ class _PlainColumns:
 
 def _plain_cells(row: Row) -> list[str]:
     """No cell of a plain row holds text, so a line may mix separators, as `4453 -2,-5,-5` does."""
-    text = without_comment(row.text).strip()
+    text = closed_up(without_comment(row.text).strip())
     cells = split_cells(text, separator_of(text))
     if _SEPARATOR.search("".join(cells).replace("\t", " ")):
         cells = [part for cell in cells for part in _parts(cell)]
@@ -169,6 +176,22 @@ def _moves_cell(cell: str, row: Row) -> str:
     if not cell and '""' not in row.text and "''" not in row.text:
         raise InputError('it has no moves. Write "" for the empty board.')
     return cell
+
+
+def _headings(rows: list[Row], board: Board) -> list[Row]:
+    """The rows before the first that is like a position. Among lettered games, so is a word with a wrong letter."""
+    shares = [_share_of_columns(row, board) for row in rows[: 2 * _MOST_HEADINGS]]
+    is_lettered = shares.count(1) > sum(map(_is_like_position, rows[: len(shares)]))
+    for index, row in enumerate(rows[:_MOST_HEADINGS]):
+        is_long_game = shares[index] == 1 and len(row.text.strip()) > _LONGEST_WORD
+        if _is_like_position(row) or is_long_game or (is_lettered and shares[index] > 2 / 3):
+            return rows[:index]
+    return rows[:_MOST_HEADINGS]
+
+
+def _share_of_columns(row: Row, board: Board) -> float:
+    first, *others = _plain_cells(row)
+    return 0 if any(map(str.isalpha, "".join(others))) else share_of_columns(first, board)
 
 
 def _is_like_position(row: Row) -> bool:

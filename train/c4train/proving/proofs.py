@@ -26,6 +26,7 @@ from c4env.player import Player
 from c4env.positions import Positions
 from c4env.render import as_text
 from c4env.specs import make_players, player_name
+from c4train.judging.notation import typed_moves
 from c4train.judging.opinions import live_position
 from c4train.proving.claims import best_goal
 from c4train.proving.repair_file import checkpoint_to_repair
@@ -99,6 +100,7 @@ def prove(
     With `repair`, first add the exceptions that it needs and save it in that file, which is then what is proven.
     """
     board, (agent,) = make_players([player], board)
+    start = typed_moves(start, board)
     root, started = live_position(start, board), time.monotonic()
     seconds = number("time_limit", time_limit, 0.001, MAX_SECONDS)
     whole_number("memory_mb", memory_mb, 32, MAX_MEMORY_MB)
