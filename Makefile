@@ -2,7 +2,7 @@
 PYTHON ?= python3
 PINS := requirements-dev.txt
 
-.PHONY: train test lint wheel-check lowest-check bench
+.PHONY: train test lint wheel-check lowest-check kaggle-check bench
 
 train: .venv/ready
 	.venv/bin/c4 train sequence $(ARGS)
@@ -21,6 +21,9 @@ wheel-check:
 
 lowest-check:
 	PYTHON=$(PYTHON) bash .ci/lowest-check
+
+kaggle-check: .venv-dev/ready
+	PYTHON=$(PYTHON) bash .ci/kaggle-check
 
 bench: .venv/ready .venv-peers/ready
 	.venv/bin/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)

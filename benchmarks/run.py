@@ -8,6 +8,7 @@ from pathlib import Path
 
 import environments
 import gpu
+import in_and_out
 import playouts
 import proving
 import searching
@@ -24,6 +25,8 @@ BENCHMARKS = {
     "search": searching.errors_against_time,
     "proofs": proving.of_master,
     "gpu": gpu.recipe,
+    "uci": in_and_out.uci_file,
+    "submission": in_and_out.submission,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,
     "empty-board": solving.empty_board,

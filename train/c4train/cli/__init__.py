@@ -12,7 +12,7 @@ from typing import Annotated
 
 import typer
 
-from c4train.cli import judging, playing, proving, results, solving, training
+from c4train.cli import exporting, judging, playing, proving, results, solving, training
 from c4train.cli.command import GroupedHelp, add_command
 
 app = typer.Typer(
@@ -49,9 +49,13 @@ _EXAMPLES: dict[str, dict[Callable[..., None], str]] = {
     "Solve": {
         solving.solve: "c4 solve 4453",
         solving.book: "c4 book --board 5x4",
-        solving.positions: "c4 positions --phase end --count 100 --seed 1 --exclude-graded > end.txt",
+        solving.positions: "c4 positions --phase end --count 100 --seed 1 --exclude-graded --out end.npz",
     },
-    "Play": {playing.play: "c4 play champion --seat second", playing.web: "c4 web runs/mine --port 8000"},
+    "Play": {
+        playing.play: "c4 play champion --seat second",
+        playing.web: "c4 web runs/mine --port 8000",
+        exporting.export: "c4 export runs/mine --out submission.py",
+    },
 }
 for panel, examples in _EXAMPLES.items():
     for command, example in examples.items():

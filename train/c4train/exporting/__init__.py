@@ -1,0 +1,1 @@
+"""Writes trained agents as files that work without c4env."""

@@ -1,0 +1,85 @@
+"""A neural agent as an ONNX model, or as a submission that needs only PyTorch."""
+
+import io
+import logging
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from c4agents.learners.neural.player import NeuralPlayer
+from c4agents.repaired import Exceptions
+from c4env.board import Board
+from c4env.errors import InputError, described
+from c4env.player import RandomPlayer
+from c4env.positions import Positions
+from c4train.exporting.graph import AgentGraph
+from c4train.exporting.submission import submission
+
+_OPSET = 18
+_TRIAL_GAMES = 6
+
+
+def neural_submission(player: NeuralPlayer, exceptions: Exceptions, settings: Mapping[str, object]) -> str:
+    """TorchScript, since it carries a user's own network without its code, and other versions of PyTorch read it."""
+    graph, trials, file = AgentGraph(player, exceptions), _trial_observations(player.board), io.BytesIO()
+    with _converting("TorchScript"):
+        traced = torch.jit.trace(graph, trials[:1], check_trace=False)
+        torch.jit.save(traced, file)
+        for one in trials.split(1):  # a trace keeps only the branches that its example took
+            _check_same(traced, graph, one)
+    return submission(("neural",), "PyTorch", player.board, settings, file.getvalue())
+
+
+def onnx_model(player: NeuralPlayer, exceptions: Exceptions, name: str) -> bytes:
+    graph, trials = AgentGraph(player, exceptions), _trial_observations(player.board)
+    with _converting("ONNX"):
+        program = torch.export.export(graph, (trials[:11],), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}])
+        _check_same(program.module(), graph, trials)
+        converted = torch.onnx.export(
+            program, input_names=["observations"], output_names=["scores"], opset_version=_OPSET, verbose=False
+        )
+        assert converted is not None
+        model = converted.model_proto
+    for end in (*model.graph.input, *model.graph.output):
+        end.type.tensor_type.shape.dim[0].dim_param = "n"
+    for part in (model.graph, *model.graph.node):
+        del part.metadata_props[:]  # stack traces, with the paths of the machine that made the file
+    for key, value in (("player", name), ("board", str(player.board))):
+        model.metadata_props.add(key=key, value=value.encode(errors="backslashreplace").decode())
+    return model.SerializeToString()
+
+
+@contextmanager
+def _converting(form: str) -> Iterator[None]:
+    """PyTorch's converters are talkative, and fail in many ways on a network that they can't follow."""
+    disabled = logging.root.manager.disable
+    logging.disable(logging.ERROR)
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+            yield
+    except Exception as error:
+        raise InputError(
+            f"PyTorch can't turn this network into {form}. Its forward must use tensor operations alone, with no "
+            f"chance, and no `if` on its input's values or batch size. {described(error)}"
+        ) from error
+    finally:
+        logging.disable(disabled)
+
+
+def _check_same(converted: Callable[[Tensor], Tensor], graph: AgentGraph, trials: Tensor) -> None:
+    if not torch.allclose(converted(trials), graph(trials), atol=1e-3):
+        raise ValueError("the result scores some positions differently.")
+
+
+def _trial_observations(board: Board) -> Tensor:
+    """Every position of a few random games."""
+    rng, live, batches = np.random.default_rng(0), Positions.from_moves([""] * _TRIAL_GAMES, board), []
+    while len(live):
+        batches.append(live.observations())
+        live = live.play(RandomPlayer(board).choose(live, rng))
+        live = live[~live.finished()]
+    return torch.from_numpy(np.concatenate(batches))
