@@ -1,5 +1,6 @@
 """Turns a fault in the code that a spec names into one message, with the position in which it happened."""
 
+import sysconfig
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -18,20 +19,28 @@ from c4env.threads import OutOfTimeError
 # The optional members of a player. Those that ask it something take positions first.
 _ASKING = ("scores", "sampled_scores", "details", "choices", "choose_with_notes", "think")
 _FACTS = ("board", "name", "note_size")
-_PACKAGE = Path(__file__).parent
+_LIBRARIES = (Path(__file__).parent, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
 
 
 class Guarded:
     """Is `player` in every way, but reports what that raises, and a choice that is no column, as an `InputError`."""
 
     def __init__(self, player: Player, spec: str) -> None:
-        self._player, self._spec = player, spec
-        for name in (*_ASKING, *_FACTS):  # protocols look for their members without calling `__getattr__`
-            if (member := getattr(player, name, None)) is not None:
-                setattr(self, name, _Asking(spec, member) if name in _ASKING and callable(member) else member)
+        vars(self).update(_player=player, _spec=spec)
+        self._show_members()
+
+    def _show_members(self) -> None:
+        """Protocols look for their members without calling `__getattr__`."""
+        for name in (*_ASKING, *_FACTS):
+            if (member := getattr(self._player, name, None)) is not None:
+                vars(self)[name] = _Asking(self._spec, member) if name in _ASKING and callable(member) else member
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "_player"), name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        setattr(self._player, name, value)
+        self._show_members()
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return _Asking(self._spec, lambda some: chosen_columns(self._player, some, rng))(positions)
@@ -72,7 +81,7 @@ def cause_of(error: BaseException) -> str:
 
 
 def _is_users(file: Path) -> bool:
-    return file.suffix == ".py" and file.parent != _PACKAGE and not {"site-packages", "lib", "Lib"} & set(file.parts)
+    return file.suffix == ".py" and not any(map(file.is_relative_to, _LIBRARIES))
 
 
 def _narrowed(

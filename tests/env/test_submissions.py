@@ -1,5 +1,6 @@
 """`kaggle:` players, and what becomes of a fault in one of those or in a `py:` player."""
 
+import copy
 import json
 import random
 from pathlib import Path
@@ -126,12 +127,15 @@ def test_a_py_player_keeps_its_members_and_a_fault_in_its_scores_is_one_message(
     monkeypatch.syspath_prepend(Path.cwd())
     source = """class Bot:
     mood = "calm"
+    def feeling(self): return self.mood
     def choose(self, positions, rng): return [0]
     def scores(self, positions): raise OSError("no")
 """
     Path("moody.py").write_text(source)
     player = make_player("py:moody.Bot")
     assert (player.mood, isinstance(player, Scorer), isinstance(player, TieBreaker)) == ("calm", True, False)
+    player.mood = "cross"
+    assert copy.deepcopy(player).mood == player.feeling() == "cross"
     done = c4("move", "py:moody.Bot")
     assert done.returncode == 2
-    assert done.stderr == "Error: The player py:moody.Bot failed on the empty board. OSError: no (moody.py, line 4)\n"
+    assert done.stderr == "Error: The player py:moody.Bot failed on the empty board. OSError: no (moody.py, line 5)\n"
