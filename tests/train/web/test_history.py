@@ -123,7 +123,7 @@ def test_ctrl_c_stops_a_reviewing_server_cleanly_and_the_page_goes_on_when_it_re
         expect(reviewing.message).to_have_text("Solving the game…")
         slow = http.client.HTTPConnection("127.0.0.1", port)
         slow.request("POST", "/api/review", json.dumps({"board": "7x7", "moves": "1212121"}))
-        httpx.post(f"{address}api/state", json={})  # by its answer, the review is in hand
+        assert httpx.post(f"{address}api/state", json={}).is_success  # the review is in hand, and blocks nothing
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
         assert [line for line in process.stderr if not line.startswith("Compiling")] == []

@@ -63,6 +63,18 @@ def test_the_board_the_words_and_the_review_arrows_are_in_view_on_a_phone(you, g
         assert you[".column"].first.bounding_box()["width"] >= 30
 
 
+@pytest.mark.parametrize(("width", "height"), PHONES[::2])
+def test_what_is_said_about_a_paste_is_in_view_on_a_phone(you, width, height):
+    you.page.set_viewport_size({"width": width, "height": height})
+    you.open("moves=&blue=lines")
+    you["#moves"].evaluate("box => box.scrollIntoView(false)")
+    you.paste("44 53")
+    expect(you["#paste-fault"]).to_be_in_viewport(ratio=0.99)
+    you.paste("4453 -2")
+    for part in ("#notice", "#table"):
+        expect(you[part]).to_be_in_viewport(ratio=0.99)
+
+
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_every_text_and_mark_is_legible(you, scheme):
     you.page.emulate_media(color_scheme=scheme)

@@ -77,6 +77,12 @@ def test_only_a_server_with_a_learner_records_games(referee):
         assert "no player" in client.post(f"/api/{route}", json=question | {"learner_seats": [0]}).json()["error"]
 
 
+def test_the_stand_in_plays_on_a_guests_board_too(address, folder):
+    offers = Referee(build_menu([str(folder / RUN)], None)).offers()
+    (stand_in,) = (player for player in offers["players"] if player["id"] == offers["stand_in"])
+    assert sorted(stand_in["boards"]) == offers["boards"] == ["5x4", "7x6", "7x7"]
+
+
 def test_a_move_that_ends_the_game_is_recorded(address):
     question = {"moves": "717171", "column": 7, "learner_seats": [1]}
     answer = httpx.post(f"{address}api/move", json=question).json()

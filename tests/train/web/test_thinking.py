@@ -1,6 +1,7 @@
 """The thinking and the review."""
 
 import re
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -56,6 +57,12 @@ def test_a_result_that_a_player_has_seen_is_a_word_at_the_end_of_its_scale(spec)
     drawn = bars(player, player.scores(Positions.from_moves(["121212"]))[0].tolist())
     assert drawn["columns"][0] == {"value": drawn["high"], "text": "win"}
     assert all(drawn["low"] <= column["value"] <= drawn["high"] for column in drawn["columns"])
+
+
+@pytest.mark.parametrize(("run", "span"), [("ppo", "0 to 1"), ("neural", "-1 to 1"), ("ntuple", "-1 to 1")])
+def test_chances_and_values_have_fixed_scales(run, span):
+    player = make_player(Path(__file__).parents[2] / "fixtures" / "v1" / run)
+    assert bars(player, player.scores(Positions.from_moves([""], "5x4"))[0].tolist())["span"] == span
 
 
 def test_a_verdict_counts_the_winners_moves():

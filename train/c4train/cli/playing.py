@@ -1,6 +1,7 @@
 """`c4 play` and `c4 web`."""
 
 import os
+import sys
 from typing import Annotated
 
 from typer import Argument, Option
@@ -49,5 +50,9 @@ def web(
     require_extra("web", "starlette", "uvicorn")
     from c4train.play.server import serve
 
-    serve(players or [], port, learn, lambda address: print(f"Open {address}  (Ctrl-C stops it)", flush=True), board)
-    os._exit(0)  # an ordinary exit would wait for a search that nobody needs any more
+    def announce(address: str) -> None:
+        print(f"Open {address}  (Ctrl-C stops it)", flush=True)
+
+    if serve(players or [], port, learn, announce, board):
+        sys.stdout.flush()
+        os._exit(0)  # an ordinary exit would wait for a search that nobody needs any more

@@ -49,7 +49,7 @@ class Offer:
 
 
 def build_menu(specs: Sequence[str], learn: Path | None, board: str | None = None) -> dict[str, Offer]:
-    """The learner, the guests that `specs` name, and the built-in players. Each lists the given `board` first."""
+    """The learner, the guests that `specs` name, and the built-in players. `board` comes before the usual ones."""
     boards = tuple(dict.fromkeys([Board.parse(board), *_BOARDS])) if board else _BOARDS
     menu = {f"guest-{number}": Offer(spec, _players(spec, boards)) for number, spec in enumerate(specs, start=1)}
     if learn:
@@ -60,7 +60,8 @@ def build_menu(specs: Sequence[str], learn: Path | None, board: str | None = Non
                     starts.setdefault(own, offer.label)
         pupils: dict[Board, Player] = {own: Pupil(learn, own, starts.get(own)) for own in (*starts, *boards)}
         menu = {LEARNER: Offer("Learner (learns from you)", pupils, about="Remembers every game.")} | menu
-    built_in = {spec: _players(spec, boards) for spec in BOTS | _LEVELS}
+    every_board = tuple(dict.fromkeys([*boards, *(own for offer in menu.values() for own in offer.players)]))
+    built_in = {spec: _players(spec, every_board) for spec in BOTS | _LEVELS}
     menu |= {spec: Offer(label, built_in[spec], "By method", about) for spec, (label, about) in BOTS.items()}
     for spec, (label, about) in _LEVELS.items():
         menu[f"level-{label.lower()}"] = Offer(label, built_in[spec], "By difficulty", about)

@@ -41,16 +41,19 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 class _Server(uvicorn.Server):
     """Stops at once: the requests in hand are answered with an error, not waited for."""
 
+    was_busy = False
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         for request in self.config.app.state.in_hand:  # type: ignore[union-attr]
+            self.was_busy = True
             request.cancel()
         await super().shutdown(sockets)
 
 
 def serve(
     specs: Sequence[str], port: int, learn: Path | None, announce: Callable[[str], object], board: str | None = None
-) -> None:
-    """Serve on 127.0.0.1 until Ctrl-C. `board` is offered beside the usual ones, and the page starts on it."""
+) -> bool:
+    """Serve on 127.0.0.1 until Ctrl-C, with `board` beside the usual ones. Returns whether a search may still run."""
     with ExitStack() as stack:
         try:
             listener = stack.enter_context(socket.create_server(("127.0.0.1", whole_number("port", port, 0, 65535))))
@@ -63,9 +66,11 @@ def serve(
         stack.callback(referee.finish_saving)
         referee.warm_up()
         config = uvicorn.Config(make_app(referee), log_level="warning", lifespan="off", timeout_graceful_shutdown=1)
+        server = _Server(config)
         with suppress(KeyboardInterrupt):
             announce(f"http://127.0.0.1:{listener.getsockname()[1]}/")
-            _Server(config).run([listener])
+            server.run([listener])
+    return server.was_busy
 
 
 def make_app(referee: Referee, seconds: float = REQUEST_SECONDS) -> Starlette:

@@ -11,6 +11,7 @@ from c4agents.bots.lines import BLOCK, LookAhead
 from c4agents.bots.mcts import MAX_SIMULATIONS, Mcts
 from c4agents.bots.scoring import WIN
 from c4agents.bots.tactical import Tactical
+from c4agents.learners import neural
 from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.learners.ntuple.selective_search import SelectivePlayer
 from c4agents.learners.sequence.player import SequencePlayer
@@ -53,17 +54,19 @@ def bars(player: Player, scores: Sequence[float | None]) -> dict[str, Any]:
     scale = _scale_of(player)
     ordinary = [score for score in scores if score is not None and abs(score) <= scale.certain]
     low, high = scale.ends or (min([0, *ordinary]), max([0, *ordinary]))
-    certain = [score for score in scores if score is not None and abs(score) > scale.certain]
-    reach = 1.25 * max(high, -low) or 1  # so that a win or a loss stands out from the best estimate
+    ends = [_short(low), _short(high)]
     if scale.ends is None:
-        low = -reach if any(score < 0 for score in certain) else low
-        high = reach if any(score > 0 for score in certain) or low == high else high
+        seen = {_text(score, scale) for score in scores if score is not None and abs(score) > scale.certain}
+        reach = 1.25 * max(high, -low) or 1  # so that a win or a loss stands out from every estimate
+        if "loss" in seen:
+            low, ends[0] = -reach, "loss"
+        if seen - {"loss"} or low == high:
+            high, ends[1] = reach, max(seen - {"loss"}, default="1")
     columns = [
         None if score is None else {"value": min(max(score, low), high), "text": _text(score, scale)}
         for score in scores
     ]
-    span = f"{_short(low)} to {_short(high)}"
-    return {"meaning": scale.meaning, "low": low, "high": high, "span": span, "columns": columns}
+    return {"meaning": scale.meaning, "low": low, "high": high, "span": " to ".join(ends), "columns": columns}
 
 
 def verdicts_in_words(verdicts: Sequence[int | None], position: Positions) -> list[str | None]:
@@ -78,8 +81,9 @@ def verdicts_in_words(verdicts: Sequence[int | None], position: Positions) -> li
 def _scale_of(player: object) -> Scale:
     while isinstance(player, Noisy | Repaired):
         player = player.player
-    if type(player).__name__ == "NeuralPlayer":  # by name, since importing it needs PyTorch
-        return _VALUE if vars(player)["depth"] else _POLICY
+    if type(player).__module__.startswith(neural.__name__):  # by name, since importing its players needs PyTorch
+        shows_chances = vars(player).get("depth") == 0 and not vars(player).get("has_action_values")
+        return _POLICY if shows_chances else _VALUE
     return _SCALES.get(type(player), Scale("a number of its own, and higher is better."))
 
 

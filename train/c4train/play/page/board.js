@@ -59,5 +59,5 @@ export function aim(step, number = 0) {
 
 export function showBoard() {
   aim(0);
-  byId("table").scrollIntoView({ block: "nearest" });
+  scrollTo(0, 0);
 }

@@ -42,7 +42,7 @@ function drawTuning(name, { typed, faults }, offers) {
     if (field.value !== typed[key]) field.value = typed[key];
     field.setAttribute("aria-invalid", String(key in faults));
   }
-  write(`${name}-fault`, Object.values(faults)[0] ?? "");
+  drawFault(`${name}-fault`, Object.values(faults)[0] ?? "");
 }
 
 // What a person has typed stays until another game begins.
@@ -53,5 +53,12 @@ function drawPaste({ moves, seed, pasteFault }) {
   if (text !== null && box.value !== text) box.value = text;
   written = { text: text ?? written.text, seed };
   box.setAttribute("aria-invalid", String(Boolean(pasteFault)));
-  write("paste-fault", pasteFault);
+  drawFault("paste-fault", pasteFault);
+}
+
+// It is under the field that the person is typing in, which may be at the edge of the screen.
+function drawFault(id, text) {
+  const isNew = text && byId(id).textContent !== text;
+  write(id, text);
+  if (isNew && byId(id).parentElement.contains(document.activeElement)) byId(id).scrollIntoView({ block: "nearest" });
 }

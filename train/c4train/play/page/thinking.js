@@ -23,6 +23,7 @@ export function drawThinking({ thoughts, board }) {
       const item = element("div", "thought");
       item.setAttribute("role", "listitem");
       if (answer?.open[column]) drawColumn(item, column, thoughts);
+      else if (answer) item.append(element("span", "full", "full"));
       return item;
     }),
   );
