@@ -19,7 +19,7 @@ from c4env.threads import OutOfTimeError
 # The optional members of a player. Those that ask it something take positions first.
 _ASKING = ("scores", "sampled_scores", "details", "choices", "choose_with_notes", "think")
 _FACTS = ("board", "name", "note_size")
-_LIBRARIES = (Path(__file__).parent, *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
+_LIBRARIES = [str(Path(__file__).parent), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))]
 
 
 class Guarded:
