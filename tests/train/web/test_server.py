@@ -95,6 +95,7 @@ def test_a_move_that_ends_the_game_is_recorded(address):
         *((text, "") for text in ("4453", " 4453\r\n", "\ufeff4453", "4 4 5 3", "4,4,5,3", "[4, 4, 5, 3]", "4453.0")),
         *((text, "") for text in ("#4453", "Moves: 4453", "moves=4453", '"4453"', "4453  # a win in 12")),
         ("Moves: 4453 Game left unfinished", "Game left unfinished"),
+        *((text, "") for text in ("ddec", "D D E C", "1. d1 d2 2. e1 c1")),
         ("4453,-2,-5", "-2 -5"),
         ("4453*  win to draw  2", "win to draw 2"),
     ],
@@ -108,7 +109,7 @@ def test_a_pasted_game_is_read_however_it_is_written(text, rest):
     [
         *(
             (text, "no spaces")
-            for text in ("44 53", "4453 2", "44 58", "1. 4 2. 4", "44,53", "44 53 Red wins", "1 4453 -2")
+            for text in ("44 53", "4453 2", "44 58", "1. 4 2. 4", "44,53", "44 53 Red wins", "1 4453 -2", "dd ec")
         ),
         ("4 4 5 0", "has a 0"),
         ("4,45E+15", "spreadsheet"),

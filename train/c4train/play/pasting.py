@@ -5,6 +5,7 @@ import re
 from c4env.board import Board
 from c4env.errors import InputError, shown
 from c4env.moves import parse_moves
+from c4train.judging.letters import closed_up
 from c4train.judging.notation import FORMATTED_NUMBER, move_string
 
 _LEAD = re.compile(r"^[\s#]*(?:[^\W\d][^\d:=#]*[:=])?")  # a # or a label, as in `Moves: 4453`
@@ -15,14 +16,15 @@ _NOT_MOVES = re.compile(r"[^\W\d]|\(|(?:\d\d? )*(?:[-0?]|full)")
 
 def read_pasted(text: str, board: Board) -> tuple[str, str]:
     """The move string, and the rest of the row. A text that could mean two games is refused."""
-    content = _LEAD.sub("", text).partition("#")[0].strip()
+    content = closed_up(_LEAD.sub("", text).partition("#")[0].strip())
     cells = [content] if FORMATTED_NUMBER.fullmatch(content) else _CELL.findall(content)
     if all(len(cell) == 1 for cell in cells):
         cells = ["".join(cells)]
     first, rest = cells[0], " ".join(cells[1:])
-    if rest and not _NOT_MOVES.match(rest):
+    could_go_on = not _NOT_MOVES.match(rest) or (first[:1].isalpha() and rest[:1].isalpha())
+    if rest and could_go_on:
         raise InputError(
-            f"{shown(content)} could be one game, or the game {shown(first)} and other numbers. "
+            f"{shown(content)} could be one game, or the game {shown(first)} and something else. "
             "Paste just the moves, with no spaces between them."
         )
     moves = "" if first == "(empty)" else move_string(first, board, zero_based=False)
