@@ -19,6 +19,9 @@ LEARNERS = {
     "neural": {"kind": "neural", "width": 32, "blocks": 1, "batch": 256, "threads": 1, "anneal_games": 10_000},
     "ppo": {"kind": "neural", "method": "ppo", "width": 32, "blocks": 1, "batch": 256, "threads": 1},
 }
+_REPLAYING = LEARNERS["neural"] | {"replay": 3000}
+LEARNERS["dqn"] = _REPLAYING | {"method": "dqn", "exploration": 0.15, "exploration_games": 1000, "target_games": 200}
+LEARNERS["alphazero"] = _REPLAYING | {"method": "alphazero", "simulations": 4}
 
 
 def small(learner="sequence", /, **changes):

@@ -12,6 +12,7 @@ from c4env.bitboard import Bits, Shape, after_move, column_cells, has_line, play
 from c4env.kernels import Array, inline
 from c4env.machine import count_bits
 
+MAX_SIMULATIONS = 500_000  # fewer than the score of a win, which no count of visits may outrank
 NO_NODE = -1
 
 # A proven move has 0 for a draw. For a win it has 1 + the cells that are empty at the end, and for a loss minus that.

@@ -77,10 +77,11 @@ def test_in_mixed_precision_it_learns_and_then_plays_on_the_cpu():
     assert report.matches[-1].both.score > 0.72
 
 
-def test_mixed_precision_and_graphs_resume_exactly():
-    config = small("neural", games=600, learner=LEARNERS["neural"] | FAST)
+@pytest.mark.parametrize("kind", ["neural", "dqn", "alphazero"])
+def test_mixed_precision_and_graphs_resume_exactly(kind):
+    config = small(kind, games=600 if kind == "neural" else 250, learner=LEARNERS[kind] | FAST)
     train(config, "straight")
-    assert outcome(resume(train(config, "extended", {"games": 150}), 600).path) == outcome("straight")
+    assert outcome(resume(train(config, "extended", {"games": 150}), config["games"]).path) == outcome("straight")
 
 
 def test_a_full_device_names_the_setting_to_lower_and_keeps_the_last_checkpoint():

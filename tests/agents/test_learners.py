@@ -79,6 +79,7 @@ def test_a_snapshot_never_changes(kind, rng):
         ("ntuple", "self", 20_000),
         ("neural", "self", 6000),
         ("ppo", "alphabeta:depth=2", 20_000),
+        ("alphazero", "self", 3000),
     ],
 )
 def test_each_learner_really_learns(kind, opponent, games):

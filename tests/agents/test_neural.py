@@ -100,7 +100,7 @@ def test_a_network_that_does_not_fit_is_refused_before_there_is_a_folder(setting
     assert not list(Path().iterdir())
 
 
-@pytest.mark.parametrize(("kind", "games"), [("neural", 8000), ("ppo", 12_000)])
+@pytest.mark.parametrize(("kind", "games"), [("neural", 8000), ("ppo", 12_000), ("dqn", 8000), ("alphazero", 3000)])
 def test_told_only_the_discs_and_the_legal_moves_it_starts_near_chance_and_learns(kind, games):
     learner = LEARNERS[kind] | {"inputs": "discs", "mask": "legal", "anneal_games": "auto"}
     run = train(small(kind, games=games, learner=learner, curriculum="random"), overrides={"evaluation.every": games})
@@ -109,7 +109,7 @@ def test_told_only_the_discs_and_the_legal_moves_it_starts_near_chance_and_learn
     assert report.matches[-1].both.score > 0.72
 
 
-@pytest.mark.parametrize("kind", ["neural", "ppo"])
+@pytest.mark.parametrize("kind", ["neural", "ppo", "dqn"])
 def test_with_the_legal_mask_an_untrained_agent_does_not_know_a_win_when_it_has_one(kind, rng):
     games = [game for game in reference.random_games(Board(), 300) if len(game.wins(game.mover)) == 1]
     positions, wins = Positions.from_moves([game.moves for game in games]), [game.wins(game.mover)[0] for game in games]

@@ -7,6 +7,7 @@ import numpy as np
 from c4agents.bots.scoring import WIN
 from c4agents.trees import (
     CLOSED,
+    MAX_SIMULATIONS,
     NO_NODE,
     UNPROVEN,
     Tree,
@@ -27,7 +28,6 @@ from c4env.player import best_columns, check_board
 from c4env.positions import Positions
 from c4env.threads import split_search
 
-MAX_SIMULATIONS = 500_000  # below WIN, so that no count of visits outranks a proof
 _MICROSECONDS = 0.5  # a simulation
 _ROOT = 0
 _UNTRIED = 1e6  # more than any tried move's bound

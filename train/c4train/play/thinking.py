@@ -8,7 +8,7 @@ import numpy as np
 
 from c4agents.bots.alphabeta import AlphaBeta
 from c4agents.bots.lines import BLOCK, LookAhead
-from c4agents.bots.mcts import MAX_SIMULATIONS, Mcts
+from c4agents.bots.mcts import Mcts
 from c4agents.bots.scoring import WIN
 from c4agents.bots.tactical import Tactical
 from c4agents.learners import neural
@@ -19,6 +19,7 @@ from c4agents.learners.sequence.wary import WaryPlayer
 from c4agents.repaired import Repaired
 from c4agents.solver.perfect import Perfect
 from c4agents.solver.scores import plies_left
+from c4agents.trees import MAX_SIMULATIONS
 from c4env.player import Noisy, Player, RandomPlayer
 from c4env.positions import Positions
 from c4train.play.pupil import Pupil

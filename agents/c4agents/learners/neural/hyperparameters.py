@@ -9,7 +9,7 @@ from c4agents.learner import LearnerSettings
 from c4agents.learners.features import Inputs
 from c4agents.learners.masks import Mask
 from c4agents.learners.schedule import AnnealGames
-from c4agents.settings import Real, Share, Whole, lower_case
+from c4agents.settings import GameCount, Real, Share, Whole, lower_case
 from c4env.errors import InputError
 from c4env.registry import Part, Registry
 
@@ -31,7 +31,7 @@ def register_network(name: str) -> Callable[[Part], Part]:
 
 class Hyperparameters(LearnerSettings):
     kind: str = "neural"
-    method: Annotated[Literal["value", "ppo"], _AnyCase] = "value"
+    method: Annotated[Literal["value", "ppo", "dqn", "alphazero"], _AnyCase] = "value"
     network: Annotated[str, _AnyCase] = "mlp"
     network_options: Annotated[dict[str, JsonValue], BeforeValidator(lambda given: given or {})] = Field(
         default_factory=dict
@@ -50,9 +50,16 @@ class Hyperparameters(LearnerSettings):
     batch: Annotated[Whole, Field(ge=2, le=65_536)] = 1024
     epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
     trace: Share = 0.65
-    exploration: Share = 0.05  # value only
+    exploration: Share = 0.05  # value and dqn
     clip: Share = 0.2  # ppo only
     entropy: Share = 0.01  # ppo only
+    replay: Annotated[Whole, Field(ge=1, le=20_000_000)] = 200_000  # dqn and alphazero
+    reuse: Annotated[Real, Field(gt=0, le=100)] = 2.0  # dqn and alphazero
+    discount: Share = 0.98  # dqn only
+    n_step: Annotated[Whole, Field(ge=1, le=64)] = 3  # dqn only
+    exploration_games: GameCount = 20_000  # dqn only
+    target_games: GameCount = 2000  # dqn only
+    simulations: Annotated[Whole, Field(ge=2, le=10_000)] = 16  # alphazero only
 
     machine_settings: ClassVar[frozenset[str]] = frozenset({"device"})
 

@@ -1,25 +1,28 @@
 """The `neural` learner: a model, an objective, and the descent that fits the one to the other."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
 from c4agents.learner import TRAINING, State, reading_state
+from c4agents.learners.neural.alphazero import AlphaZeroObjective
 from c4agents.learners.neural.descent import Descent
 from c4agents.learners.neural.devices import CPU, find_device, on_threads, require_device
+from c4agents.learners.neural.dqn import DqnObjective
 from c4agents.learners.neural.hyperparameters import Hyperparameters
 from c4agents.learners.neural.model import Model
-from c4agents.learners.neural.objective import Objective
+from c4agents.learners.neural.objective import Objective, Remembering, prefixed, section
 from c4agents.learners.neural.player import NeuralPlayer
 from c4agents.learners.neural.ppo import PpoObjective
+from c4agents.learners.neural.tree_player import TreePlayer
 from c4agents.learners.neural.value import ValueObjective
 from c4agents.learners.schedule import Schedule
 from c4env.board import Board
+from c4env.errors import InputError
 from c4env.games import Games
 from c4env.player import Player
 
-_OBJECTIVES: dict[str, Callable[[Hyperparameters], Objective]] = {"value": ValueObjective, "ppo": PpoObjective}
-_OPTIMISER = f"{TRAINING}optimiser/"
+_OPTIMISER, _OBJECTIVE = f"{TRAINING}optimiser/", f"{TRAINING}objective/"
 
 
 class NeuralLearner:
@@ -27,7 +30,7 @@ class NeuralLearner:
         self.settings, self.seed = settings, seed
         device = require_device(settings.device, "Add --set learner.device=auto, which also goes with --resume.")
         self.model = Model.untrained(settings, board, seed, device)
-        self.objective = _OBJECTIVES[settings.method](settings)
+        self.objective = _objective(settings, self.model, seed)
         self.schedule = Schedule(settings.anneal_games)
         self.descent = Descent(self.model, self.objective, settings, seed)
 
@@ -35,10 +38,10 @@ class NeuralLearner:
         return self.objective.explorer(self.descent.playing_model())
 
     def player(self) -> Player:
-        return self.searcher(self.objective.depth)
+        return _player(self.settings, self.model.frozen())
 
     def searcher(self, depth: int) -> Player:
-        return NeuralPlayer(self.model.frozen(), depth)
+        return _player(self.settings, self.model.frozen(), depth)
 
     def follow_budget(self, spent: float) -> None:
         self.schedule.spent = spent
@@ -56,17 +59,27 @@ class NeuralLearner:
         return figures | {"learning_rate": rate}
 
     def state(self) -> State:
-        optimiser = {_OPTIMISER + name: array for name, array in self.descent.state().items()}
-        return self.model.state() | optimiser | {f"{TRAINING}games": np.array(self.schedule.games)}
+        state = self.model.state() | prefixed(_OPTIMISER, self.descent.state())
+        if isinstance(self.objective, Remembering):
+            state |= prefixed(_OBJECTIVE, self.objective.state())
+        return state | {f"{TRAINING}games": np.array(self.schedule.games)}
 
     def load_state(self, state: State) -> None:
         self.model.load_state(state)
-        self.descent.load_state({n.removeprefix(_OPTIMISER): a for n, a in state.items() if n.startswith(_OPTIMISER)})
+        self.descent.load_state(section(state, _OPTIMISER))
+        if isinstance(self.objective, Remembering):
+            self.objective.load_state(section(state, _OBJECTIVE))
         self.schedule.games = int(state.get(f"{TRAINING}games", 0))
 
 
 def stored_player(
-    settings: Hyperparameters, board: Board, seed: int, state: State | None, depth: int | None, device: str | None
+    settings: Hyperparameters,
+    board: Board,
+    seed: int,
+    state: State | None,
+    device: str | None,
+    depth: int | None,
+    simulations: int | None,
 ) -> Player:
     """A player with no learner behind it, so with no optimiser and no need of the device that it trained on."""
     place = find_device(settings.device) or CPU if device is None else require_device(device, "Use device=cpu.")
@@ -74,4 +87,30 @@ def stored_player(
     if state is not None:
         with reading_state():
             model.load_state(state)
-    return NeuralPlayer(model, _OBJECTIVES[settings.method](settings).depth if depth is None else depth)
+    return _player(settings, model, depth, simulations)
+
+
+def _objective(settings: Hyperparameters, model: Model, seed: int) -> Objective:
+    match settings.method:
+        case "value":
+            return ValueObjective(settings)
+        case "ppo":
+            return PpoObjective(settings)
+        case "dqn":
+            return DqnObjective(settings, model, seed)
+        case "alphazero":
+            return AlphaZeroObjective(settings, model.encoder.board, seed)
+
+
+def _player(
+    settings: Hyperparameters, model: Model, depth: int | None = None, simulations: int | None = None
+) -> Player:
+    """Unless it is given a search, `value` plays by the values of the next positions, and the rest by their logits."""
+    if simulations is not None:
+        if depth is not None:
+            raise InputError("depth and simulations are two different searches. Give one of them.")
+        return TreePlayer(model, simulations)
+    by_values = settings.method == "value"
+    if depth is None:
+        depth = ValueObjective.depth if by_values else 0
+    return NeuralPlayer(model, depth, knows_endings=by_values, has_action_values=settings.method == "dqn")

@@ -1,11 +1,12 @@
 """What a training method must give the `neural` learner, and the losses that the methods share."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
+from c4agents.learner import State
 from c4agents.learners.neural.model import Model
 from c4agents.learners.returns import Samples
 from c4env.games import Games
@@ -19,8 +20,6 @@ Figures = dict[str, Tensor]  # "loss" is the one to descend, and all are logged
 
 
 class Objective(Protocol):
-    depth: int  # at which its agent plays, unless a spec says otherwise
-
     def explorer(self, model: Model) -> Player:
         """Plays the training games, and notes what `losses` will need."""
         ...
@@ -40,6 +39,32 @@ class Objective(Protocol):
     def losses(self, model: Model, batch: Batch) -> Figures:
         """It only computes on tensors and never reads one, so that a GPU can replay it as a graph."""
         ...
+
+
+@runtime_checkable
+class Remembering(Protocol):
+    """An objective that keeps something from one round to the next, which a checkpoint must then hold."""
+
+    def state(self) -> State: ...
+
+    def load_state(self, state: State) -> None:
+        """With an empty `state` it starts afresh, from the model as that is now."""
+        ...
+
+
+def section(state: State, prefix: str) -> dict[str, Array]:
+    """The arrays whose names start with `prefix`, without it."""
+    return {name.removeprefix(prefix): array for name, array in state.items() if name.startswith(prefix)}
+
+
+def prefixed(prefix: str, state: State) -> dict[str, Array]:
+    return {prefix + name: array for name, array in state.items()}
+
+
+def action_values(model: Model, packed: Tensor) -> Tensor:
+    """Each move's value before its tanh: the position's, less how far the move's logit trails the best allowed one."""
+    log_chances, values = model.judge(packed)
+    return values[:, None] + (log_chances - log_chances.amax(dim=1, keepdim=True)).clamp(min=-30)
 
 
 def value_loss(values: Tensor, targets: Tensor) -> Tensor:

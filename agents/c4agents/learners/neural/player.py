@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from c4agents.learners.masks import allowed_columns
 from c4agents.learners.neural.model import Model
+from c4agents.learners.neural.objective import action_values
 from c4agents.learners.neural.search import MAX_DEPTH, search_scores, unaided_scores
 from c4env.board import Board
 from c4env.errors import whole_number
@@ -22,6 +24,8 @@ class NeuralPlayer:
     model: Model
     depth: int
     symmetric: bool = True  # a little stronger, at twice the cost
+    knows_endings: bool = True  # it has learned the values of finished games too
+    has_action_values: bool = False  # which it then shows at depth 0, in place of chances
 
     def __post_init__(self) -> None:
         whole_number("A neural agent's depth", self.depth, 0, MAX_DEPTH)
@@ -34,11 +38,14 @@ class NeuralPlayer:
         check_board(self.board, positions)
         if not len(positions):
             return np.empty((0, self.board.columns))
+        if self.depth == 0 and self.has_action_values:
+            worth = self.model.infer(positions, lambda packed: [action_values(self.model, packed)])[0]
+            return np.where(allowed_columns(positions, self.model.encoder.mask), np.tanh(worth), -np.inf)
         if self.depth == 0:
             return np.where(positions.masks(), np.exp(self.model.policy(positions)[0]), -np.inf)
         evaluate = self.model.symmetric_values if self.symmetric else self.model.values
         merge = self.depth > 1 or self.model.device.type == "cpu"  # a GPU values a position before a repeat is found
-        if self.depth == 1 and self.model.encoder.mask == "legal":
+        if self.depth == 1 and self.knows_endings and self.model.encoder.mask == "legal":
             return unaided_scores(positions, evaluate, merge)
         return search_scores(positions, self.depth, evaluate, skip_obvious, merge)
 

@@ -32,8 +32,6 @@ class _Sampler:
 
 
 class PpoObjective:
-    depth = 0
-
     def __init__(self, settings: Hyperparameters) -> None:
         self.settings = settings
 

@@ -17,14 +17,20 @@ class NeuralSettings(Hyperparameters):
         return NeuralLearner(self, board, seed)
 
     def build_player(
-        self, board: Board, seed: int, state: State | None, depth: int | None = None, device: str | None = None
+        self,
+        board: Board,
+        seed: int,
+        state: State | None,
+        depth: int | None = None,
+        device: str | None = None,
+        simulations: int | None = None,
     ) -> Player:
         """By default it plays on the device that it trained on or, on a machine without that, on the CPU."""
         require_extra("neural", "torch")
         from c4agents.learners.neural.learner import stored_player
 
         chosen = None if device is None else one_of("device", device, get_args(Device))
-        return stored_player(self, board, seed, state, depth, chosen)
+        return stored_player(self, board, seed, state, chosen, depth, simulations)
 
     def fixed_threads(self) -> int:
         return self.threads
