@@ -5,6 +5,7 @@ import tempfile
 import tracemalloc
 
 import gymnasium
+import numpy as np
 
 from c4env import connect_four_v3, set_threads
 from c4train import load_config, train
@@ -14,15 +15,15 @@ ID = "c4env:ConnectFour-v0"
 REPEATS = 5
 
 
-def vector_rate(mode="NextStep", steps=2000, batch=BATCH, opponent=None):
+def vector_rate(mode="NextStep", steps=2000, batch=BATCH, opponent=None, copy=True):
     """Agent's moves a second. The step that follows an ending in NEXT_STEP plays none, and is not counted."""
-    envs = gymnasium.make_vec(ID, batch, opponent=opponent, autoreset_mode=mode)
+    envs = gymnasium.make_vec(ID, batch, opponent=opponent, autoreset_mode=mode, copy=copy)
     batches, endings = actions(steps, batch), []
     envs.reset(seed=0)
     for warm_up in actions(20, batch):
         envs.step(warm_up)
-    elapsed = seconds(lambda: endings.extend(envs.step(one)[2] for one in batches))
-    return (batches.size - (mode == "NextStep") * sum(ended.sum() for ended in endings)) / elapsed
+    elapsed = seconds(lambda: endings.extend(np.count_nonzero(envs.step(one)[2]) for one in batches))
+    return (batches.size - (mode == "NextStep") * sum(endings)) / elapsed
 
 
 def single_rate(steps=200_000):

@@ -8,7 +8,7 @@ from work import BATCH, actions, pettingzoo_rate, seconds
 
 
 @cache
-def pgx_step():
+def pgx_step(batch):
     import jax
     import pgx
 
@@ -19,23 +19,23 @@ def pgx_step():
         after = env.step(state, action)  # restarting from a stored state is cheaper than pgx's own auto_reset
         return jax.tree.map(lambda new, old: jax.numpy.where(after.terminated, new, old), fresh, after), after.rewards
 
-    return jax.jit(jax.vmap(step)), jax.vmap(env.init)(jax.random.split(jax.random.PRNGKey(0), BATCH))
+    return jax.jit(jax.vmap(step)), jax.vmap(env.init)(jax.random.split(jax.random.PRNGKey(0), batch))
 
 
-def pgx_rate(steps):
+def pgx_rate(steps, batch=BATCH):
     import jax
 
-    step, start = pgx_step()
-    batches = [jax.numpy.asarray(batch) for batch in actions(steps, BATCH)]
+    step, start = pgx_step(batch)
+    batches = [jax.numpy.asarray(one) for one in actions(steps, batch)]
     jax.block_until_ready(step(start, batches[0]))
 
     def play():
         state = start
-        for batch in batches:
-            state, _ = step(state, batch)
+        for one in batches:
+            state, _ = step(state, one)
         jax.block_until_ready(state)
 
-    return steps * BATCH / seconds(play)
+    return steps * batch / seconds(play)
 
 
 def open_spiel_rate(plies):

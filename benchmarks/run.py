@@ -11,6 +11,7 @@ import gpu
 import in_and_out
 import playouts
 import proving
+import scaling
 import searching
 import solving
 import sweeping
@@ -19,6 +20,8 @@ import thinking
 BENCHMARKS = {
     "environments": environments.beside_peers,
     "bots": environments.against_bots,
+    "large-batches": scaling.large_batches,
+    "threads": scaling.on_more_threads,
     "growth": environments.at_ten_times,
     "moves": thinking.a_move,
     "mcts": playouts.beside_open_spiel,

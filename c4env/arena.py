@@ -18,9 +18,8 @@ from c4env.moves import parse_moves
 from c4env.openings import check_opening_plies, random_openings
 from c4env.player import Player, RandomPlayer
 from c4env.positions import Positions, as_columns, column_fault
-from c4env.rows import copy_into
 from c4env.specs import make_player
-from c4env.threads import R, split
+from c4env.threads import split
 
 __all__ = ["MAX_GAMES", "Arena", "check_opening_plies", "random_openings"]
 
@@ -140,7 +139,9 @@ class Arena:
         report = steps.new_report(len(self), self.board, restart)
         if self._replies != turns.PLAYER:
             options = (self._replies, self._seat, self._opening_plies, restart)
-            if any(self._split(steps.step, len(self), self._checked(actions), *options, sheets, report)):
+            if any(
+                self._split(steps.step, len(self), self._checked(actions), *options, sheets, report, grain=steps.GRAIN)
+            ):
                 raise self._opening_too_long()
             return report
         with self._restoring():
@@ -204,8 +205,10 @@ class Arena:
         state = self._state
         return self._moves.copy(), state[:, turns.WINNER].astype(np.int8), state[:, turns.ENDING] == turns.FORFEITED
 
-    def _split(self, work: Callable[..., R], count: int, *arguments: object) -> list[R]:
-        return split(work, count, turns.GRAIN, self.board.code, self._state, self._moves, *arguments)
+    def _split(
+        self, work: Callable[..., object], count: int, *arguments: object, grain: int = turns.GRAIN
+    ) -> list[Any]:
+        return split(work, count, grain, self.board.code, self._state, self._moves, *arguments)
 
     def _checked(self, actions: ArrayLike) -> Array:
         columns = as_columns(actions, len(self._state), "the actions")
@@ -237,8 +240,7 @@ class Arena:
     @contextmanager
     def _restoring(self) -> Iterator[None]:
         state, moves = self._backups
-        copy_into(state, self._state)
-        copy_into(moves, self._moves)
+        split(turns.back_up, len(state), turns.GRAIN, self._state, self._moves, state, moves)
         try:
             yield
         except BaseException:

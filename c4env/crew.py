@@ -1,4 +1,4 @@
-"""Threads that stand by to help with short jobs. They sleep between jobs, and a job never waits for one to wake."""
+"""Threads that share the parts of a short job in Python. They sleep between jobs, and no job waits for one to wake."""
 
 import os
 from collections import deque

@@ -21,7 +21,7 @@ SEATS = ("first", "second")
 
 NoteShapes = Mapping[str, tuple[int, ...]]  # each note's name and its shape for one move, in the order of storage
 _ARRAYS = ("moves", "seats", "winners", "openings", "forfeits", "notes")
-_GRAIN = 2048  # games whose replay is worth a thread of its own
+_GRAIN = 256  # games whose replay is worth a thread of its own
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,11 +39,15 @@ def _load_byte(builder: Any, address: Any) -> Any:
     return builder.sext(builder.load(builder.inttoptr(address, byte.as_pointer()), typ=byte), _WORD)
 
 
-def _prefetch(builder: Any, address: Any) -> None:
+def _prefetch(builder: Any, address: Any, to_write: bool = False) -> None:
     small, byte_pointer = ir.IntType(32), ir.IntType(8).as_pointer()
     signature = ir.FunctionType(ir.VoidType(), [byte_pointer, small, small, small])
     function = cgutils.get_or_insert_function(builder.module, signature, "llvm.prefetch.p0")
-    builder.call(function, [builder.inttoptr(address, byte_pointer), small(0), small(3), small(1)])
+    builder.call(function, [builder.inttoptr(address, byte_pointer), small(int(to_write)), small(3), small(1)])
+
+
+def _swap_if(builder: Any, address: Any, old: Any, new: Any) -> Any:
+    return builder.extract_value(builder.cmpxchg(_pointer(builder, address), old, new, "seq_cst", "seq_cst"), 1)
 
 
 # The same number as a plain int64, where Numba would specialise a call on a constant.
@@ -64,6 +68,11 @@ load = _instruction(_INT, 1, lambda b, address: b.load_atomic(_pointer(b, addres
 store = _instruction(types.void, 2, lambda b, address, x: b.store_atomic(x, _pointer(b, address), "monotonic", 8))
 load_byte = _instruction(_INT, 1, _load_byte)
 prefetch = _instruction(types.void, 1, _prefetch)
+prefetch_to_write = _instruction(types.void, 1, lambda b, address: _prefetch(b, address, to_write=True))
+
+# Atomic too, and what a thread wrote before one of these is there for the next thread that uses the word.
+count_up = _instruction(_INT, 1, lambda b, address: b.atomic_rmw("add", _pointer(b, address), _WORD(1), "seq_cst"))
+swap_if = _instruction(types.boolean, 3, _swap_if)  # (address, old, new): whether the word was `old`, and is now `new`
 
 
 def bit_spreader(bits: list[int]) -> Any:

@@ -10,7 +10,7 @@ from c4env.errors import InputError, whole_number
 from c4env.kernels import Array
 from c4env.threads import split
 
-_GRAIN = 1024  # openings that are worth a thread of their own
+_GRAIN = 256  # openings that are worth a thread of their own
 
 
 def random_openings(board: Board, plies: Array, rng: np.random.Generator) -> Array:

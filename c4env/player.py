@@ -13,7 +13,7 @@ from c4env.kernels import Array, kernel
 from c4env.positions import Positions, as_columns
 from c4env.threads import split
 
-_GRAIN = 8192  # rows of scores that are worth a thread of their own
+_GRAIN = 1024  # rows of scores that are worth a thread of their own
 
 
 @runtime_checkable
@@ -187,7 +187,7 @@ def _mark_top(scores: Array, slack: float, out: Array) -> None:
 
 @kernel
 def _break_ties(start: int, stop: int, scores: Array, draws: Array, columns: Array) -> None:
-    for i in range(max(0, start), stop):
+    for i in range(start, stop):
         best, ties = -np.inf, 0
         for column in range(scores.shape[1]):
             best = max(best, scores[i, column])

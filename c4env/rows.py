@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from c4env.kernels import Array
 from c4env.threads import split
 
-_GRAIN = 2**20  # bytes that are worth a thread of their own
+_GRAIN = 2**22  # bytes that are worth a thread of their own
 
 
 def full(shape: tuple[int, ...], value: float, dtype: DTypeLike) -> Array:
@@ -20,8 +20,7 @@ def full(shape: tuple[int, ...], value: float, dtype: DTypeLike) -> Array:
     return out
 
 
-def copy_into(out: Array, array: Array) -> None:
-    """`out[:] = array`, for two arrays of one shape."""
+def _copy(out: Array, array: Array) -> None:
     split(lambda start, stop: np.copyto(out[start:stop], array[start:stop]), len(out), _grain(out))
 
 
@@ -44,7 +43,7 @@ def join(arrays: Sequence[Array]) -> Array:
     for array, end in zip(arrays, ends, strict=True):
         if array.shape[1:] != out.shape[1:]:
             raise ValueError(f"Can't join rows of the shapes {out.shape[1:]} and {array.shape[1:]}.")
-        copy_into(out[end - len(array) : end], array)
+        _copy(out[end - len(array) : end], array)
     return out
 
 

@@ -7,11 +7,15 @@ import numpy as np
 from c4env.bitboard import STANDARD_CODE, Shape, shape_of
 from c4env.board import Board
 from c4env.kernels import Array, inline, kernel
+from c4env.machine import prefetch
 from c4env.planes import write_observation
-from c4env.turns import ATTEMPTS, ENDING, FORFEITED, LIVE, deal_game, reward_of, show_game, take_turn
+from c4env.turns import ATTEMPTS, ENDING, FORFEITED, LIVE, deal_game, reward_of, show_game, take_turn, unsigned_range
 
 # When a new game takes the place of one that has ended.
 NEXT_STEP, SAME_STEP, NEVER = range(3)
+
+GRAIN = 8192  # games that are worth waking a thread for, which has slept since the last step
+_AHEAD = 16  # games
 
 
 class Sheets(NamedTuple):
@@ -56,15 +60,39 @@ def new_report(count: int, board: Board, restart: int) -> Report:
 
 
 @inline
+def _blank(start: int, stop: int, report: Report) -> None:
+    """Report that nothing has happened, which is true of most games."""
+    for i in unsigned_range(start, stop):
+        report.rewards[i] = 0
+    for flags in (report.terminated, report.ended, report.forfeits):
+        for i in unsigned_range(start, stop):
+            flags[i] = False
+
+
+@inline
+def _fetch_ahead(i: int, restart: int, shape: Shape, sheets: Sheets) -> None:
+    """Start to load a later game's entries. Few games write theirs, so the processor doesn't see it coming."""
+    row = (np.int64(i) + _AHEAD) * shape.cells
+    prefetch(np.int64(sheets.moves.ctypes.data) + row)
+    if restart == SAME_STEP:
+        prefetch(np.int64(sheets.final_observations.ctypes.data) + 2 * row)
+        prefetch(np.int64(sheets.final_observations.ctypes.data) + 2 * row + shape.cells)
+
+
+@inline
+def _has_news(state: Array, i: int, idle: bool, sheets: Sheets) -> bool:
+    return idle | (state[i, ENDING] != LIVE) | sheets.written[i]
+
+
+@inline
 def _report_game(
     state: Array, moves: Array, i: int, idle: bool, opponent: int, restart: int, shape: Shape,
     sheets: Sheets, report: Report,
-) -> bool:  # fmt: skip
-    """Report on a game after its turn, or one that was `idle`: over before it. Returns whether it has just ended."""
+) -> None:  # fmt: skip
+    """Report on a game after its turn, or on one that was `idle`: over before it."""
     ended = not idle and state[i, ENDING] != LIVE
-    reward, forfeit = 0, False
     if ended:
-        reward, forfeit = reward_of(state, i, opponent), state[i, ENDING] == FORFEITED
+        report.rewards[i], report.forfeits[i] = reward_of(state, i, opponent), state[i, ENDING] == FORFEITED
         for ply in range(shape.cells):
             sheets.moves[i, ply] = moves[i, ply]
         if restart == SAME_STEP:
@@ -75,9 +103,7 @@ def _report_game(
         if restart == SAME_STEP:
             write_observation(0, 0, shape, sheets.final_observations, i)
     sheets.written[i] = report.ended[i] = ended
-    report.rewards[i], report.forfeits[i] = reward, forfeit
     report.terminated[i] = ended or (idle and restart != NEXT_STEP)
-    return ended
 
 
 @inline
@@ -86,13 +112,15 @@ def _step_games(
     restart: int, shape: Shape, sheets: Sheets, report: Report,
 ) -> int:  # fmt: skip
     failed = 0
-    for i in range(max(0, start), stop):  # an index that can't be negative needs no check
+    for i in unsigned_range(start, stop):
+        _fetch_ahead(i, restart, shape, sheets)
         idle = state[i, ENDING] != LIVE
         if not idle:
             take_turn(state, moves, i, columns[i], opponent, shape)
-        ended = _report_game(state, moves, i, idle, opponent, restart, shape, sheets, report)
-        if (idle and restart == NEXT_STEP) or (ended and restart == SAME_STEP):
-            failed += not deal_game(state, moves, i, opponent, seat, plies, ATTEMPTS, shape)
+        if _has_news(state, i, idle, sheets):
+            _report_game(state, moves, i, idle, opponent, restart, shape, sheets, report)
+            if (idle and restart == NEXT_STEP) or (report.ended[i] and restart == SAME_STEP):
+                failed += not deal_game(state, moves, i, opponent, seat, plies, ATTEMPTS, shape)
         show_game(state, i, opponent, shape, sheets.observations, report.masks)
     return failed
 
@@ -103,6 +131,7 @@ def step(
     restart: int, sheets: Sheets, report: Report,
 ) -> int:  # fmt: skip
     """A whole step in one pass over memory, where no `Player` has to be asked. Returns how many deals were given up."""
+    _blank(start, stop, report)
     if code == STANDARD_CODE:
         shape = shape_of(STANDARD_CODE)
         return _step_games(start, stop, state, moves, columns, opponent, seat, plies, restart, shape, sheets, report)
@@ -117,5 +146,8 @@ def settle(
 ) -> None:  # fmt: skip
     """The part of `step` that reports, without the observations and masks of the games that go on."""
     shape = shape_of(code)
-    for i in range(max(0, start), stop):
-        _report_game(state, moves, i, idle[i], opponent, restart, shape, sheets, report)
+    _blank(start, stop, report)
+    for i in unsigned_range(start, stop):
+        _fetch_ahead(i, restart, shape, sheets)
+        if _has_news(state, i, idle[i], sheets):
+            _report_game(state, moves, i, idle[i], opponent, restart, shape, sheets, report)

@@ -6,19 +6,22 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
+from numba.extending import is_jitted
 
 from c4env.crew import share
 from c4env.errors import whole_number
-from c4env.kernels import Array
+from c4env.kernels import Array, inline
+from c4env.machine import swap_if
+from c4env.team import MAX_MEMBERS, share_kernel
 
-MAX_THREADS = 256
-R = TypeVar("R")
+MAX_THREADS = MAX_MEMBERS
 
-# In microseconds: the least and the most of a search that a thread takes at once, and how long one may run unwatched.
-_SHORTEST_PART, _LONGEST_PART, _UNWATCHED = 200, 20_000, 50_000
+# The parts of a search, in microseconds. One that goes through Python has to wait its turn at the GIL.
+_SHORTEST_PART, _SHORTEST_IN_PYTHON, _LONGEST_PART = 50, 500, 20_000
+_UNWATCHED = 50_000  # how long a search may run without a look at the clock or at Ctrl-C
 
 _threads: int | None = None
 _pool = ThreadPoolExecutor(MAX_THREADS, "c4")
@@ -68,15 +71,15 @@ def check_time() -> None:
         raise OutOfTimeError("The search reached its time limit.")
 
 
-def split(work: Callable[..., R], count: int, grain: int, *arguments: object) -> list[R]:
+def split(work: Callable[..., object], count: int, grain: int, *arguments: object) -> list[Any]:
     """Call the quick kernel `work(start, stop, *arguments)` on parts of `range(count)` of at least `grain` items.
 
-    There is at most one part for each thread. Returns their results, in order.
+    There is at most one part for each thread. Returns their results, if they have any, in order.
     """
     parts = 1 if count < 2 * grain else min(thread_count(), count // grain)
     if parts == 1:
         return [work(0, count, *arguments)]
-    return share(work, [count * part // parts for part in range(parts + 1)], parts, arguments)
+    return _share(work, [count * part // parts for part in range(parts + 1)], parts, arguments)
 
 
 def split_search(work: Callable[..., object], count: int, microseconds: float, *arguments: object) -> None:
@@ -91,9 +94,11 @@ def split_search(work: Callable[..., object], count: int, microseconds: float, *
     if is_short and threads == 1:
         work(0, count, np.zeros(1, np.int64), *arguments)
         return
+    if not (is_short and is_jitted(work)):
+        least = max(1, int(_SHORTEST_IN_PYTHON / microseconds))
     edges = _shrinking_parts(count, threads, least, most)
     if is_short:
-        share(work, edges, threads, (np.zeros(1, np.int64), *arguments))
+        _share(work, edges, threads, (np.zeros(1, np.int64), *arguments))
         return
     parts = iter(range(len(edges) - 1))
 
@@ -104,6 +109,11 @@ def split_search(work: Callable[..., object], count: int, microseconds: float, *
             work(edges[part], edges[part + 1], halt, *arguments)
 
     supervise(worker, threads)
+
+
+def _share(work: Callable[..., object], edges: list[int], threads: int, arguments: tuple[object, ...]) -> list[Any]:
+    results = share_kernel(work, edges, threads, arguments) if is_jitted(work) else None
+    return share(work, edges, threads, arguments) if results is None else results
 
 
 def _shrinking_parts(count: int, threads: int, least: int, most: int) -> list[int]:
@@ -134,3 +144,17 @@ def supervise(worker: Callable[[int, Array], object], threads: int, tick: Callab
     finally:
         halt[0] = 1
         wait(running)
+
+
+@inline
+def borrow(lent: Array) -> int:
+    """Which of several scratch arrays is this part's, until `hand_back`. `lent` starts with an int64 0 for each."""
+    number = 0
+    while not swap_if(lent[number:].ctypes.data, 0, 1):
+        number = (number + 1) % len(lent)
+    return number
+
+
+@inline
+def hand_back(lent: Array, number: int) -> None:
+    swap_if(lent[number:].ctypes.data, 1, 0)

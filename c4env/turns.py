@@ -1,5 +1,7 @@
 """The kernels of the one game loop. Game i in flight is `state[i]`, with its columns so far in `moves[i]`."""
 
+import numpy as np
+
 from c4env.bitboard import (
     STANDARD_CODE,
     Bits,
@@ -30,7 +32,13 @@ REFUSED = -9
 # Draws of one opening; `check_opening_plies` leaves no real chance that all of them fail.
 ATTEMPTS = 1_000_000
 # Games that are worth a thread of their own.
-GRAIN = 8192
+GRAIN = 1024
+
+
+@inline
+def unsigned_range(start: int, stop: int) -> range:
+    """Indices that need no check for counting from an array's end."""
+    return range(np.uint64(start), np.uint64(stop))
 
 
 @inline
@@ -170,7 +178,7 @@ def take_turn(state: Array, moves: Array, i: int, column: int, opponent: int, sh
 
 @inline
 def _take_turns(start: int, stop: int, state: Array, moves: Array, columns: Array, opponent: int, shape: Shape) -> None:
-    for i in range(max(0, start), stop):  # an index that can't be negative needs no check
+    for i in unsigned_range(start, stop):
         if state[i, ENDING] == LIVE:
             take_turn(state, moves, i, columns[i], opponent, shape)
 
@@ -210,8 +218,17 @@ def reply(
 @kernel
 def show(start: int, stop: int, code: int, state: Array, opponent: int, observations: Array, masks: Array) -> None:
     shape = shape_of(code)
-    for i in range(max(0, start), stop):
+    for i in unsigned_range(start, stop):
         show_game(state, i, opponent, shape, observations, masks)
+
+
+@kernel
+def back_up(start: int, stop: int, state: Array, moves: Array, state_copy: Array, moves_copy: Array) -> None:
+    for i in unsigned_range(start, stop):
+        for field in range(FIELDS):
+            state_copy[i, field] = state[i, field]
+        for ply in range(moves.shape[1]):
+            moves_copy[i, ply] = moves[i, ply]
 
 
 @kernel

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
+from c4agents.learners.exploring import Explorer
 from c4agents.learners.returns import lambda_returns
-from c4env import Board, Games, Positions
+from c4env import Board, Games, Positions, make_player, set_threads
+from c4env.openings import random_openings
+from c4env.play import play_games
 from c4train import evaluate, train
 from learning import build, self_play
 from runs import LEARNERS, small
@@ -92,3 +95,20 @@ def test_each_learner_really_learns(kind, opponent, games):
         train(config), "tactical" if kind == "sequence" else "alphabeta:depth=2", games=600, opening_plies=plies
     )
     assert report.matches[-1].both.score > report.untrained[-1].both.score + 0.15
+
+
+@pytest.mark.parametrize("mask", ["sensible", "legal"])
+def test_a_round_and_its_returns_are_the_same_on_any_number_of_threads(mask):
+    def samples(threads):
+        set_threads(threads)
+        board, rng, seats = Board(), np.random.default_rng(0), np.arange(3500) % 2
+        explorer = Explorer(make_player("tactical").scores, 0.1, mask, keeps_scores=True)
+        openings = random_openings(board, rng.integers(12, size=len(seats)), rng)
+        batches = [play_games(explorer, other, board, openings, seats, rng) for other in (None, make_player("random"))]
+        found = lambda_returns(Games.join(batches), 0.7, mask)
+        return found.positions.bits, found.columns, found.targets, found.outcomes, dict(found.notes)
+
+    try:
+        np.testing.assert_equal(samples(1), samples(3))
+    finally:
+        set_threads(None)

@@ -183,3 +183,8 @@ def test_maskable_ppo_trains_and_never_plays_a_full_column(make):
     env = make()
     assert MaskablePPO("MlpPolicy", env, n_steps=256, n_epochs=1, seed=0).learn(1024).num_timesteps == 1024
     env.close()
+
+
+def test_sb3_refuses_observations_that_the_next_step_would_overwrite():
+    with pytest.raises(InputError, match="copy=False"):
+        ConnectFourVecEnv(2, copy=False)

@@ -3,6 +3,7 @@ import copy
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
@@ -112,18 +113,62 @@ def test_an_illegal_reply_leaves_every_game_as_it_was(reply):
     assert np.array_equal(envs.positions().observations(), before)
 
 
-@pytest.mark.parametrize(("opponent", "count"), [("random", 20_000), ("alphabeta:depth=3", 600)])
-def test_the_number_of_threads_changes_nothing(opponent, count):
-    def play(threads):
-        set_threads(threads)
-        envs = gymnasium.make_vec(ID, count, opponent=opponent, opening_plies=3)
-        envs.reset(seed=0)
-        return [envs.step(np.full(count, step % 7))[0] for step in range(12)][-1]
+def trace(count, steps=12, **options):
+    """Copies of all that a seeded batch returns."""
+    envs = gymnasium.make_vec(ID, count, opening_plies=3, **options)
+    envs.reset(seed=0)
+    return [copy.deepcopy(envs.step(one)) for one in np.random.default_rng(0).integers(7, size=(steps, count))]
 
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+@pytest.mark.parametrize(("opponent", "count"), [("random", 17_000), ("alphabeta:depth=3", 4200)])
+def test_the_number_of_threads_changes_nothing(opponent, count, mode):
     try:
-        assert np.array_equal(play(1), play(3))
+        set_threads(1)
+        alone = trace(count, opponent=opponent, autoreset_mode=mode)
+        set_threads(3)
+        assert data_equivalence(alone, trace(count, opponent=opponent, autoreset_mode=mode), exact=True)
     finally:
         set_threads(None)
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("opponent", [None, "tactical"])
+def test_without_copies_it_returns_the_same_values(opponent, mode):
+    options = {"steps": 60, "opponent": opponent, "autoreset_mode": mode}
+    assert data_equivalence(trace(50, **options), trace(50, copy=False, **options), exact=True)
+
+
+@pytest.mark.parametrize("copies", [True, False])
+def test_only_the_large_arrays_are_used_again_and_only_without_copies(copies):
+    def arrays():
+        observations, *others, info = envs.step(np.zeros(4, int))
+        final = info["final_info"]
+        return [observations, info["final_obs"], final["moves"]], [*others, info["action_mask"], final["_moves"]]
+
+    envs = gymnasium.make_vec(ID, 4, opponent=None, autoreset_mode="SameStep", copy=copies)
+    envs.reset(seed=0, options={"moves": "121212"})
+    large, small = arrays()
+    envs.reset(options={"moves": "121212"})
+    next_large, next_small = arrays()
+    assert list(map(np.shares_memory, large, next_large)) == [not copies] * 3
+    assert not any(map(np.shares_memory, small, next_small))
+
+
+def test_copy_must_be_a_truth_value():
+    with pytest.raises(InputError, match="copy must be True or False"):
+        gymnasium.make_vec(ID, 2, copy="no")
+
+
+def test_in_a_large_batch_the_first_illegal_reply_is_named_and_no_game_changes():
+    def reply(observations, masks):
+        return np.where(np.isin(np.arange(len(masks)), (2500, 4000)), 9, 0)
+
+    envs = gymnasium.make_vec(ID, 4096, opponent=as_player(reply), seat="first")
+    before, _ = envs.reset(seed=0)
+    with pytest.raises(InputError, match="in game 2500"):
+        envs.step(np.full(4096, 3))
+    assert np.array_equal(envs.positions().observations(), before)
 
 
 def test_a_recorded_game_is_one_whole_game_with_nothing_from_after_its_end(rng):

@@ -10,11 +10,11 @@ from c4env.chance import scrambled
 from c4env.kernels import Array, kernel
 from c4env.player import check_board
 from c4env.positions import Positions
-from c4env.rows import full, take
-from c4env.threads import split_search
+from c4env.threads import split, split_search
 
 WIN = 999_999.0
 _WORTH_MERGING = 1.0  # microseconds a position, above which looking for repeats in a batch pays
+_GRAIN = 2048  # rows of scores that are worth a thread of their own
 
 
 def score_columns(
@@ -25,9 +25,13 @@ def score_columns(
     bits, copies = positions.bits, None
     if microseconds > _WORTH_MERGING and len(bits) > 8:
         bits, copies = _distinct(bits)
-    scores = full((len(bits), board.columns), -np.inf, np.float64)
+    scores = np.full((len(bits), board.columns), -np.inf)
     split_search(work, len(bits), microseconds, board.code, bits, scores, *settings)
-    return scores if copies is None else take(scores, copies)
+    if copies is None:
+        return scores
+    everyones = np.empty((len(copies), board.columns))
+    split(_spread, len(copies), _GRAIN, scores, copies, everyones)
+    return everyones
 
 
 def _distinct(bits: Array) -> tuple[Array, Array]:
@@ -51,6 +55,13 @@ def _merge(bits: Array, table: Array, distinct: Array, copies: Array) -> int:
             count += 1
         copies[i] = table[slot] - 1
     return count
+
+
+@kernel
+def _spread(start: int, stop: int, scores: Array, copies: Array, out: Array) -> None:
+    for i in range(start, stop):
+        for column in range(scores.shape[1]):
+            out[i, column] = scores[copies[i], column]
 
 
 def sensible_columns(positions: Positions) -> Array:

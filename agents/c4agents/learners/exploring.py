@@ -43,7 +43,7 @@ def _explore(
 ) -> None:  # fmt: skip
     """A forced move gets no estimate, since `rank` need not have valued it."""
     shape = shape_of(code)
-    for i in range(max(0, start), stop):
+    for i in range(start, stop):
         own, occupied, best = bits[i, 0], bits[i, 1], scores[i, columns[i]]
         moves = sensible_moves(own, occupied, shape) if sensible else playable_cells(occupied, shape)
         if draws[i] < share:

@@ -18,7 +18,7 @@ from c4env.threads import split
 PROVEN = 2.0
 A_PLY = 0.01
 
-_GRAIN = 32768  # moves that are worth a thread of their own
+_GRAIN = 8192  # moves that are worth a thread of their own
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,5 +110,5 @@ def _flow_back(
 def _without_a_win(start: int, stop: int, code: int, bits: Array, out: Array) -> None:
     """Mark the positions in which the mover has no win in one."""
     shape = shape_of(code)
-    for i in range(max(0, start), stop):
+    for i in range(start, stop):
         out[i] = winning_moves(bits[i, 0], bits[i, 1], shape) == 0

@@ -28,6 +28,7 @@ from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits, lowest_index, plain
 from c4env.player import best_columns, top_columns
 from c4env.positions import Positions
+from c4env.threads import borrow, hand_back, thread_count
 
 MAX_DEPTH = 20
 _SHALLOW = 6  # up to this depth, valuing every move just to order the moves costs more than it saves
@@ -43,6 +44,16 @@ class _Scratch(NamedTuple):
     memory: Array  # (entries, 4): remembered results
     history: Array  # (2, 64): for each side and cell, how often of late a disc there was a refutation
     halt: Array
+
+
+class _Scratches(NamedTuple):
+    """Those of every thread, one after another."""
+
+    lent: Array
+    places: Array
+    ranks: Array
+    memory: Array
+    history: Array
 
 
 @dataclass(frozen=True)
@@ -70,17 +81,15 @@ class DepthPlayer:
 
     def _search(self, positions: Positions, exact: bool) -> Array:
         microseconds = 1.0 * 2.6 ** (self.depth - 1)
-        return score_columns(self._work, self.board, positions, microseconds, exact)
-
-    def _work(self, start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array, exact: bool) -> None:
-        scratch = _Scratch(
-            places=empty_places(self.network, self.board.cells + 2),
-            ranks=np.empty((self.board.cells + 1, self.board.columns), np.int64),
-            memory=np.zeros((1 << min(self.depth + 3, 19), 4), np.int64),
-            history=np.zeros((2, 64), np.int64),
-            halt=halt,
+        threads, plies = max(1, min(thread_count(), len(positions))), self.board.cells + 2
+        scratches = _Scratches(
+            lent=np.zeros(threads, np.int64),
+            places=empty_places(self.network, threads * plies),
+            ranks=np.empty((threads, plies, self.board.columns), np.int64),
+            memory=np.zeros((threads, 1 << min(self.depth + 3, 19), 4), np.int64),
+            history=np.zeros((threads, 2, 64), np.int64),
         )
-        _score(start, stop, code, bits, scores, self.depth, exact, self.network, scratch)
+        return score_columns(_score, self.board, positions, microseconds, self.depth, exact, self.network, scratches)
 
 
 @inline
@@ -203,11 +212,14 @@ def _score_position(
 
 @kernel
 def _score(
-    start: int, stop: int, code: int, bits: Array, scores: Array,
-    depth: int, exact: bool, network: Network, scratch: _Scratch,
+    start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array,
+    depth: int, exact: bool, network: Network, scratches: _Scratches,
 ) -> None:  # fmt: skip
-    shape = shape_of(code)
+    shape, mine, plies = shape_of(code), borrow(scratches.lent), scratches.ranks.shape[1]
+    places = scratches.places[mine * plies : (mine + 1) * plies]
+    scratch = _Scratch(places, scratches.ranks[mine], scratches.memory[mine], scratches.history[mine], halt)
     for side in range(2):  # one at a time, so that without search only half of the weights compete for the cache
         for i in range(start, stop):
             if (count_bits(bits[i, 1]) & 1) == side:
                 _score_position(bits[i, 0], bits[i, 1], scores[i], depth, exact, shape, network, scratch)
+    hand_back(scratches.lent, mine)

@@ -15,6 +15,7 @@ from c4env.lanes import (
     lane_sum,
     load_lanes,
     repeated,
+    store_lanes,
     where_positive,
     with_lane,
 )
@@ -50,11 +51,22 @@ def head_output(head: Array, total: Lanes) -> float:
 
 
 @inline
-def train_head(head: Array, total: Lanes, change: float) -> Lanes:
+def output_for_training(head: Array, total: Lanes, kept: Array) -> float:
+    """`head_output`, which also leaves each hidden unit's activation in `kept`."""
+    terms = repeated(0.0)
+    for unit in range(0, head.shape[1], LANES):
+        activations = _activations(head, total, unit)
+        store_lanes(kept, unit, activations)
+        terms += activations * load_lanes(head[_OUTPUTS], unit)
+    return lane(total, 0) + lane_sum(terms)
+
+
+@inline
+def train_head(head: Array, total: Lanes, kept: Array, change: float) -> Lanes:
     """Add `change` times the output's gradient to the head. Returns the gradient with respect to `total`."""
     gradient, rate = with_lane(repeated(0.0), 0, 1.0), repeated(change)
     for unit in range(0, head.shape[1], LANES):
-        activations = _activations(head, total, unit)
+        activations = load_lanes(kept, unit)
         slopes = where_positive(activations, load_lanes(head[_OUTPUTS], unit))
         add_lanes(head[_OUTPUTS], unit, rate * activations)
         add_lanes(head[_BIASES], unit, rate * slopes)

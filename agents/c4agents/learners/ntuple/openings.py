@@ -8,10 +8,11 @@ from c4env.bitboard import after_move, column_of, pick_cell, safe_moves, shape_o
 from c4env.board import Board
 from c4env.chance import next_draw
 from c4env.kernels import Array, kernel
-from c4env.threads import split
+from c4env.threads import borrow, hand_back, split, thread_count
 
 _ATTEMPTS = 20
-_GRAIN = 256  # openings that are worth a thread of their own
+_MOVES = 128  # room for any opening, and a gap that keeps threads off each other's cache lines
+_GRAIN = 64  # openings that are worth a thread of their own
 
 
 def balanced_openings(
@@ -23,21 +24,20 @@ def balanced_openings(
     given opening stays.
     """
     chosen, streams = openings.copy(), rng.integers(2**63, size=len(openings))
-
-    def work(start: int, stop: int) -> None:
-        scratch = empty_places(network, 1)[0], np.empty(board.cells, np.int8)
-        _redraw(board.code, network, chosen[start:stop], streams[start:stop], balance, *scratch)
-
-    split(work, len(chosen), _GRAIN)
+    threads = thread_count()
+    scratch = np.zeros(threads, np.int64), empty_places(network, threads), np.empty((threads, _MOVES), np.int8)
+    split(_redraw, len(chosen), _GRAIN, board.code, network, chosen, streams, balance, *scratch)
     return chosen
 
 
 @kernel
 def _redraw(
-    code: int, network: Network, openings: Array, streams: Array, balance: float, places: Array, moves: Array
-) -> None:
-    shape = shape_of(code)
-    for game in range(len(openings)):
+    start: int, stop: int, code: int, network: Network, openings: Array, streams: Array, balance: float,
+    lent: Array, all_places: Array, all_moves: Array,
+) -> None:  # fmt: skip
+    shape, mine = shape_of(code), borrow(lent)
+    places, moves = all_places[mine], all_moves[mine]
+    for game in range(start, stop):
         opening, stream = openings[game], streams[game]
         for _ in range(_ATTEMPTS):
             own = occupied = plies = 0
@@ -57,3 +57,4 @@ def _redraw(
                 for ply in range(plies):
                     opening[ply] = moves[ply]
                 break
+    hand_back(lent, mine)
