@@ -75,6 +75,28 @@ count_up = _instruction(_INT, 1, lambda b, address: b.atomic_rmw("add", _pointer
 swap_if = _instruction(types.boolean, 3, _swap_if)  # (address, old, new): whether the word was `old`, and is now `new`
 
 
+def by_address(kind: Any) -> tuple[Any, Any]:
+    """The operations `write(value, address)` and `read(address)` for one Numba type. They keep no array alive."""
+
+    def place(context: Any, builder: Any, address: Any) -> Any:
+        return builder.inttoptr(address, context.get_value_type(kind).as_pointer())
+
+    def store_value(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[0], place(context, builder, values[1]))
+        return context.get_dummy_value()
+
+    def load_value(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(place(context, builder, values[0]), typ=context.get_value_type(kind))
+
+    def write(context: Any, value: Any, address: Any) -> Any:
+        return types.void(kind, _INT), store_value
+
+    def read(context: Any, address: Any) -> Any:
+        return kind(_INT), load_value
+
+    return intrinsic(write), intrinsic(read)
+
+
 def bit_spreader(bits: list[int]) -> Any:
     """An operation `(low, high, address)` that stores each listed bit of two little-endian words as a byte, 0 or 1."""
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 import reference
 from c4agents import FULL, UNKNOWN, Solver, build_book
 from c4agents.solver.book import Book, default_path, packaged_book
+from c4agents.solver.guide import standard_guide
 from c4agents.solver.zugzwang import NO_BOUND, claimed_rows, follower_bound
 from c4env import Board, InputError, Positions, make_player
 from c4env.bitboard import shape_of, threats
@@ -32,6 +33,13 @@ def test_a_sample_of_ponss_scores_is_reproduced_without_a_book(solved_files):
         count = {"opening-hard": 3, "opening-medium": 20}.get(path.stem, 200)
         assert np.array_equal(bookless(Board()).solve(given.positions[:count]), given.scores[:count])
         assert np.array_equal(Solver().column_scores(given.positions[:50]), given.column_scores[:50])
+
+
+def test_with_learned_values_the_empty_board_needs_no_book_and_few_positions():
+    solver = Solver(book=None)
+    standard_guide()  # so that no thread searches on while it loads
+    assert solver.solve(Positions.from_moves([""]))[0] == 1  # a win with the first player's last disc
+    assert solver.nodes < 60e6  # ordered by threats alone, it takes over 130 million
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from c4agents.solver.guide import PLACES, like_moves
 from c4agents.solver.scores import win_score
 from c4agents.solver.table import UNBOUNDED, best_column, bucket_of, look_up, lower_bound, remember, upper_bound
 from c4agents.solver.zugzwang import follower_bound
@@ -38,6 +39,7 @@ _BASE_PROMISE, _REMEMBERED_PROMISE = 1000, 50
 _ZUGZWANG_SCORE = 3  # odd and even threats seldom prove more than this
 _PROBE_CELLS, _SHARE_CELLS = 14, 20
 _SLOTS = 16  # room for one position's moves
+_GUIDED_PLIES = 18  # later than this, a guide costs more time than it saves
 _MIRROR_PLIES = 16  # later than this, a position's mirror image hardly ever comes up in the same search
 
 # One thread's search. It is a record, so that the recursion passes one pointer, and it also serves as the `Shape`.
@@ -48,6 +50,7 @@ SEARCH = np.dtype(
         for name in ("code", "claimed", "table", "table_shift", "book_keys", "book_scores", "book_size")
     ]
     + [(name, np.int64) for name in ("book_first_ply", "book_last_ply", "halt", "nodes", "node_limit", "claims")]
+    + [("guide", np.int64), ("likings", np.int64, _SLOTS), ("places", np.uint32, (2, PLACES))]
     + [(name, np.int64, 64) for name in ("column_at", "lines_at")]
     + [(name, np.int64, 64 * _SLOTS) for name in ("ranks", "move_cells", "move_threats", "move_hashes")],
     align=True,
@@ -139,6 +142,14 @@ def _probe_moves(s: Search, first: int, count: int, beta: int) -> int:
     return best
 
 
+@kernel
+def _heed_guide(s: Search, own: Bits, occupied: Bits, first: int, count: int) -> None:
+    like_moves(s.guide, own, occupied, s.move_cells[first : first + count], s.places, s.likings)
+    for move in range(count):
+        if s.ranks[first + move]:
+            s.ranks[first + move] += _SLOTS * s.likings[move]
+
+
 @inline
 def _claim(s: Search, slot: int) -> int:
     """The address where threads say that they are searching this move."""
@@ -222,6 +233,8 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
     best = _probe_moves(s, first, count, beta) if s.cells - plies > _PROBE_CELLS else -UNBOUNDED
     if best >= beta:
         return best
+    if s.guide and plies < _GUIDED_PLIES:
+        _heed_guide(s, own, occupied, first, count)
     nodes_before, shared = s.nodes, s.cells - plies > _SHARE_CELLS
     for tried in range(count):
         slot = _next_move(s, first, count, shared and tried > 0)

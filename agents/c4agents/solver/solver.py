@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from c4agents.solver.book import Book, find_book
+from c4agents.solver.guide import standard_guide
 from c4agents.solver.search import CLAIMS, COLUMNS, MOVE, SCORE, SEARCH, UNKNOWN, answer
 from c4agents.solver.table import MIN_MEMORY_MB, new_table
 from c4agents.solver.zugzwang import claimed_rows
@@ -24,6 +25,7 @@ MAX_MEMORY_MB = 65_536
 MAX_SECONDS = 1e7
 _NO_LIMIT = 2**62
 _QUICK_NODES = 20_000  # about a millisecond: a search this small isn't worth handing to a thread
+_HARD_NODES = 1_000_000  # on one position, after which it is worth ordering the moves by learned values
 
 OnProgress = Callable[[int, int], object]  # positions answered, nodes searched
 
@@ -118,7 +120,8 @@ class _Batch:
         self.waiting = iter(range(len(positions)))
         self.deadlines: dict[int, float] = {}  # of the positions in hand
         self.in_hand: dict[int, int] = {}  # the position that each thread has
-        self.answered = 0
+        self.taken_at: dict[int, int] = {}  # ... and the thread's nodes when it took it
+        self.has_guide, self.answered = positions.board == STANDARD, 0
         self.lock = threading.Lock()
 
     def nodes(self) -> int:
@@ -137,10 +140,22 @@ class _Batch:
                     self._close(index)
                     if all_or_none:
                         self.waiting = iter(())
+            if self.has_guide:
+                self._guide_hard_searches()
             if progress:
                 progress(self.answered, self.nodes())
 
         supervise(self._work, len(self.searches), tick)
+
+    def _guide_hard_searches(self) -> None:
+        """The guide is loaded only once a search needs it."""
+        with self.lock:
+            nodes, taken = self.searches["nodes"], self.in_hand.items()
+            hard = {index for thread, index in taken if nodes[thread] - self.taken_at[thread] > _HARD_NODES}
+        if hard:
+            address = standard_guide().address
+            with self.lock:
+                self.searches["guide"][[thread for thread, index in self.in_hand.items() if index in hard]] = address
 
     def _answer(self, thread: int, index: int) -> bool:
         own, occupied = self.bits[index].tolist()
@@ -162,8 +177,8 @@ class _Batch:
                 index = next(iter(self.deadlines))
             else:
                 return None
-            self.in_hand[thread] = index
-            self.searches["node_limit"][thread] = _NO_LIMIT
+            self.in_hand[thread], self.taken_at[thread] = index, self.searches["nodes"][thread]
+            self.searches["node_limit"][thread], self.searches["guide"][thread] = _NO_LIMIT, 0
             return index
 
     def _close(self, index: int) -> None:
