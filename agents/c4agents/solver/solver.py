@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from c4agents.solver.book import Book, find_book
-from c4agents.solver.guide import standard_guide
+from c4agents.solver.guide import Guide, standard_guide
 from c4agents.solver.search import CLAIMS, COLUMNS, MOVE, SCORE, SEARCH, UNKNOWN, answer
 from c4agents.solver.table import MIN_MEMORY_MB, new_table
 from c4agents.solver.zugzwang import claimed_rows
@@ -121,7 +121,9 @@ class _Batch:
         self.deadlines: dict[int, float] = {}  # of the positions in hand
         self.in_hand: dict[int, int] = {}  # the position that each thread has
         self.taken_at: dict[int, int] = {}  # ... and the thread's nodes when it took it
-        self.has_guide, self.answered = positions.board == STANDARD, 0
+        self.has_guide = positions.board == STANDARD
+        self.guide: Guide | None = None  # kept here, since the kernels have only its address
+        self.answered = 0
         self.lock = threading.Lock()
 
     def nodes(self) -> int:
@@ -153,9 +155,10 @@ class _Batch:
             nodes, taken = self.searches["nodes"], self.in_hand.items()
             hard = {index for thread, index in taken if nodes[thread] - self.taken_at[thread] > _HARD_NODES}
         if hard:
-            address = standard_guide().address
+            self.guide = self.guide or standard_guide()
             with self.lock:
-                self.searches["guide"][[thread for thread, index in self.in_hand.items() if index in hard]] = address
+                threads = [thread for thread, index in self.in_hand.items() if index in hard]
+                self.searches["guide"][threads] = self.guide.address
 
     def _answer(self, thread: int, index: int) -> bool:
         own, occupied = self.bits[index].tolist()
