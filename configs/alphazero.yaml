@@ -18,7 +18,7 @@ learner:
   simulations: 12          # for each training move
   replay: 300_000          # the latest positions, which the buffer keeps
   reuse: 1.5               # how often a position is trained on, on average
-  trace: 0.65              # lambda; with 1 the values learn the game's result, as in the original
+  trace: 0.8               # lambda; with 1 the values learn the game's result, as in the original
 
 curriculum:
   - opponent: self

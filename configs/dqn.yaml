@@ -17,18 +17,19 @@ learner:
   weight_decay: 0.05
   exploration: 0.1         # epsilon, the share of random moves
   exploration_games: 20_000    # it falls to that from 1 over this many games
+  n_step: 1                # a target looks this many of its moves ahead
   discount: 0.98
   target_games: 2000       # between two copies to the target network
-  replay: 200_000          # the latest steps, which the buffer keeps
-  reuse: 2                 # how often a step is trained on, on average
+  replay: 200_000          # the latest moves, which the buffer keeps
+  reuse: 2                 # how often a move is trained on, on average
 
 curriculum:
   - opponent:
-      tactical: 3
+      tactical: 4
       random: 1
 
 openings:
-  share: 0.9
+  share: 0.6
   max_plies: 8
 
 evaluation:

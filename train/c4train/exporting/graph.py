@@ -20,6 +20,7 @@ class AgentGraph(nn.Module):
     def __init__(self, player: NeuralPlayer, exceptions: Exceptions) -> None:
         super().__init__()
         self.encoder, self.depth, self.symmetric = player.model.encoder, player.depth, player.symmetric
+        self.is_unaided, self.has_action_values = player.is_unaided, player.has_action_values
         self.board, self.exceptions = player.board, len(exceptions)
         self.network, self.rules = copy.deepcopy(player.model.network).cpu(), TensorRules(player.board)
         self.register_buffer("keys", torch.tensor(exceptions.keys))
@@ -30,18 +31,23 @@ class AgentGraph(nn.Module):
         own, theirs = observations[..., 0].float().flatten(1), observations[..., 1].float().flatten(1)
         is_open, wins, safe = self.rules.columns(own, theirs)
         if self.depth == 0:
-            scores = self._chances(own, theirs, is_open, wins, safe)
+            scores = self._own_scores(own, theirs, is_open, wins, safe)
         else:
             scores = self._move_values(own, theirs, wins, safe)
         scores = scores.masked_fill(~is_open, -torch.inf)
         return self._with_exceptions(own, theirs, scores) if self.exceptions else scores
 
-    def _chances(self, own: Tensor, theirs: Tensor, is_open: Tensor, wins: Tensor, safe: Tensor) -> Tensor:
+    def _own_scores(self, own: Tensor, theirs: Tensor, is_open: Tensor, wins: Tensor, safe: Tensor) -> Tensor:
         ranks = is_open.float()  # the mask allows the columns of the highest rank
         if self.encoder.mask == "sensible":
             ranks = torch.maximum(ranks + safe.float(), 3 * wins.float())
-        logits = self.network(self.rules.features(own, theirs, self.encoder))[0].float()
-        return logits.masked_fill(ranks < ranks.amax(dim=1, keepdim=True), -torch.inf).softmax(dim=1)
+        logits, values = (output.float() for output in self.network(self.rules.features(own, theirs, self.encoder)))
+        is_ruled_out = ranks < ranks.amax(dim=1, keepdim=True)
+        logits = logits.masked_fill(is_ruled_out, -torch.inf)
+        if not self.has_action_values:
+            return logits.softmax(dim=1)
+        worth = values[:, None] + logits - logits.amax(dim=1, keepdim=True)
+        return worth.tanh().masked_fill(is_ruled_out, -torch.inf)
 
     def _move_values(self, own: Tensor, theirs: Tensor, wins: Tensor, safe: Tensor) -> Tensor:
         discs = self.rules.playable(own + theirs)[:, None] * self.rules.in_column.T  # (n, columns, cells)
@@ -50,7 +56,7 @@ class AgentGraph(nn.Module):
         if self.symmetric:
             values = (values + self._values(self.rules.mirrored(movers), self.rules.mirrored(others))) / 2
         scores = -values.reshape(-1, self.board.columns)
-        if self.encoder.mask == "legal":
+        if self.is_unaided:
             return scores
         plies = (own + theirs).sum(dim=1, keepdim=True)
         scores = scores * (plies < self.board.cells - 1).float()

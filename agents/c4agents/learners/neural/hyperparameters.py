@@ -56,7 +56,7 @@ class Hyperparameters(LearnerSettings):
     replay: Annotated[Whole, Field(ge=1, le=20_000_000)] = 200_000  # dqn and alphazero
     reuse: Annotated[Real, Field(gt=0, le=100)] = 2.0  # dqn and alphazero
     discount: Share = 0.98  # dqn only
-    n_step: Annotated[Whole, Field(ge=1, le=64)] = 3  # dqn only
+    n_step: Annotated[Whole, Field(ge=1, le=64)] = 1  # dqn only
     exploration_games: GameCount = 20_000  # dqn only
     target_games: GameCount = 2000  # dqn only
     simulations: Annotated[Whole, Field(ge=2, le=10_000)] = 16  # alphazero only

@@ -34,6 +34,11 @@ class NeuralPlayer:
     def board(self) -> Board:
         return self.model.encoder.board
 
+    @property
+    def is_unaided(self) -> bool:
+        """It plays by the values of the next positions, with no word from the rules on which of those are won."""
+        return self.depth == 1 and self.knows_endings and self.model.encoder.mask == "legal"
+
     def scores(self, positions: Positions, skip_obvious: bool = False) -> Array:
         check_board(self.board, positions)
         if not len(positions):
@@ -45,7 +50,7 @@ class NeuralPlayer:
             return np.where(positions.masks(), np.exp(self.model.policy(positions)[0]), -np.inf)
         evaluate = self.model.symmetric_values if self.symmetric else self.model.values
         merge = self.depth > 1 or self.model.device.type == "cpu"  # a GPU values a position before a repeat is found
-        if self.depth == 1 and self.knows_endings and self.model.encoder.mask == "legal":
+        if self.is_unaided:
             return unaided_scores(positions, evaluate, merge)
         return search_scores(positions, self.depth, evaluate, skip_obvious, merge)
 
