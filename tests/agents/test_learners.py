@@ -82,7 +82,7 @@ def test_a_snapshot_never_changes(kind, rng):
         ("ntuple", "self", 20_000),
         ("neural", "self", 6000),
         ("ppo", "alphabeta:depth=2", 20_000),
-        ("alphazero", "self", 3000),
+        ("alphazero", "self", 8000),
     ],
 )
 def test_each_learner_really_learns(kind, opponent, games):
@@ -91,6 +91,9 @@ def test_each_learner_really_learns(kind, opponent, games):
         kind, board="5x5", games=games, curriculum=opponent, openings={"share": 0.7 * bool(plies), "max_plies": 6}
     )
     config["evaluation"]["every"] = games
+    if kind == "alphazero":  # more search than the other tests need, in rounds that make it cheap
+        stronger = {"simulations": 8, "replay": 10_000, "anneal_games": "auto"}
+        config |= {"round_games": 256, "learner": LEARNERS[kind] | stronger}
     report = evaluate(
         train(config), "tactical" if kind == "sequence" else "alphabeta:depth=2", games=600, opening_plies=plies
     )

@@ -163,10 +163,8 @@ def test_the_exported_master_plays_its_proven_moves_from_both_seats(rng):
 @pytest.mark.parametrize(("inputs", "mask"), [("threats", "sensible"), ("discs", "legal"), ("threats", "legal")])
 def test_the_graph_gives_a_neural_agent_s_own_scores(inputs, mask, board):
     positions = sample(board)[:300]
-    for network, depth in (("mlp", 0), ("mlp", 1), ("conv", 0)):
-        player = make_player(
-            f"{saved(NEURAL | {'inputs': inputs, 'mask': mask, 'network': network}, board)}:depth={depth}"
-        )
+    for kind, depth in (({}, 0), ({}, 1), ({"network": "conv"}, 0), ({"method": "dqn"}, 0), ({"method": "dqn"}, 1)):
+        player = make_player(f"{saved(NEURAL | {'inputs': inputs, 'mask': mask} | kind, board)}:depth={depth}")
         scores = AgentGraph(player, Exceptions())(torch.from_numpy(positions.observations()))
         np.testing.assert_allclose(scores, player.scores(positions), atol=1e-5)
 
