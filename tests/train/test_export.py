@@ -1,6 +1,7 @@
 """An exported agent plays as the original does, with nothing of c4env."""
 
 import ast
+import itertools
 import json
 import subprocess
 import sys
@@ -169,6 +170,15 @@ def test_the_graph_gives_a_neural_agent_s_own_scores(inputs, mask, board):
         np.testing.assert_allclose(scores, player.scores(positions), atol=1e-5)
 
 
+@pytest.mark.parametrize("method", ["ppo", "dqn", "alphazero"])
+def test_the_graph_gives_the_scores_of_each_method_s_agent(method):
+    positions = sample("7x6")[:300]
+    for mask, depth in itertools.product(("sensible", "legal"), (0, 1)):
+        player = make_player(f"{saved(NEURAL | {'method': method, 'mask': mask})}:depth={depth}")
+        scores = AgentGraph(player, Exceptions())(torch.from_numpy(positions.observations()))
+        np.testing.assert_allclose(scores, player.scores(positions), atol=1e-5)
+
+
 class Mine(torch.nn.Module):
     def __init__(self, board, planes):
         super().__init__()
@@ -251,7 +261,13 @@ def test_a_submission_is_its_linted_template_with_the_weights_last_and_knows_its
 
 @pytest.mark.parametrize(
     ("player", "file"),
-    [("alphabeta", "a.py"), ("champion:noise=0.1", "a.py"), ("champion", "a.onnx"), ("agent.npz:depth=3", "a.py")],
+    [
+        ("alphabeta", "a.py"),
+        ("champion:noise=0.1", "a.py"),
+        ("champion", "a.onnx"),
+        ("agent.npz:depth=3", "a.py"),
+        ("agent.npz:simulations=9", "a.onnx"),
+    ],
 )
 def test_a_player_that_cannot_be_exported_gets_a_list_of_those_that_can(c4, player, file):
     saved(NEURAL)
