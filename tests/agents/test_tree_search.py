@@ -29,7 +29,7 @@ def searched(positions, simulations, foresight, appraise=arbitrary):
     forest = Forest(positions, appraise, simulations, foresight)
     for _ in range(simulations):
         forest.simulate()
-    return forest.roots()
+    return forest
 
 
 class Node:
@@ -60,15 +60,15 @@ def test_each_tree_of_a_batch_is_searched_as_plain_puct_searches_it_alone():
     roots = [Node(positions[i]) for i in range(4)]
     for root in roots * 50:
         root.simulate()
-    assert searched(positions, 50, foresight=False).visits.tolist() == [root.visits.tolist() for root in roots]
+    assert searched(positions, 50, foresight=False).roots().visits.tolist() == [root.visits.tolist() for root in roots]
 
 
 @pytest.mark.parametrize("foresight", [True, False])
 @pytest.mark.parametrize(("board", "plies"), [("7x6", 30), ("4x4", 8)])
 def test_whatever_the_network_says_its_proofs_are_true_and_what_it_settles_is_played_perfectly(board, plies, foresight):
     positions = batch(reference.random_games(Board.parse(board), 40, plies=plies, careful=True))
-    roots = searched(positions, 1000, foresight)
-    scores = cautious_values(roots, positions.board)
+    forest = searched(positions, 1000, foresight)
+    roots, scores = forest.roots(), cautious_values(forest)
     truth = Solver(board, book=None).column_scores(positions)
     proven = np.isfinite(scores) & (abs(scores) > 1)
     assert proven.any()
@@ -82,9 +82,15 @@ def test_whatever_the_network_says_its_proofs_are_true_and_what_it_settles_is_pl
 
 def test_without_foresight_a_win_in_one_must_be_tried_to_be_found():
     positions = batch([game for game in reference.random_games(Board(), 100) if len(game.wins(game.mover)) == 1])
-    scores = (cautious_values(searched(positions, 1, foresight), Board()) for foresight in (True, False))
+    scores = (cautious_values(searched(positions, 1, foresight)) for foresight in (True, False))
     told, blind = ((each.max(axis=1) > 1).mean() for each in scores)
     assert (told, 0 < blind < 0.5) == (1, True)
+
+
+def test_a_forced_move_gets_the_positions_value_and_the_others_a_loss_on_the_next_ply():
+    position = Positions.from_moves(["12121"])
+    expected = [arbitrary(position)[1][0], *[-(2 - 0.01 * 7)] * 6]
+    assert cautious_values(searched(position, 5, foresight=True))[0] == pytest.approx(expected)
 
 
 def constant(chances, values=lambda positions: np.zeros(len(positions))):

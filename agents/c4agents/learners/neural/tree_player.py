@@ -10,7 +10,7 @@ from c4agents.learners.neural.forest import Forest, parts
 from c4agents.learners.neural.model import Model
 from c4agents.learners.returns import A_PLY, PROVEN
 from c4agents.repaired import plain_keys
-from c4agents.trees import CLOSED, MAX_SIMULATIONS, UNPROVEN, Tree
+from c4agents.trees import CLOSED, MAX_SIMULATIONS, UNPROVEN
 from c4env.board import Board
 from c4env.errors import whole_number
 from c4env.kernels import Array
@@ -33,15 +33,15 @@ class TreePlayer:
         return self.model.encoder.board
 
     def scores(self, positions: Positions) -> Array:
-        return self._search(positions, lambda roots: cautious_values(roots, self.board))
+        return self._search(positions, cautious_values)
 
     def details(self, positions: Positions) -> dict[str, Array]:
-        return {"visits": self._search(positions, lambda roots: roots.visits).astype(np.int64)}
+        return {"visits": self._search(positions, lambda forest: forest.roots().visits).astype(np.int64)}
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return self.scores(positions).argmax(axis=1)
 
-    def _search(self, positions: Positions, read: Callable[[Tree], Array]) -> Array:
+    def _search(self, positions: Positions, read: Callable[[Forest], Array]) -> Array:
         """(n, columns): what `read` finds at each position's root. A repeated position is searched once."""
         check_board(self.board, positions)
         _, firsts, copies = np.unique(plain_keys(positions), return_index=True, return_inverse=True)
@@ -52,14 +52,19 @@ class TreePlayer:
                 if forest.is_settled():
                     break
                 forest.simulate()
-            found[part] = read(forest.roots())
+            found[part] = read(forest)
         return found[copies]
 
 
-def cautious_values(roots: Tree, board: Board) -> Array:
-    """A move's value goes from -1 towards its mean result as its visits grow. Proven wins and losses lie beyond."""
-    visits, proofs = np.maximum(roots.visits, 1), roots.proofs.astype(np.int64)
-    means, trust = roots.totals / visits, 1 - 1 / np.sqrt(1 + roots.visits)
-    values = -1 + trust * (means + 1)
-    proven = np.sign(proofs) * (PROVEN - A_PLY * (board.cells + 1 - np.abs(proofs)))
-    return np.where(proofs == UNPROVEN, values, np.where(proofs == CLOSED, -np.inf, proven))
+def cautious_values(forest: Forest) -> Array:
+    """A move's value goes from -1 towards its mean result as its visits grow. Proven wins and losses lie beyond.
+
+    A forced move ends its search early and has no rival, so it gets its mean at once, or else the position's value.
+    """
+    roots = forest.roots()
+    proofs, own_values = roots.proofs.astype(np.int64), forest.guesses.values[: forest.count, None]
+    means = np.where(roots.visits > 0, roots.totals / np.maximum(roots.visits, 1), own_values)
+    is_forced = (proofs >= 0).sum(axis=1, keepdims=True) == 1
+    trust = np.where(is_forced, 1, 1 - 1 / np.sqrt(1 + roots.visits))
+    proven = np.sign(proofs) * (PROVEN - A_PLY * (forest.board.cells + 1 - np.abs(proofs)))
+    return np.where(proofs == UNPROVEN, trust * (means + 1) - 1, np.where(proofs == CLOSED, -np.inf, proven))
