@@ -42,16 +42,20 @@ def cell(measure, runs, search):
     return f"{untrained:.1%} → {mean(shares):.1%} ({', '.join(f'{100 * share:.1f}' for share in shares)})"
 
 
+def draw(baseline):
+    curves = figure(FOLDER, x="time", metric="error_rate", labels=list(RECIPES))
+    (axes,) = curves.axes
+    axes.axhline(baseline, color="black", linestyle="dashed", linewidth=1)
+    axes.annotate(BASELINE, (axes.get_xlim()[1], baseline), (0, -9), textcoords="offset points", size=8, ha="right")
+    curves.savefig(FOLDER / "curves.png", dpi=150, bbox_inches="tight")
+
+
 if __name__ == "__main__":
     if failures := sweep(TERMS, FOLDER, seeds=3, vary={"base": list(RECIPES.values())}).failures:
         sys.exit(f"Some runs failed: {failures}")
 
     baseline = errors(BASELINE)
-    curves = figure(FOLDER, x="time", metric="error_rate", labels=list(RECIPES))
-    curves.axes[0].axhline(baseline, color="black", linestyle="dashed", linewidth=1)
-    curves.axes[0].annotate(BASELINE, (0, baseline), (0, -11), textcoords="offset points", size=8)
-    curves.savefig(FOLDER / "curves.png", dpi=150, bbox_inches="tight")
-
+    draw(baseline)
     print(f"| Method | Games | Errors | Errors with `{SEARCH}` | Score against `mcts` |\n|---|---|---|---|---|")
     for method, recipe in RECIPES.items():
         runs = [open_run(path) for path in sorted(FOLDER.glob(f"*_base={recipe}_seed*"))]
