@@ -8,7 +8,7 @@ train: .venv/ready
 	.venv/bin/c4 train sequence $(ARGS)
 
 test: .venv-dev/ready
-	.venv-dev/bin/pytest $(ARGS)
+	.venv-dev/bin/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv-dev/ready
 	.venv-dev/bin/ruff check .

@@ -2,14 +2,13 @@
 
 import sys
 
+from c4agents.trained import MASTER_STARTS
 from c4train import prove
-
-STARTS = ("", "1", "2", "3")  # after 7, 6 and 5 it plays the mirror image
 
 
 def of_master(_):
     yield "After", "Goal", "Positions", "Seconds"
-    for start in STARTS:
+    for start in MASTER_STARTS[:4]:  # the rest are mirror images, with the same trees
         proof = prove("master:depth=1", start)
         if not proof.proven:
             sys.exit(str(proof))

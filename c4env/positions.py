@@ -126,6 +126,11 @@ class Positions:
         return out
 
 
+def plain_keys(positions: Positions) -> Array:
+    """Each position's `position_key`, which its mirror image doesn't share."""
+    return positions.bits[:, 0] + positions.bits[:, 1]
+
+
 def _as_bits(bits: Any) -> Array:
     if not isinstance(bits, np.ndarray) or bits.dtype.kind not in "iu" or bits.shape[1:] != (2,):
         found = f"{bits.dtype} of shape {bits.shape}" if isinstance(bits, np.ndarray) else shown(bits)

@@ -4,12 +4,17 @@ import numpy as np
 
 import reference
 from c4agents.learner import learner_settings
+from c4agents.learners.features import feature_places, plane_bits, spread
 from c4env import Board, Positions
 from c4env.play import play_games
 
 
 def build(board="7x6", **settings):
     return learner_settings(settings).build(Board.parse(board), seed=0)
+
+
+def flat_features(positions, inputs):
+    return spread(plane_bits(positions, inputs), feature_places(positions.board, inputs, flat=True))
 
 
 def self_play(learner, board, rng, count=200):

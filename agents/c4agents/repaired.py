@@ -8,7 +8,7 @@ from c4agents.learners.returns import A_PLY
 from c4env.board import Board
 from c4env.kernels import Array
 from c4env.player import Player, Scorer
-from c4env.positions import Positions
+from c4env.positions import Positions, plain_keys
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +61,3 @@ class Repaired:
         scores, (found, recorded) = np.array(own, float), self.exceptions.find(positions)
         scores[found, recorded] = scores[found].max(axis=1) + A_PLY
         return scores
-
-
-def plain_keys(positions: Positions) -> Array:
-    """Each position's `position_key`, which its mirror image doesn't share."""
-    return positions.bits[:, 0] + positions.bits[:, 1]

@@ -22,6 +22,12 @@ class DamagedFileError(InputError):
     """A stored file is cut short, corrupt, or of another kind."""
 
 
+def check_writable(path: Path) -> None:
+    """Refuse, before the work starts, a file that could not be written after it."""
+    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(f"Can't write the file {path}. Name a file in a folder that exists.")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that is written beside `path`, synced, and only then renamed to it."""

@@ -14,6 +14,7 @@ from c4env.specs import call_with_options
 
 CHAMPION = Path(__file__).parent / "data" / "champion.npz"
 MASTER = CHAMPION.with_name("master.npz")
+MASTER_STARTS = ("", "1", "2", "3", "5", "6", "7")  # from which it is proven; after 4 the second player is lost
 SHIPPED = {"champion": CHAMPION, "master": MASTER}
 
 

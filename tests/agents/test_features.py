@@ -3,8 +3,8 @@ import pytest
 
 import reference
 from c4agents import feature_planes, lambda_returns, mirror, sensible_columns
-from c4agents.learners.features import flat_features
 from c4env import Board, Games, InputError, Positions
+from learning import flat_features
 
 
 def planes_by_definition(game):

@@ -8,12 +8,11 @@ from torch import nn
 import reference
 from c4agents import feature_planes, register_network, sensible_columns
 from c4agents.checkpoint import numbered
-from c4agents.learners.features import flat_features
 from c4agents.learners.neural.devices import find_device
 from c4agents.learners.neural.encoder import Encoder
 from c4env import Board, InputError, Positions, make_player
 from c4train import evaluate, open_run, resume, train
-from learning import build, self_play
+from learning import build, flat_features, self_play
 from runs import LEARNERS, outcome, small
 
 FAST = {"precision": "bfloat16", "cuda_graph": True}

@@ -31,11 +31,6 @@ def feature_planes(positions: Positions, inputs: Inputs = "threats") -> Array:
     return rows.reshape(len(positions), planes, board.rows, board.columns)
 
 
-def flat_features(positions: Positions, inputs: Inputs) -> Array:
-    """The same facts as (n, `flat_size`), in the order of the `mlp`'s stored weights: by columns, from the bottom."""
-    return spread(plane_bits(positions, inputs), feature_places(positions.board, inputs, flat=True))
-
-
 def flat_size(board: Board, inputs: Inputs) -> int:
     """The side to move takes one number here, and not a whole plane."""
     return PLANES[inputs] * board.cells - (board.cells - 1 if inputs == "threats" else 0)
@@ -67,7 +62,10 @@ def plane_bits(positions: Positions, inputs: Inputs, sensible: bool = False, out
 
 @cache
 def feature_places(board: Board, inputs: Inputs, flat: bool) -> Array:
-    """(planes, 64): where each bit of each plane stands in a row of features, or -1 for a bit that is no cell."""
+    """(planes, 64): where each bit of each plane stands in a row of features, or -1 for a bit that is no cell.
+
+    `flat` is the order of the `mlp`'s stored weights: by columns, from the bottom.
+    """
     columns, rows = np.divmod(np.arange(64), board.rows + 1)
     within = columns * board.rows + rows if flat else (board.rows - 1 - rows) * board.columns + columns
     places = board.cells * np.arange(PLANES[inputs])[:, None] + within

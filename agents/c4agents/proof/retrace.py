@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from c4agents.repaired import plain_keys
 from c4env.kernels import Array
-from c4env.positions import Positions
+from c4env.positions import Positions, plain_keys
 
 Moves = Callable[[Positions], Array]  # (n, columns) bool: the columns that may be played in positions of one ply
 

@@ -6,12 +6,12 @@ from c4agents.bots.tactical import WINS, Tactical
 from c4agents.learners.features import mirror
 from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.proof.tree import Tree, positions_of
-from c4agents.repaired import Exceptions, Repaired, plain_keys
+from c4agents.repaired import Exceptions, Repaired
 from c4env.board import Board
 from c4env.errors import InputError
 from c4env.kernels import Array
 from c4env.player import Player, TieBreaker, chosen_columns
-from c4env.positions import Positions
+from c4env.positions import Positions, plain_keys
 
 _SPOT_CHECK = 16  # positions of each batch in which `choose` is asked again
 

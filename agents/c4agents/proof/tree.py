@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from c4agents.repaired import plain_keys
 from c4env.bitboard import (
     Bits,
     Shape,
@@ -21,8 +20,8 @@ from c4env.bitboard import (
 from c4env.board import Board
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import leading_zeros, shift_down
-from c4env.positions import Positions
-from c4env.threads import check_time, split
+from c4env.positions import Positions, plain_keys
+from c4env.threads import OutOfTimeError, check_time, split
 
 # What comes of a move.
 NOT_PLAYED, GOES_ON, WINS, DRAWS, FORFEITS = range(5)
@@ -35,6 +34,9 @@ _COPIES_TO_MERGE = 2  # the parts, and the parts joined
 
 class OutOfRoomError(MemoryError):
     """The tree has reached its limit on memory."""
+
+
+LIMITS = {OutOfRoomError: "memory", OutOfTimeError: "time"}  # what can stop a walk, and its name
 
 
 class Tree:

@@ -1,16 +1,13 @@
 """The exact solver: batches of positions on all threads, with a time limit for each."""
 
 import os
-import threading
-import time
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from c4agents.solver.batch import Batch, OnProgress
 from c4agents.solver.book import Book, find_book
-from c4agents.solver.guide import Guide, standard_guide
-from c4agents.solver.search import CLAIMS, COLUMNS, MOVE, SCORE, SEARCH, UNKNOWN, answer
+from c4agents.solver.search import COLUMNS, MOVE, SCORE, SEARCH
 from c4agents.solver.table import MIN_MEMORY_MB, new_table
 from c4agents.solver.zugzwang import claimed_rows
 from c4env.bitboard import Shape, central_column, line_starts, shape_of
@@ -19,15 +16,9 @@ from c4env.errors import InputError, number, whole_number
 from c4env.kernels import Array
 from c4env.player import check_board
 from c4env.positions import Positions
-from c4env.threads import supervise, thread_count
 
 MAX_MEMORY_MB = 65_536
 MAX_SECONDS = 1e7
-_NO_LIMIT = 2**62
-_QUICK_NODES = 20_000  # about a millisecond: a search this small isn't worth handing to a thread
-_HARD_NODES = 1_000_000  # on one position, after which it is worth ordering the moves by learned values
-
-OnProgress = Callable[[int, int], object]  # positions answered, nodes searched
 
 
 class Solver:
@@ -93,103 +84,19 @@ class Solver:
             batch.orders = rng.permuted(batch.orders, axis=1)
         return self._run(batch, None, all_or_none)[:, 0]
 
-    def _batch(self, question: int, positions: Positions, seconds: float | None) -> "_Batch":
+    def _batch(self, question: int, positions: Positions, seconds: float | None) -> Batch:
         check_board(self.board, positions)
         if (over := positions.finished()).any():
             raise InputError(f"Position {over.argmax()} is a finished game, which has no score.")
         limit = np.inf if seconds is None else number("time_limit", seconds, 0, MAX_SECONDS)
-        return _Batch(self._blank, question, positions, self._centre_first.repeat(len(positions), axis=0), limit)
+        return Batch(self._blank, question, positions, self._centre_first.repeat(len(positions), axis=0), limit)
 
-    def _run(self, batch: "_Batch", progress: OnProgress | None, all_or_none: bool = False) -> Array:
+    def _run(self, batch: Batch, progress: OnProgress | None, all_or_none: bool = False) -> Array:
         try:
             batch.run(progress, all_or_none)
         finally:
             self.nodes += batch.nodes()
         return batch.out
-
-
-class _Batch:
-    """Shares positions out among threads. A thread with none left joins another's search."""
-
-    def __init__(self, blank: Array, question: int, positions: Positions, orders: Array, seconds: float) -> None:
-        self.question, self.bits, self.orders, self.seconds = question, positions.bits, orders, seconds
-        self.out = np.full((len(positions), positions.board.columns), UNKNOWN, np.int8)
-        self.searches = blank.view(np.int64)[None].repeat(thread_count(), axis=0).view(SEARCH)[:, 0]
-        self.claims = np.zeros(CLAIMS, np.int64)
-        self.searches["claims"] = self.claims.ctypes.data
-        self.waiting = iter(range(len(positions)))
-        self.deadlines: dict[int, float] = {}  # of the positions in hand
-        self.in_hand: dict[int, int] = {}  # the position that each thread has
-        self.taken_at: dict[int, int] = {}  # ... and the thread's nodes when it took it
-        self.has_guide = positions.board == STANDARD
-        self.guide: Guide | None = None  # kept here, since the kernels have only its address
-        self.answered = 0
-        self.lock = threading.Lock()
-
-    def nodes(self) -> int:
-        return int(self.searches["nodes"].sum())
-
-    def run(self, progress: OnProgress | None, all_or_none: bool) -> None:
-        # A short try on this thread answers most lone positions, and keeps compiling out of the time limit.
-        never = np.zeros(1, np.int64)
-        self.searches["halt"], self.searches["node_limit"] = never.ctypes.data, _QUICK_NODES
-        if not len(self.bits) or (self._answer(0, 0) and len(self.bits) == 1):
-            return
-
-        def tick() -> None:
-            with self.lock:
-                for index in [index for index, deadline in self.deadlines.items() if deadline < time.monotonic()]:
-                    self._close(index)
-                    if all_or_none:
-                        self.waiting = iter(())
-            if self.has_guide:
-                self._guide_hard_searches()
-            if progress:
-                progress(self.answered, self.nodes())
-
-        supervise(self._work, len(self.searches), tick)
-
-    def _guide_hard_searches(self) -> None:
-        """The guide is loaded only once a search needs it."""
-        with self.lock:
-            nodes, taken = self.searches["nodes"], self.in_hand.items()
-            hard = {index for thread, index in taken if nodes[thread] - self.taken_at[thread] > _HARD_NODES}
-        if hard:
-            self.guide = self.guide or standard_guide()
-            with self.lock:
-                threads = [thread for thread, index in self.in_hand.items() if index in hard]
-                self.searches["guide"][threads] = self.guide.address
-
-    def _answer(self, thread: int, index: int) -> bool:
-        own, occupied = self.bits[index].tolist()
-        return answer(self.searches, thread, self.question, own, occupied, self.orders[index], self.out[index])
-
-    def _work(self, thread: int, halt: Array) -> None:
-        self.searches["halt"][thread] = halt.ctypes.data
-        while not halt[0] and (index := self._take(thread)) is not None:
-            self._answer(thread, index)
-            with self.lock:
-                self._close(index)
-
-    def _take(self, thread: int) -> int | None:
-        with self.lock:
-            index = next(self.waiting, None)
-            if index is not None:
-                self.deadlines[index] = time.monotonic() + self.seconds
-            elif self.deadlines:
-                index = next(iter(self.deadlines))
-            else:
-                return None
-            self.in_hand[thread], self.taken_at[thread] = index, self.searches["nodes"][thread]
-            self.searches["node_limit"][thread], self.searches["guide"][thread] = _NO_LIMIT, 0
-            return index
-
-    def _close(self, index: int) -> None:
-        """Stop every thread that is on this position."""
-        if self.deadlines.pop(index, None) is not None:
-            self.answered += 1
-            for thread in [thread for thread, held in self.in_hand.items() if held == index]:
-                self.searches["node_limit"][thread] = 0
 
 
 def _blank_search(board: Board) -> Array:

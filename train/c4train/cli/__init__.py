@@ -40,7 +40,7 @@ _EXAMPLES: dict[str, dict[Callable[..., None], str]] = {
         judging.grade: "c4 grade runs/mine:depth=5",
         judging.tournament: "c4 tournament tactical lines alphabeta runs/mine",
         judging.review: "c4 review 4455261",
-        judging.move: "c4 move champion 4453",
+        judging.move: "c4 move master 4453",
     },
     "Prove": {
         proving.exploit: "c4 exploit champion:depth=1 --seat first",
@@ -49,12 +49,14 @@ _EXAMPLES: dict[str, dict[Callable[..., None], str]] = {
     "Solve": {
         solving.solve: "c4 solve 4453",
         solving.book: "c4 book --board 5x4",
-        solving.positions: "c4 positions --phase end --count 100 --seed 1 --exclude-graded --out end.npz",
     },
     "Play": {
-        playing.play: "c4 play champion --seat second",
+        playing.play: "c4 play master --seat second",
         playing.web: "c4 web runs/mine --port 8000",
+    },
+    "Take away": {
         exporting.export: "c4 export runs/mine --out submission.py",
+        exporting.positions: "c4 positions --phase end --count 100 --seed 1 --exclude-graded --out end.npz",
     },
 }
 for panel, examples in _EXAMPLES.items():

@@ -60,11 +60,11 @@ def typed(path: object) -> str:
 
 
 def check_output(path: Path | None) -> None:
-    """Refuse, before the work starts, a file that could not be written after it."""
-    from c4env.errors import InputError
+    """For an option that names a file to write, if it is given."""
+    from c4agents.storage import check_writable
 
-    if path is not None and (path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK)):
-        raise InputError(f"Can't write the file {path}. Name a file in a folder that exists.")
+    if path is not None:
+        check_writable(path)
 
 
 class Bar:

@@ -1,4 +1,4 @@
-"""`c4 solve`, `c4 book` and `c4 positions`."""
+"""`c4 solve` and `c4 book`."""
 
 import sys
 from dataclasses import asdict
@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-import c4train
 from c4train.cli.display import (
     check_output,
     in_colour,
@@ -16,9 +15,8 @@ from c4train.cli.display import (
     print_table,
     progress_bar,
     report_faults,
-    typed,
 )
-from c4train.cli.options import BoardOption, Json, Memory, MovesArgument, Seed, SolverBoard, ZeroBased
+from c4train.cli.options import Json, Memory, MovesArgument, SolverBoard, ZeroBased
 from c4train.tables import SCORE_LEGEND
 
 if TYPE_CHECKING:
@@ -83,69 +81,6 @@ def book(
         print_json({"book": str(path), "board": str(made.board), "ply": made.last_ply, "positions": len(made.keys)})
     else:
         print(f"{path}: {len(made.keys):,} {made.board} positions to ply {made.last_ply}, a mirror pair counted once.")
-
-
-def positions(
-    board: BoardOption = None,
-    count: Annotated[int, Option(metavar="N", help="Positions of each phase and difficulty.")] = 1000,
-    phase: Annotated[
-        list[str] | None, Option(metavar="opening|middle|end", help="May be repeated.", show_default="all")
-    ] = None,
-    seed: Seed = 0,
-    exclude_graded: Annotated[
-        bool, Option("--exclude-graded", help="Leave out the built-in test positions and their mirror images.")
-    ] = False,
-    player: Annotated[
-        str | None,
-        Option(
-            "--player", metavar="PLAYER", help="Draw them from its games against itself.", show_default="random games"
-        ),
-    ] = None,
-    opening_plies: Annotated[int, Option(metavar="K", help="Random plies before the player takes over.")] = 4,
-    out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a .txt, .csv or .npz file.", show_default="print them")
-    ] = None,
-    json: Json = False,
-) -> None:
-    """Make a seeded set of solved positions. Past 7x6, early phases can take very long.
-
-    The defaults give exactly the built-in test positions, which `c4 grade` uses. For a set to train on, which shares
-    none with them: `c4 positions --seed 1 --exclude-graded`.
-    """
-    from c4train.judging.data_sets import as_lines
-    from c4train.judging.solutions import Solution
-
-    check_output(out)
-    with progress_bar("Solving") as bar:
-
-        def show(made: int) -> None:
-            bar.status = f"{made:,} positions"
-            bar(made, None)
-
-        solved = c4train.draw_positions(
-            out,
-            board=board,
-            count=count,
-            phases=phase or (),
-            seed=seed,
-            player=player,
-            opening_plies=opening_plies,
-            exclude_graded=exclude_graded,
-            progress=show,
-        )
-    own_board = solved.positions.board
-    if json and out:
-        print_json({"board": str(own_board), "file": str(out), "count": len(solved)})
-    elif json:
-        rows = zip(solved.moves, solved.column_scores, strict=True)
-        solutions = [asdict(Solution.of(moves, own_board.cells, row)) for moves, row in rows]
-        print_json({"board": str(own_board), "count": len(solved), "positions": solutions})
-    elif out:
-        print(f"Wrote {len(solved):,} solved {own_board} positions to {out}.")
-    else:
-        flags = "".join(f" --phase {name}" for name in phase or ()) + " --exclude-graded" * exclude_graded
-        flags += f" --player {typed(' '.join(player.split()))} --opening-plies {opening_plies}" if player else ""
-        print(f"# c4 positions --board {own_board} --count {count} --seed {seed}{flags}", *as_lines(solved), sep="\n")
 
 
 def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: bool) -> None:

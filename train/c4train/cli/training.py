@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _CONFIG = (
     "A YAML file, or a recipe: sequence, sequence-pure, sequence-7x7, ntuple-quick, ntuple, ntuple-7x7, "
-    "ntuple-champion, neural, neural-ppo, dqn or alphazero."
+    "ntuple-champion, neural, neural-ppo, neural-gpu, dqn or alphazero."
 )
 
 

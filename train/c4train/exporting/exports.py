@@ -10,7 +10,7 @@ from typing import Any
 from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.learners.ntuple.selective_search import SelectivePlayer
 from c4agents.repaired import Exceptions, Repaired
-from c4agents.storage import replacing
+from c4agents.storage import check_writable, replacing
 from c4env.board import Board
 from c4env.errors import InputError, require_extra, shown
 from c4env.player import Player
@@ -65,8 +65,7 @@ def export(
     form = path.suffix.lower()
     if form not in (".py", ".onnx"):
         raise InputError(f"Can't tell what to write from {shown(str(path))}. Name a FILE.py or a FILE.onnx.")
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"Can't write the file {path}. Name a file in a folder that exists.")
+    check_writable(path)
     agent = make_player(player)
     bare, exceptions = (agent.player, agent.exceptions) if isinstance(agent, Repaired) else (agent, Exceptions())
     starts: list[str] = []

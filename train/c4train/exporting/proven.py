@@ -9,13 +9,12 @@ from collections.abc import Sequence
 from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.proof.tree import positions_of
 from c4agents.repaired import Repaired
+from c4agents.trained import MASTER_STARTS
 from c4env.board import Board
 from c4env.moves import format_moves, parse_moves
 from c4env.player import Player
 from c4env.specs import Spec
 from c4train.judging.notation import typed_moves
-
-_SHIPPED: dict[str, list[str]] = {"master": ["", "1", "2", "3", "5", "6", "7"]}  # see scripts/make_master.py
 
 
 def proven_starts(spec: Spec | None, agent: Player, board: Board, given: str | Sequence[str] | None) -> list[str]:
@@ -26,6 +25,6 @@ def proven_starts(spec: Spec | None, agent: Player, board: Board, given: str | S
     if not isinstance(agent, Repaired):
         return []
     if spec and spec.kind == "name":
-        return list(_SHIPPED.get(spec.target, ()))
+        return list(MASTER_STARTS) if spec.target == "master" else []
     moves_first = (positions_of(agent.exceptions.keys, board).plies() % 2 == 0).any()
     return [""] if moves_first and isinstance(agent.player, DepthPlayer) and agent.player.depth == 1 else []

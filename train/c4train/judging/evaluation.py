@@ -15,6 +15,7 @@ from c4env.player import Player
 from c4env.specs import Spec, make_players, player_name
 from c4train.judging.match_table import match_blocks
 from c4train.judging.matches import Tally, Terms
+from c4train.judging.solutions import OUTCOMES
 from c4train.tables import Block, Report
 
 LADDER = ("random", "tactical", "lines", "weights", "alphabeta:depth=2", "alphabeta:depth=4")
@@ -80,7 +81,7 @@ class Evaluation(Report):
             for moves, seat, result, forfeit in zip(
                 games.move_strings(), games.seats, games.results(), games.forfeits, strict=True
             ):
-                verdict = "forfeit" if forfeit else ("draw", "win", "loss")[result]
+                verdict = "forfeit" if forfeit else OUTCOMES[result]
                 lines.append(f"{moves}  # {verdict} as {SEATS[seat]} against {match.opponent}{board}\n")
         write_text(Path(path), "".join(lines))
 

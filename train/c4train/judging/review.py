@@ -19,11 +19,12 @@ from c4env.render import outcome
 from c4env.threads import OutOfTimeError
 from c4train.judging.notation import typed_moves
 from c4train.judging.position_file import read_positions
+from c4train.judging.solutions import OUTCOMES
 from c4train.tables import Block, Report, Table
 
 Outcome = int | None  # 1, 0 or -1 for the mover, with perfect play from there on; None if it wasn't solved in time
 
-_WORDS = {1: "win", 0: "draw", -1: "loss", None: "?"}
+_WORDS = {sign: OUTCOMES[sign] for sign in (1, 0, -1)} | {None: "?"}
 
 
 @dataclass(frozen=True)

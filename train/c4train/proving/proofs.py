@@ -12,7 +12,7 @@ import numpy as np
 from c4agents.checkpoint import Checkpoint
 from c4agents.proof.repair import find_exceptions
 from c4agents.proof.subject import Subject
-from c4agents.proof.tree import OutOfRoomError, positions_of
+from c4agents.proof.tree import LIMITS, positions_of
 from c4agents.proof.walk import DRAW, WIN, walk
 from c4agents.repaired import Repaired
 from c4agents.solver.solver import MAX_MEMORY_MB, MAX_SECONDS
@@ -130,8 +130,8 @@ def _repair(
 
     try:
         exceptions = find_exceptions(before, root, _GOALS[proof.goal], memory_mb, progress)
-    except (threads.OutOfTimeError, OutOfRoomError) as error:
-        return replace(proof, limit=_limit(error))
+    except tuple(LIMITS) as error:
+        return replace(proof, limit=LIMITS[type(error)])
     if exceptions is None:
         return replace(proof, unreachable=True)
     replace(stored, exceptions=exceptions).save(file, compress=True)
@@ -147,16 +147,12 @@ def _check(proof: Proof, subject: Subject, root: Positions, memory_mb: int, tell
 
     try:
         refutation = walk(tree, subject.certain_moves, _GOALS[proof.goal], progress)
-    except (threads.OutOfTimeError, OutOfRoomError) as error:
-        return replace(proof, positions=tree.size, limit=_limit(error))
+    except tuple(LIMITS) as error:
+        return replace(proof, positions=tree.size, limit=LIMITS[type(error)])
     if refutation is None:
         return replace(proof, positions=tree.size, proven=True)
     game = proof.start + format_moves(refutation.columns)
     return replace(proof, positions=tree.size, counterexample=game, ending=refutation.ending)
-
-
-def _limit(error: Exception) -> str:
-    return "memory" if isinstance(error, OutOfRoomError) else "time"
 
 
 def _count(subject: Subject) -> int:

@@ -9,6 +9,7 @@ import numpy as np
 from c4agents.checkpoint import Checkpoint, open_spec
 from c4agents.learner import UNREGISTERED
 from c4agents.repaired import Exceptions
+from c4agents.storage import check_writable
 from c4agents.trained import SHIPPED, search_options
 from c4env.errors import InputError
 from c4env.player import Player
@@ -17,8 +18,7 @@ from c4env.specs import Spec, player_name
 
 def checkpoint_to_repair(player: str | Player, file: Path) -> Checkpoint:
     """The player as `file` will hold it, with the search that its spec asks for, and the file's exceptions so far."""
-    if file.is_dir() or not os.access(file.parent, os.W_OK):
-        raise InputError(f"Can't write the file {file}. Name a file in a folder that exists.")
+    check_writable(file)
     spec = Spec.parse(player_name(player)) if isinstance(player, str | os.PathLike) else None
     if spec and spec.kind == "name" and spec.target in SHIPPED:
         spec = replace(spec, kind="path", target=str(SHIPPED[spec.target]))

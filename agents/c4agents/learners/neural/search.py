@@ -5,11 +5,10 @@ from collections.abc import Callable
 import numpy as np
 
 from c4agents.learners.returns import A_PLY, PROVEN
-from c4agents.repaired import plain_keys
 from c4env.bitboard import after_move, column_of, playable_cells, safe_moves, shape_of, winning_moves
 from c4env.kernels import Array, kernel
 from c4env.machine import count_bits
-from c4env.positions import Positions
+from c4env.positions import Positions, plain_keys
 from c4env.threads import check_time
 
 MAX_DEPTH = 9

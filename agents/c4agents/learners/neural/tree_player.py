@@ -9,13 +9,12 @@ from c4agents.learners.masks import is_sensible
 from c4agents.learners.neural.forest import Forest, parts
 from c4agents.learners.neural.model import Model
 from c4agents.learners.returns import A_PLY, PROVEN
-from c4agents.repaired import plain_keys
 from c4agents.trees import CLOSED, MAX_SIMULATIONS, UNPROVEN
 from c4env.board import Board
 from c4env.errors import whole_number
 from c4env.kernels import Array
 from c4env.player import check_board
-from c4env.positions import Positions
+from c4env.positions import Positions, plain_keys
 
 
 @dataclass(frozen=True)

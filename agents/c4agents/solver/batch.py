@@ -1,0 +1,104 @@
+"""One question about a batch of positions, which the solver's threads answer together."""
+
+import threading
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from c4agents.solver.guide import Guide, standard_guide
+from c4agents.solver.search import CLAIMS, SEARCH, UNKNOWN, answer
+from c4env.board import STANDARD
+from c4env.kernels import Array
+from c4env.positions import Positions
+from c4env.threads import supervise, thread_count
+
+_NO_LIMIT = 2**62
+_QUICK_NODES = 20_000  # about a millisecond: a search this small isn't worth handing to a thread
+_HARD_NODES = 1_000_000  # on one position, after which it is worth ordering the moves by learned values
+
+OnProgress = Callable[[int, int], object]  # positions answered, nodes searched
+
+
+class Batch:
+    """Shares positions out among threads. A thread with none left joins another's search."""
+
+    def __init__(self, blank: Array, question: int, positions: Positions, orders: Array, seconds: float) -> None:
+        self.question, self.bits, self.orders, self.seconds = question, positions.bits, orders, seconds
+        self.out = np.full((len(positions), positions.board.columns), UNKNOWN, np.int8)
+        self.searches = blank.view(np.int64)[None].repeat(thread_count(), axis=0).view(SEARCH)[:, 0]
+        self.claims = np.zeros(CLAIMS, np.int64)
+        self.searches["claims"] = self.claims.ctypes.data
+        self.waiting = iter(range(len(positions)))
+        self.deadlines: dict[int, float] = {}  # of the positions in hand
+        self.in_hand: dict[int, int] = {}  # the position that each thread has
+        self.taken_at: dict[int, int] = {}  # ... and the thread's nodes when it took it
+        self.has_guide = positions.board == STANDARD
+        self.guide: Guide | None = None  # kept here, since the kernels have only its address
+        self.answered = 0
+        self.lock = threading.Lock()
+
+    def nodes(self) -> int:
+        return int(self.searches["nodes"].sum())
+
+    def run(self, progress: OnProgress | None, all_or_none: bool) -> None:
+        # A short try on this thread answers most lone positions, and keeps compiling out of the time limit.
+        never = np.zeros(1, np.int64)
+        self.searches["halt"], self.searches["node_limit"] = never.ctypes.data, _QUICK_NODES
+        if not len(self.bits) or (self._answer(0, 0) and len(self.bits) == 1):
+            return
+
+        def tick() -> None:
+            with self.lock:
+                for index in [index for index, deadline in self.deadlines.items() if deadline < time.monotonic()]:
+                    self._close(index)
+                    if all_or_none:
+                        self.waiting = iter(())
+            if self.has_guide:
+                self._guide_hard_searches()
+            if progress:
+                progress(self.answered, self.nodes())
+
+        supervise(self._work, len(self.searches), tick)
+
+    def _guide_hard_searches(self) -> None:
+        """The guide is loaded only once a search needs it."""
+        with self.lock:
+            nodes, taken = self.searches["nodes"], self.in_hand.items()
+            hard = {index for thread, index in taken if nodes[thread] - self.taken_at[thread] > _HARD_NODES}
+        if hard:
+            self.guide = self.guide or standard_guide()
+            with self.lock:
+                threads = [thread for thread, index in self.in_hand.items() if index in hard]
+                self.searches["guide"][threads] = self.guide.address
+
+    def _answer(self, thread: int, index: int) -> bool:
+        own, occupied = self.bits[index].tolist()
+        return answer(self.searches, thread, self.question, own, occupied, self.orders[index], self.out[index])
+
+    def _work(self, thread: int, halt: Array) -> None:
+        self.searches["halt"][thread] = halt.ctypes.data
+        while not halt[0] and (index := self._take(thread)) is not None:
+            self._answer(thread, index)
+            with self.lock:
+                self._close(index)
+
+    def _take(self, thread: int) -> int | None:
+        with self.lock:
+            index = next(self.waiting, None)
+            if index is not None:
+                self.deadlines[index] = time.monotonic() + self.seconds
+            elif self.deadlines:
+                index = next(iter(self.deadlines))
+            else:
+                return None
+            self.in_hand[thread], self.taken_at[thread] = index, self.searches["nodes"][thread]
+            self.searches["node_limit"][thread], self.searches["guide"][thread] = _NO_LIMIT, 0
+            return index
+
+    def _close(self, index: int) -> None:
+        """Stop every thread that is on this position."""
+        if self.deadlines.pop(index, None) is not None:
+            self.answered += 1
+            for thread in [thread for thread, held in self.in_hand.items() if held == index]:
+                self.searches["node_limit"][thread] = 0
