@@ -11,6 +11,7 @@ import gpu
 import in_and_out
 import playouts
 import proving
+import release
 import scaling
 import searching
 import solving
@@ -32,7 +33,7 @@ BENCHMARKS = {
     "submission": in_and_out.submission,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,
-    "empty-board": solving.empty_board,
+    "release": release.beside_release,
     "solver": solving.beside_bitbully,
     "all-scores": solving.all_scores,
 }

@@ -49,16 +49,6 @@ def beside_bitbully(peer):
     set_threads(None)
 
 
-def empty_board(_):
-    yield "Threads", "Empty 7x6 board, seconds", "Score"
-    for threads in (1, 2):
-        set_threads(threads)
-        solver, scores = new_solver(), []
-        elapsed = seconds(lambda s=solver, out=scores: out.extend(s.solve(Positions.from_moves([""]))))
-        yield threads, f"{elapsed:.1f}", scores[0]
-    set_threads(None)
-
-
 def all_scores(_):
     yield "File", "Scores that match", "Positions whose columns all match"
     for name, given in files().items():

@@ -6,7 +6,7 @@ board: 7x6
 round_games: 65_536        # games that are played at once, which is what fills the GPU
 
 stop:
-  minutes: 9
+  minutes: 7
 
 learner:
   kind: neural

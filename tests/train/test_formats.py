@@ -87,3 +87,19 @@ def test_a_run_from_a_newer_release_is_refused():
     Path("sequence/run.json").write_text('{"format": "c4env run", "version": 99}')
     with pytest.raises(InputError, match="newer c4env"):
         resume("sequence")
+
+
+def test_stored_replay_buffers_and_lists_of_games_open_whole():
+    """Version 1 has neither."""
+    newest = Path(__file__).parents[1] / "fixtures" / "v2"
+    for name in ("dqn", "alphazero"):
+        shutil.copytree(newest / name, f"{name}-copy")
+        stored = open_checkpoint(Path(f"{name}-copy"))[1]
+        again = stored.learner().state()
+        assert any("objective" in key and len(array) > 10 for key, array in stored.state.items() if array.ndim)
+        assert all(np.array_equal(again[key], array) for key, array in stored.state.items())
+        assert resume(f"{name}-copy", games=200).is_finished()
+    shutil.copytree(newest / "wary", "wary-copy")
+    pupil = Pupil(Path("wary-copy"), Board(5, 4))
+    pupil.record("1212121", 1)  # which it has already
+    assert pupil.games == 1
