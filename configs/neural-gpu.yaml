@@ -4,6 +4,7 @@
 seed: 0
 board: 7x6
 round_games: 65_536        # games that are played at once, which is what fills the GPU
+first_round_games: 4096    # rounds grow from this, since a young network changes quickly
 
 stop:
   minutes: 7

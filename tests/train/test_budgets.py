@@ -4,6 +4,7 @@ import itertools
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from c4agents.checkpoint import numbered
@@ -129,3 +130,12 @@ def test_a_known_trap_gets_one_warning(changes, warning, caplog):
 @pytest.mark.parametrize("name", recipes())
 def test_a_recipe_has_no_trap_at_any_budget(name):
     assert not list(traps(build_trainer(load_config(name, {"games": 1000}))))
+
+
+def test_rounds_grow_as_a_twentieth_of_the_games_so_far_and_resume_exactly():
+    config, ends = small(games=3000, round_games=100, first_round_games=10, curriculum="random"), set()
+    train(config, "straight", watch=lambda _, games, __: ends.add(games))
+    sizes = dict(zip(sorted(ends), np.diff(sorted(ends)).tolist(), strict=False))
+    assert [sizes[games] for games in (0, 200, 210, 220, 231)] == [10, 10, 10, 11, 11]
+    assert max(sizes.values()) == 100
+    assert outcome(resume(train(config, "extended", {"games": 505}), 3000).path) == outcome("straight")

@@ -125,6 +125,7 @@ class Config(Settings):
     games: GameCount | None = None
     stop: StopSection = StopSection()
     round_games: Annotated[Whole, Field(ge=1, le=65_536)] = 256
+    first_round_games: Annotated[Whole, Field(ge=1, le=65_536)] | None = None  # from which rounds grow to round_games
     learner: AnyLearnerSettings = Field(default="sequence", validate_default=True)
     start_from: str | None = None
     curriculum: Annotated[list[Stage], BeforeValidator(as_list), Field(min_length=1, max_length=100)] = Field(

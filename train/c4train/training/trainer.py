@@ -23,6 +23,7 @@ from c4train.training.sparring import Sparring
 
 _LOGS_AN_EVALUATION = 5
 _TRIAL_GAMES = 200
+_ROUNDS_SO_FAR = 20  # a growing round is this many times smaller than the games before it
 _ROUND_STREAM, _GRADING_STREAM, _TRIAL_STREAM = 1001, 1002, 1003  # set apart the generators of one seed
 
 
@@ -68,10 +69,12 @@ class Trainer:
 
     def round_size(self) -> int:
         """The games in the next round if the budget allows: a round ends with its stage."""
-        stage = self._stage()
+        config, stage, size = self.config, self._stage(), self.config.round_games
+        if config.first_round_games is not None:
+            size = min(size, max(config.first_round_games, self.games // _ROUNDS_SO_FAR))
         if stage.games is None or self._in_last_stage():
-            return self.config.round_games
-        return min(self.config.round_games, stage.games - self._progress.stage_games)
+            return size
+        return min(size, stage.games - self._progress.stage_games)
 
     def trial_score(self, stage: Stage) -> float:
         """What the learner would score in a stage as it is now. It learns nothing from these games."""
