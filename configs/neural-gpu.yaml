@@ -7,7 +7,7 @@ round_games: 65_536        # games that are played at once, which is what fills 
 first_round_games: 4096    # rounds grow from this, since a young network changes quickly
 
 stop:
-  minutes: 7
+  minutes: 9
 
 learner:
   kind: neural
