@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from c4agents.learners.neural.hyperparameters import register_network
     from c4agents.learners.returns import lambda_returns
     from c4agents.solver.book_builder import build_book
-    from c4agents.solver.search import FULL, UNKNOWN
+    from c4agents.solver.scores import FULL, UNKNOWN
     from c4agents.solver.solver import Solver
 
 __all__ = [
@@ -29,8 +29,8 @@ __all__ = [
 ]
 
 _HOMES = {
-    "FULL": "solver.search",
-    "UNKNOWN": "solver.search",
+    "FULL": "solver.scores",
+    "UNKNOWN": "solver.scores",
     "Learner": "learner",
     "LearnerSettings": "learner",
     "Solver": "solver.solver",

@@ -39,7 +39,7 @@ def test_with_learned_values_the_empty_board_needs_no_book_and_few_positions():
     solver = Solver(book=None)
     standard_guide()  # so that no thread searches on while it loads
     assert solver.solve(Positions.from_moves([""]))[0] == 1  # a win with the first player's last disc
-    assert solver.nodes < 60e6  # ordered by threats alone, it takes over 130 million
+    assert solver.nodes < 60e6  # ordered by threats alone, it takes over 100 million
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,10 @@ from collections.abc import Callable
 import numpy as np
 
 from c4agents.solver.guide import Guide, standard_guide
-from c4agents.solver.search import CLAIMS, SEARCH, UNKNOWN, answer
+from c4agents.solver.ordering import CLAIMS
+from c4agents.solver.questions import answer
+from c4agents.solver.record import SEARCH
+from c4agents.solver.scores import UNKNOWN
 from c4env.board import STANDARD
 from c4env.kernels import Array
 from c4env.positions import Positions
@@ -15,6 +18,7 @@ from c4env.threads import supervise, thread_count
 
 _NO_LIMIT = 2**62
 _QUICK_NODES = 20_000  # about a millisecond: a search this small isn't worth handing to a thread
+_TRIFLING_NODES = 100  # as long as it takes to hand a position out
 _HARD_NODES = 1_000_000  # on one position, after which it is worth ordering the moves by learned values
 
 OnProgress = Callable[[int, int], object]  # positions answered, nodes searched
@@ -29,23 +33,23 @@ class Batch:
         self.searches = blank.view(np.int64)[None].repeat(thread_count(), axis=0).view(SEARCH)[:, 0]
         self.claims = np.zeros(CLAIMS, np.int64)
         self.searches["claims"] = self.claims.ctypes.data
-        self.waiting = iter(range(len(positions)))
+        self.next, self.end = 0, len(positions)  # the positions that wait for a thread
         self.deadlines: dict[int, float] = {}  # of the positions in hand
         self.in_hand: dict[int, int] = {}  # the position that each thread has
         self.taken_at: dict[int, int] = {}  # ... and the thread's nodes when it took it
         self.has_guide = positions.board == STANDARD
         self.guide: Guide | None = None  # kept here, since the kernels have only its address
-        self.answered = 0
         self.lock = threading.Lock()
 
     def nodes(self) -> int:
         return int(self.searches["nodes"].sum())
 
     def run(self, progress: OnProgress | None, all_or_none: bool) -> None:
-        # A short try on this thread answers most lone positions, and keeps compiling out of the time limit.
+        # A short try on this thread answers most small batches, and keeps compiling out of the time limit.
         never = np.zeros(1, np.int64)
-        self.searches["halt"], self.searches["node_limit"] = never.ctypes.data, _QUICK_NODES
-        if not len(self.bits) or (self._answer(0, 0) and len(self.bits) == 1):
+        self.searches["halt"] = never.ctypes.data
+        self._answer_quickly(0, _QUICK_NODES)
+        if self.next == self.end:
             return
 
         def tick() -> None:
@@ -53,11 +57,12 @@ class Batch:
                 for index in [index for index, deadline in self.deadlines.items() if deadline < time.monotonic()]:
                     self._close(index)
                     if all_or_none:
-                        self.waiting = iter(())
+                        self.end = self.next
+                answered = self.next - len(self.deadlines)
             if self.has_guide:
                 self._guide_hard_searches()
             if progress:
-                progress(self.answered, self.nodes())
+                progress(answered, self.nodes())
 
         supervise(self._work, len(self.searches), tick)
 
@@ -72,33 +77,38 @@ class Batch:
                 threads = [thread for thread, index in self.in_hand.items() if index in hard]
                 self.searches["guide"][threads] = self.guide.address
 
-    def _answer(self, thread: int, index: int) -> bool:
-        own, occupied = self.bits[index].tolist()
-        return answer(self.searches, thread, self.question, own, occupied, self.orders[index], self.out[index])
+    def _answer(self, thread: int, start: int, stop: int) -> int:
+        return answer(self.searches, thread, self.question, start, stop, self.bits, self.orders, self.out)
+
+    def _answer_quickly(self, thread: int, nodes: int) -> None:
+        """As many of the waiting positions as that many nodes are enough for."""
+        self.searches["node_limit"][thread] = self.searches["nodes"][thread] + nodes
+        self.next = self._answer(thread, self.next, self.end)
 
     def _work(self, thread: int, halt: Array) -> None:
         self.searches["halt"][thread] = halt.ctypes.data
         while not halt[0] and (index := self._take(thread)) is not None:
-            self._answer(thread, index)
+            self._answer(thread, index, index + 1)
             with self.lock:
                 self._close(index)
 
     def _take(self, thread: int) -> int | None:
         with self.lock:
-            index = next(self.waiting, None)
-            if index is not None:
+            self.searches["guide"][thread] = 0
+            self._answer_quickly(thread, _TRIFLING_NODES)
+            if self.next < self.end:
+                index, self.next = self.next, self.next + 1
                 self.deadlines[index] = time.monotonic() + self.seconds
             elif self.deadlines:
                 index = next(iter(self.deadlines))
             else:
                 return None
             self.in_hand[thread], self.taken_at[thread] = index, self.searches["nodes"][thread]
-            self.searches["node_limit"][thread], self.searches["guide"][thread] = _NO_LIMIT, 0
+            self.searches["node_limit"][thread] = _NO_LIMIT
             return index
 
     def _close(self, index: int) -> None:
         """Stop every thread that is on this position."""
         if self.deadlines.pop(index, None) is not None:
-            self.answered += 1
             for thread in [thread for thread, held in self.in_hand.items() if held == index]:
                 self.searches["node_limit"][thread] = 0

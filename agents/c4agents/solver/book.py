@@ -9,8 +9,7 @@ import numpy as np
 from bitbully_databases import BitBullyDatabases
 from platformdirs import user_data_path
 
-from c4agents.solver.scores import win_score
-from c4agents.solver.search import UNKNOWN
+from c4agents.solver.scores import UNKNOWN, win_score
 from c4agents.storage import DamagedFileError, read_archive, write_archive
 from c4env.bitboard import shape_of, shared_key
 from c4env.board import STANDARD, Board

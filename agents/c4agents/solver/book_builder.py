@@ -9,7 +9,7 @@ import numpy as np
 
 from c4agents.solver.book import Book, default_path
 from c4agents.solver.book_size import check_size, live_children
-from c4agents.solver.search import UNKNOWN
+from c4agents.solver.scores import UNKNOWN
 from c4agents.solver.solver import Solver
 from c4env.board import Board
 from c4env.errors import whole_number

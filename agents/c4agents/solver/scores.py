@@ -10,6 +10,9 @@ import numpy as np
 
 from c4env.kernels import Array, inline
 
+UNKNOWN = -128  # in place of a score or a column that was not found in time
+FULL = -127  # in place of a full column's score
+
 Count = TypeVar("Count", int, Array)
 
 

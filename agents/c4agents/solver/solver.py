@@ -7,10 +7,10 @@ import numpy as np
 
 from c4agents.solver.batch import Batch, OnProgress
 from c4agents.solver.book import Book, find_book
-from c4agents.solver.search import COLUMNS, MOVE, SCORE, SEARCH
+from c4agents.solver.questions import COLUMNS, MOVE, SCORE
+from c4agents.solver.record import blank_search
 from c4agents.solver.table import MIN_MEMORY_MB, new_table
-from c4agents.solver.zugzwang import claimed_rows
-from c4env.bitboard import Shape, central_column, line_starts, shape_of
+from c4env.bitboard import central_column, shape_of
 from c4env.board import STANDARD, Board
 from c4env.errors import InputError, number, whole_number
 from c4env.kernels import Array
@@ -39,7 +39,7 @@ class Solver:
         self._table, shift = new_table(self.memory_mb)
         shape = shape_of(self.board.code)
         self._centre_first = np.array([[central_column(rank, shape) for rank in range(shape.columns)]])
-        self._blank = _blank_search(self.board)
+        self._blank = blank_search(self.board)
         self._blank["table"], self._blank["table_shift"] = self._table.ctypes.data, shift
         if self.book is not None and len(self.book.keys):
             self._blank["book_keys"], self._blank["book_size"] = self.book.keys.ctypes.data, len(self.book.keys)
@@ -97,18 +97,3 @@ class Solver:
         finally:
             self.nodes += batch.nodes()
         return batch.out
-
-
-def _blank_search(board: Board) -> Array:
-    shape = shape_of(board.code)
-    search = np.zeros(1, SEARCH)
-    for name, value in zip(Shape._fields, shape, strict=True):
-        search[name] = value
-    search["code"], search["claimed"] = board.code, claimed_rows(shape)
-    search["book_first_ply"] = board.cells + 1
-    search["column_at"] = np.arange(64) // shape.stride
-    for step in (1, shape.across, shape.rising, shape.falling):
-        starts = line_starts(shape.all_cells, step, shape)
-        for offset in range(board.connect):
-            search["lines_at"] += [starts << offset * step >> bit & 1 for bit in range(64)]
-    return search

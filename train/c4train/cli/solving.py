@@ -123,7 +123,7 @@ def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: boo
 def _solve_file(solver: "Solver", file: Path, zero_based: bool, time_limit: float | None, json: bool) -> None:
     import numpy as np
 
-    from c4agents.solver.search import UNKNOWN
+    from c4agents.solver.scores import UNKNOWN
     from c4env.board import STANDARD
     from c4train.judging.position_file import format_line, read_positions
     from c4train.judging.score_checks import contradictions

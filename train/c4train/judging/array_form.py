@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.solver.search import FULL, UNKNOWN
+from c4agents.solver.scores import FULL, UNKNOWN
 from c4env.board import Board
 from c4env.errors import InputError, described
 from c4env.grids import observed_grids

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.solver.search import FULL
+from c4agents.solver.scores import FULL
 from c4agents.storage import replacing, write_text
 from c4env.board import STANDARD, Board
 from c4env.errors import InputError, shown

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from c4agents.solver.search import FULL, UNKNOWN
+from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, Solver
 from c4env.board import Board
 from c4env.errors import InputError, number

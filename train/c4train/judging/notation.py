@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from c4agents.solver.scores import win_score
-from c4agents.solver.search import FULL, UNKNOWN
+from c4agents.solver.scores import FULL, UNKNOWN, win_score
 from c4env.board import Board
 from c4env.errors import InputError, shown
 from c4train.judging.letters import from_letters, is_lettered

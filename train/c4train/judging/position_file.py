@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.solver.search import FULL, UNKNOWN
+from c4agents.solver.scores import FULL, UNKNOWN
 from c4env.board import STANDARD, Board
 from c4env.errors import InputError, shown
 from c4env.kernels import Array

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from c4agents.solver.search import UNKNOWN
+from c4agents.solver.scores import UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, Solver
 from c4env.board import STANDARD, Board
 from c4env.diagrams import NAMES

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from c4agents.solver.search import FULL, UNKNOWN
+from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.solver import Solver
 from c4env.errors import InputError
 from c4env.kernels import Array

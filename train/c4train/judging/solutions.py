@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from c4agents.solver.batch import OnProgress
-from c4agents.solver.scores import plies_left, win_score
-from c4agents.solver.search import FULL, UNKNOWN
+from c4agents.solver.scores import FULL, UNKNOWN, plies_left, win_score
 from c4agents.solver.solver import Solver
 from c4env.kernels import Array
 from c4env.positions import Positions

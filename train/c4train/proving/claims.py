@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from c4agents.solver.search import UNKNOWN
+from c4agents.solver.scores import UNKNOWN
 from c4agents.solver.solver import Solver
 from c4env.errors import InputError
 from c4env.positions import Positions
