@@ -1,8 +1,11 @@
 import re
+import runpy
+import sys
 from pathlib import Path
 
 import pytest
 
+from c4train import load_config
 from runs import python
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -22,3 +25,13 @@ def test_an_example_runs(name, output):
     path = str(EXAMPLES / f"{name}.py")
     code = f"import runpy, sys; sys.argv = ['', '30000']; runpy.run_path({path!r}, run_name='__main__')"
     assert re.search(output, python(code))
+
+
+def test_the_comparison_of_algorithms_gives_each_method_the_same_network_and_time(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["compare_algorithms.py", "3"])
+    script = runpy.run_path(str(EXAMPLES / "compare_algorithms.py"))
+    configs = {method: load_config(script["TERMS"], {"base": recipe}) for method, recipe in script["RECIPES"].items()}
+    assert all(config.learner.method == method for method, config in configs.items())
+    assert {(c.games, c.stop.minutes, c.learner.width, c.learner.blocks) for c in configs.values()} == {
+        (None, 3, 128, 2)
+    }

@@ -61,3 +61,8 @@ class Repaired:
         scores, (found, recorded) = np.array(own, float), self.exceptions.find(positions)
         scores[found, recorded] = scores[found].max(axis=1) + A_PLY
         return scores
+
+
+def taken_apart(player: Player) -> tuple[Player, Exceptions]:
+    """Any player without its exceptions, and those."""
+    return (player.player, player.exceptions) if isinstance(player, Repaired) else (player, Exceptions())

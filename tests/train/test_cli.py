@@ -12,6 +12,7 @@ from typer.main import get_command
 from c4env import Board, Positions, make_player
 from c4train import plot, train
 from c4train.cli import app
+from c4train.config.recipes import recipes
 from c4train.play.pupil import Pupil
 from runs import outcome, small
 
@@ -149,11 +150,15 @@ def commands():
 def test_help_is_plain_takes_import_and_ends_with_an_example_that_parses(c4, name):
     text = c4(name, "-h").stdout
     assert "--import MODULE" in text
-    assert not re.search(r"<(bool|str|list)|[{}]", text)
+    assert not re.search(r"<(bool|str|list)|[{}]|default: \(", text)
     assert max(map(len, text.splitlines())) <= 80
     _, used, *arguments = shlex.split(text.splitlines()[-1].partition(">")[0])
     assert used == name
     assert get_command(app).commands[name].make_context(name, arguments).params
+
+
+def test_the_help_names_every_recipe_whole(c4):
+    assert set(recipes()) <= set(re.findall(r"[\w-]+", c4("train", "-h").stdout))
 
 
 def test_eval_fits_in_80_columns(c4):

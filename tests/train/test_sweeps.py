@@ -15,7 +15,7 @@ import pytest
 import torch
 from scipy import stats
 
-from c4env import InputError, registry
+from c4env import InputError
 from c4train import plot, sweep, train
 from c4train.sweeps.plan import parse_vary
 from c4train.training.run import Run
@@ -76,11 +76,6 @@ def credit(games):
 """
 WITH_PARTS = small(games=128, curriculum="leftmost")
 BOTH_LEARNERS = {"learner": [{"kind": "columns"}, {"kind": "neural", "network": "tiny", "threads": 1}]}
-
-
-@pytest.fixture(autouse=True)
-def _no_modules_of_other_tests(monkeypatch):
-    monkeypatch.setattr(registry, "_user_modules", {})
 
 
 @pytest.fixture

@@ -15,7 +15,8 @@ from c4train.config.loading import MAX_STORED_BYTES, read_values
 from c4train.sources import Folders, as_paths
 from c4train.tables import Block, Report, Table, percent
 from c4train.textfile import read_text
-from c4train.training.run import RUNS, Run, ending, is_locked
+from c4train.training.locks import is_locked
+from c4train.training.run import RUNS, Run, ending
 from c4train.yamlfile import parse_yaml
 
 _SIGNS = ("run.json", "metrics.jsonl")  # a folder with either is a run, though perhaps a damaged one

@@ -6,6 +6,7 @@ import numpy as np
 
 from c4env.kernels import Array
 from c4env.positions import Positions, plain_keys
+from c4env.repeats import without_repeats
 
 Moves = Callable[[Positions], Array]  # (n, columns) bool: the columns that may be played in positions of one ply
 
@@ -19,7 +20,7 @@ def line_to(ends: Positions, root: Positions, moves: Moves) -> tuple[list[int], 
     for _ in range(int(ends.plies()[0] - root.plies()[0])):
         earlier, columns = _taken_back(layers[-1], root)
         earlier = earlier[moves(earlier)[np.arange(len(earlier)), columns]]
-        layers.append(earlier[np.unique(plain_keys(earlier), return_index=True)[1]])
+        layers.append(without_repeats(earlier)[0])
     line: list[int] = []
     here = root
     for layer in layers[-2::-1]:

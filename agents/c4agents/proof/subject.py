@@ -6,7 +6,7 @@ from c4agents.bots.tactical import WINS, Tactical
 from c4agents.learners.features import mirror
 from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.proof.tree import Tree, positions_of
-from c4agents.repaired import Exceptions, Repaired
+from c4agents.repaired import taken_apart
 from c4env.board import Board
 from c4env.errors import InputError
 from c4env.kernels import Array
@@ -21,9 +21,7 @@ class Subject:
 
     def __init__(self, player: Player, board: Board, seed: int = 0) -> None:
         self.player, self.board = player, board
-        self.bare, self.exceptions = (
-            (player.player, player.exceptions) if isinstance(player, Repaired) else (player, Exceptions())
-        )
+        self.bare, self.exceptions = taken_apart(player)
         # An n-tuple search to a fixed depth adds up integers, so it treats a mirror image exactly alike.
         is_plain = isinstance(self.bare, DepthPlayer)
         recorded = positions_of(self.exceptions.keys, board)

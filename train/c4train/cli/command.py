@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from itertools import groupby
 from typing import Annotated, Any
@@ -31,11 +32,20 @@ class _PlainHelp(TyperCommand):
         self.format_help_text(ctx, formatter)
         for kind, title in (("argument", "Arguments"), ("option", "Options")):
             params = [param for param in self.get_params(ctx) if param.param_type_name == kind]
-            records = [(param, record) for param in params if (record := param.get_help_record(ctx))]
-            if records:
+            rows = [
+                (param.metavar if kind == "argument" else record[0], _plain(record[1]))
+                for param in params
+                if (record := param.get_help_record(ctx))
+            ]
+            if rows:
                 with formatter.section(title):
-                    formatter.write_dl([(p.metavar if kind == "argument" else r[0], r[1]) for p, r in records], 24)
+                    formatter.write_dl(rows, 24)
         formatter.write(f"\nExample:\n  {self.epilog}\n")
+
+
+def _plain(text: str) -> str:
+    """Without the second pair of brackets that Typer puts round a default given in words."""
+    return re.sub(r"\[default: \((.*)\)\]$", r"[default: \1]", text)
 
 
 class GroupedHelp(TyperGroup):

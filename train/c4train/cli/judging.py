@@ -38,7 +38,7 @@ def eval(
         int, Option(metavar="N", help="Games for each opponent and kind of start, half in each seat.")
     ] = 200,
     opening_plies: OpeningPlies = 4,
-    empty_board: Annotated[bool, Option(help="Also play from the empty board.")] = True,
+    empty_board: Annotated[bool, Option(help="Whether to play from the empty board too.", show_default="yes")] = True,
     board: BoardOption = None,
     seed: Seed = 0,
     save_games: Annotated[Path | None, Option(metavar="FILE", help="Write every game as a move string.")] = None,

@@ -12,10 +12,12 @@ from c4train.cli.options import Csv, Json, Overrides
 if TYPE_CHECKING:
     from c4train.training.run import Run
 
-_CONFIG = (
-    "A YAML file, or a recipe: sequence, sequence-pure, sequence-7x7, ntuple-quick, ntuple, ntuple-7x7, "
-    "ntuple-champion, neural, neural-ppo, neural-gpu, dqn or alphazero."
-)
+_CONFIG = """A YAML file, or one of these recipes:
+
+\b
+sequence, sequence-pure, sequence-7x7,
+ntuple-quick, ntuple, ntuple-7x7, ntuple-champion,
+neural, neural-ppo, neural-gpu, dqn, alphazero"""
 
 
 def train(

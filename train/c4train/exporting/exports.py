@@ -9,7 +9,7 @@ from typing import Any
 
 from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.learners.ntuple.selective_search import SelectivePlayer
-from c4agents.repaired import Exceptions, Repaired
+from c4agents.repaired import Exceptions, taken_apart
 from c4agents.storage import check_writable, replacing
 from c4env.board import Board
 from c4env.errors import InputError, require_extra, shown
@@ -67,7 +67,7 @@ def export(
         raise InputError(f"Can't tell what to write from {shown(str(path))}. Name a FILE.py or a FILE.onnx.")
     check_writable(path)
     agent = make_player(player)
-    bare, exceptions = (agent.player, agent.exceptions) if isinstance(agent, Repaired) else (agent, Exceptions())
+    bare, exceptions = taken_apart(agent)
     starts: list[str] = []
     if isinstance(bare, DepthPlayer | SelectivePlayer) and form == ".py":
         spec = Spec.parse(player) if isinstance(player, str) else None

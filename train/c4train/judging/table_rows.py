@@ -75,6 +75,12 @@ def trimmed(cells: list[str]) -> list[str]:
     return cells[:end]
 
 
+def moves_cell(cell: str, row: Row) -> str:
+    if not cell and '""' not in row.text and "''" not in row.text:
+        raise InputError('it has no moves. Write "" for the empty board.')
+    return cell
+
+
 def _is_blank(content: str) -> bool:
     content = "".join(content.split())
     if content.strip(_SEPARATORS + '"'):

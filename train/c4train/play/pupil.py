@@ -17,7 +17,7 @@ from c4env.games import Games
 from c4env.kernels import Array
 from c4env.positions import Positions
 from c4env.specs import Spec
-from c4train.training.run import locked
+from c4train.training.locks import locked
 
 GUIDE = "alphabeta:depth=2"
 

@@ -21,7 +21,8 @@ from c4train.sweeps.plan import Job, Plan
 from c4train.sweeps.user_code import UserCode
 from c4train.sweeps.worker import run_job
 from c4train.training.assembly import read_inputs
-from c4train.training.run import check_free, create_run, default_folders, locked
+from c4train.training.creation import check_free, create_run, default_folders
+from c4train.training.locks import locked
 
 OnSweep = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
 

@@ -13,11 +13,13 @@ from c4env.errors import InputError
 from c4env.registry import made_with
 from c4train.config import ConfigSource, load_config
 from c4train.training.assembly import Players, build_trainer, read_inputs
+from c4train.training.creation import check_free, create_run, write_config
 from c4train.training.journal import Journal
+from c4train.training.locks import locked
 from c4train.training.notebook import notebook_bar
 from c4train.training.recovery import history_of, last_checkpoint
 from c4train.training.reports import Record
-from c4train.training.run import Run, check_free, create_run, locked, write_config
+from c4train.training.run import Run
 from c4train.training.stopping import Stopper
 from c4train.training.trainer import Trainer
 from c4train.training.traps import traps

@@ -32,12 +32,8 @@ class Descent:
             precision = torch.bfloat16 if self._is_mixed else None
             self._optimiser = Optimiser(model.network, model.trial_inputs(), settings.weight_decay, precision)
         self._replayed = Replayed()
-        try:
-            self.playing_model().policy(Positions.from_moves([""], model.encoder.board))
-        except RuntimeError as error:
-            raise InputError(
-                f"The network '{settings.network}' doesn't run in {settings.precision}: {described(error)}"
-            ) from error
+        if self._is_mixed:
+            self._try_precision()
 
     def playing_model(self) -> Model:
         """The model for a round's games. With mixed precision it is a copy in bfloat16."""
@@ -63,6 +59,14 @@ class Descent:
     def load_state(self, state: Mapping[str, Array]) -> None:
         self._optimiser.load_state(state)
         self._replayed = Replayed()  # the old graph would go on with the old tensors
+
+    def _try_precision(self) -> None:
+        try:
+            self.playing_model().policy(Positions.from_moves([""], self._model.encoder.board))
+        except RuntimeError as error:
+            raise InputError(
+                f"The network '{self._settings.network}' doesn't run in {self._settings.precision}: {described(error)}"
+            ) from error
 
     def _batches(self, samples: Samples, rng: np.random.Generator) -> Iterator[tuple[Batch, int]]:
         """Each batch and its size. Several are prepared and sent at once, which is enough work for every core."""

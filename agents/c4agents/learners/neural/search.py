@@ -43,7 +43,7 @@ def unaided_scores(positions: Positions, evaluate: Evaluate, merge: bool = True)
 def _values(positions: Positions, depth: int, evaluate: Evaluate, merge: bool) -> Array:
     if not len(positions):
         return np.empty(0)
-    if merge:
+    if merge:  # sorted, unlike `without_repeats`: the order sets the rounding, and so what a stored config learns
         _, firsts, copies = np.unique(plain_keys(positions), return_index=True, return_inverse=True)
         return _values(positions[firsts], depth, evaluate, merge=False)[copies]
     if depth == 0:

@@ -14,7 +14,8 @@ from c4env.board import Board
 from c4env.errors import whole_number
 from c4env.kernels import Array
 from c4env.player import check_board
-from c4env.positions import Positions, plain_keys
+from c4env.positions import Positions
+from c4env.repeats import without_repeats
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class TreePlayer:
     def _search(self, positions: Positions, read: Callable[[Forest], Array]) -> Array:
         """(n, columns): what `read` finds at each position's root. A repeated position is searched once."""
         check_board(self.board, positions)
-        _, firsts, copies = np.unique(plain_keys(positions), return_index=True, return_inverse=True)
-        distinct, found = positions[firsts], np.empty((len(firsts), self.board.columns))
+        distinct, copies = without_repeats(positions)
+        found = np.empty((len(distinct), self.board.columns))
         for part in parts(distinct, self.simulations):
             forest = Forest(distinct[part], self.model.policy, self.simulations, is_sensible(self.model.encoder.mask))
             for _ in range(self.simulations):

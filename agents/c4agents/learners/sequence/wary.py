@@ -19,6 +19,7 @@ from c4env.kernels import Array
 from c4env.moves import format_moves
 from c4env.player import best_columns, top_columns
 from c4env.positions import Positions
+from c4env.repeats import without_repeats
 
 _SIGHT = 4  # plies; a move that loses within them is no way out
 _TRAP_MOVES = 5  # a trap is a winner's last few columns, whatever was played in between
@@ -43,11 +44,11 @@ class WaryPlayer:
 
     def scores(self, positions: Positions) -> Array:
         """The player's own, with -inf for the columns that it keeps out of."""
-        scores = self.player.scores(positions)
-        _, firsts, copies = np.unique(positions.bits, axis=0, return_index=True, return_inverse=True)
-        for row in firsts:
-            scores[row] = self._warily(positions[row], scores[row])
-        return scores[firsts[copies.ravel()]]
+        distinct, copies = without_repeats(positions)
+        scores = self.player.scores(distinct)
+        for row in range(len(distinct)):
+            scores[row] = self._warily(distinct[row], scores[row])
+        return scores[copies]
 
     def choices(self, positions: Positions) -> Array:
         return top_columns(self.scores(positions))
