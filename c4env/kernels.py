@@ -19,7 +19,7 @@ Array = NDArray[Any]
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -28,7 +28,7 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     A recursive kernel must always get the same argument types, so pass it `machine.plain(0)` and never a literal:
     a second specialisation crashes the next process that loads the cache.
     """
-    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     keep_on_disk(compiled)
     return compiled
 
@@ -36,6 +36,14 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """Make `function` a piece of the kernels that call it."""
     return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def pasted(function: Callable[P, R]) -> Callable[P, R]:
+    """`inline` for a function that calls a large kernel.
+
+    Numba compiles every function together with all that it calls. This one is never compiled alone.
+    """
+    return numba.njit(inline="always", **_OPTIONS)(function)
 
 
 class _CompileTimer(event.Listener):

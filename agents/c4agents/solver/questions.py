@@ -4,13 +4,13 @@ from c4agents.solver.record import Search, win_at
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.search import STOPPED, bound_on
 from c4env.bitboard import Bits, after_move, central_column, landing_cell, safe_moves, winning_moves
-from c4env.kernels import Array, kernel
+from c4env.kernels import Array, kernel, pasted
 from c4env.machine import count_bits
 
 SCORE, COLUMNS, MOVE = range(3)  # the position's score, that of every column, or the first best move in an order
 
 
-@kernel
+@pasted
 def _solve(s: Search, own: Bits, occupied: Bits) -> int:
     """The exact score, or UNKNOWN if the search was stopped."""
     plies = count_bits(occupied)
@@ -30,7 +30,7 @@ def _solve(s: Search, own: Bits, occupied: Bits) -> int:
     return low
 
 
-@kernel
+@pasted
 def _answer(s: Search, question: int, own: Bits, occupied: Bits, order: Array, out: Array) -> bool:
     """Returns False if the search was stopped."""
     plies, wins = count_bits(occupied), winning_moves(own, occupied, s)

@@ -19,7 +19,7 @@ from c4env.bitboard import (
     threats,
     winning_moves,
 )
-from c4env.kernels import inline, kernel
+from c4env.kernels import inline, kernel, pasted
 from c4env.machine import count_bits, load, load_byte, lowest_index, store
 
 STOPPED = 1000  # in place of a bound
@@ -136,7 +136,7 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
     return best
 
 
-@inline
+@pasted
 def bound_on(s: Search, own: Bits, occupied: Bits, beta: int) -> int:
     """`_search` for any position in which nobody has a line."""
     if winning_moves(own, occupied, s):
