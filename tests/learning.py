@@ -23,8 +23,16 @@ def self_play(learner, board, rng, count=200):
 
 def assert_searches_as_maximin(player, board, depth, value, rng):
     """`value` gives a `reference.Game`'s learned value for its side to move."""
+    known = {}
+
+    def leaf(game):
+        key = frozenset(game.discs.items())
+        if key not in known:
+            known[key] = value(game)
+        return known[key]
+
     games = reference.random_games(board, 12, seed=depth, careful=True)
     positions = Positions.from_moves([game.moves for game in games], board)
-    expected = np.array([game.scores(lambda c, game=game: reference.searched(game, c, depth, value)) for game in games])
+    expected = np.array([game.scores(lambda c, game=game: reference.searched(game, c, depth, leaf)) for game in games])
     np.testing.assert_allclose(player.scores(positions), expected, atol=1e-5)
     np.testing.assert_allclose(expected[np.arange(12), player.choose(positions, rng)], expected.max(axis=1), atol=1e-5)

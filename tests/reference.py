@@ -1,7 +1,7 @@
 """Slow, obvious versions of the rules and the bots, which share no code with the package."""
 
 import random
-from functools import cache
+from functools import cache, cached_property
 
 from c4env import Board
 
@@ -26,10 +26,18 @@ def lines_through(board, cell):
     return [line for line in lines(board) if cell in line]
 
 
+@cache
+def rests_of_lines(board, cell):
+    return [set(line) - {cell} for line in lines_through(board, cell)]
+
+
 class Game:
     def __init__(self, board, moves=""):
         self.board, self.moves, self.mover = board, moves, len(moves) % 2
-        self.discs = {(int(d) - 1, moves[:ply].count(d)): ply % 2 for ply, d in enumerate(moves)}
+
+    @cached_property
+    def discs(self):
+        return {(int(d) - 1, self.moves[:ply].count(d)): ply % 2 for ply, d in enumerate(self.moves)}
 
     def open_columns(self):
         return [c for c in range(self.board.columns) if (c, self.board.rows - 1) not in self.discs]
@@ -38,7 +46,9 @@ class Game:
         return column, self.moves.count(str(column + 1))
 
     def after(self, column):
-        return Game(self.board, self.moves + str(column + 1))
+        game = Game(self.board, self.moves + str(column + 1))
+        game.discs = self.discs | {self.landing(column): self.mover}
+        return game
 
     def open_lines(self, column, side):
         """For each line through the landing cell with no disc against `side`: how many it lacks after the move."""
@@ -46,7 +56,8 @@ class Game:
         return [line.count(None) - 1 for line in contents if 1 - side not in line]
 
     def wins(self, side):
-        return [c for c in self.open_columns() if 0 in self.open_lines(c, side)]
+        has = {cell for cell, owner in self.discs.items() if owner == side}.issuperset
+        return [c for c in self.open_columns() if any(map(has, rests_of_lines(self.board, self.landing(c))))]
 
     def safe(self):
         return [c for c in self.open_columns() if not self.after(c).wins(1 - self.mover)]
@@ -61,8 +72,8 @@ def random_games(board, count, seed=0, plies=None, careful=False):
     while len(games) < count:
         game, length = Game(board), rng.randrange(board.cells) if plies is None else plies
         while len(game.moves) < length:
-            columns = game.safe() if careful else game.open_columns()
-            columns = [c for c in columns if c not in game.wins(game.mover)]
+            wins = game.wins(game.mover)
+            columns = [c for c in (game.safe() if careful else game.open_columns()) if c not in wins]
             if not columns:
                 break
             game = game.after(rng.choice(columns))

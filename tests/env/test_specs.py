@@ -82,14 +82,21 @@ def test_importing_and_help_load_nothing_heavy_and_compile_nothing(tmp_path):
     assert not list(tmp_path.rglob("*.nbc"))
 
 
-def test_the_first_compile_is_announced_and_a_second_process_loads_the_recursive_kernels(tmp_path):
-    code = (
-        "import sys\nsys.stderr = sys.stdout\nfrom c4train.cli import app\n"
-        "for player in ('alphabeta', 'lines:depth=3'): app(['move', player, '44'], standalone_mode=False)"
-    )
-    first, second = (python(code, env=os.environ | {"C4_CACHE": str(tmp_path)}) for _ in range(2))
-    assert first.startswith("Compiling")
-    assert [line for line in first.splitlines() if "Compiling" not in line] == second.splitlines()
+def printed_by(*commands, **options):
+    code = "import sys\nsys.stderr = sys.stdout\nfrom c4train.cli import app\n"
+    return python(code + f"for line in {commands}: app(line.split(), standalone_mode=False)", **options).splitlines()
+
+
+def test_the_first_compile_is_announced_and_no_later_start(tmp_path):
+    command, env = "eval random --vs random --games 2", os.environ | {"C4_CACHE": str(tmp_path)}
+    announcement, *first = printed_by(command, env=env)
+    assert announcement.startswith("Compiling")
+    assert printed_by(command, env=env) == first
+
+
+def test_a_second_process_loads_the_recursive_kernels():
+    first, second = (printed_by("move alphabeta 44", "move lines:depth=3 44") for _ in range(2))
+    assert [line for line in first if "Compiling" not in line] == second
 
 
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):

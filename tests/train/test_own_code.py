@@ -1,4 +1,4 @@
-"""A user's own network, learner and bot. Each command is a new process, since a module stays imported."""
+"""A user's own network, learner and bot. A command that imports one is a new process, since it stays imported."""
 
 import json
 import shutil
@@ -31,7 +31,7 @@ def command(line, status=0, typed=""):
         ("my_learner", {"kind": "linear-q"}),
     ],
 )
-def test_an_example_trains_resumes_grades_and_sweeps_through_the_command(module, learner):
+def test_an_example_trains_resumes_grades_and_sweeps_through_the_command(c4, module, learner):
     Path(f"{module}.py").write_text((EXAMPLES / f"{module}.py").read_text() + "open('imported', 'w')\n")
     config = small(board="7x6", games=400, learner=learner)
     config["evaluation"]["grade"] = False
@@ -41,10 +41,12 @@ def test_an_example_trains_resumes_grades_and_sweeps_through_the_command(module,
 
     Path("imported").unlink()
     shutil.copy(numbered(Path("run"))[-1], "alone.npz")
-    assert "--import MODULE" in command("train mine.yaml", status=2)
-    for line in ("train --resume run", "grade alone.npz"):
-        assert f"It was made with {flag}" in command(line, status=2)
-    assert "finished" in command("runs run")
+    refusals = {"train mine.yaml": "--import MODULE"}
+    refusals |= dict.fromkeys(("train --resume run", "grade alone.npz"), f"It was made with {flag}")
+    for line, advice in refusals.items():
+        done = c4(*line.split())
+        assert (done.returncode, advice in done.stderr) == (2, True)
+    assert "finished" in c4("runs", "run").stdout
     assert not Path("imported").exists()
 
     command(f"train --resume run --set games=400 {flag}")

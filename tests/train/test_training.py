@@ -50,12 +50,17 @@ def test_an_extended_run_equals_one_that_had_the_budget_from_the_start(kind):
     assert outcome(resume("extended").path) == outcome("straight")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_after_a_signal_to_the_command_resume_gives_the_same_run(stop):
+@pytest.fixture(scope="module")
+def long_run(tmp_path_factory):
+    """One that lasts long enough to be sent a signal."""
     config = small(games=30_000, evaluation={"every": 3000, "games": 20, "opponents": ["tactical"]})
-    Path("mine.yaml").write_text(format_yaml(config))
-    train("mine.yaml", "straight")
-    with subprocess.Popen([*C4, "train", "mine.yaml", "--out", "run"], stderr=subprocess.PIPE, text=True) as process:
+    return train(config, tmp_path_factory.mktemp("long") / "run")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_after_a_signal_to_the_command_resume_gives_the_same_run(stop, long_run):
+    command = [*C4, "train", long_run.config_path, "--out", "run"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         wait_for(lambda: len(Run(Path("run")).records()) > 8)
         process.send_signal(signal.SIGSTOP)
         with pytest.raises(InputError, match="in use"):
@@ -65,8 +70,8 @@ def test_after_a_signal_to_the_command_resume_gives_the_same_run(stop):
         assert ("--resume run" in process.communicate()[1]) == (stop != signal.SIGKILL)
     assert not Run.open("run").is_finished()
     resume("run")
-    assert outcome("run") == outcome("straight")
-    assert curves("run") == curves("straight")
+    assert outcome("run") == outcome(long_run.path)
+    assert curves("run") == curves(long_run.path)
 
 
 @pytest.mark.parametrize("syncs", range(6, 30, 3))
