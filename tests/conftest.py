@@ -1,4 +1,5 @@
 import os
+import runpy
 import shutil
 import signal
 import subprocess
@@ -19,6 +20,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with Ctrl-C ignored
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # on a busy machine, PyTorch's threads spend their time waiting
+
+STARTUP = Path(__file__).with_name("startup")
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP), os.environ.get("PYTHONPATH")]))
+runpy.run_path(str(STARTUP / "sitecustomize.py"))
 
 
 def needs(found, what):
