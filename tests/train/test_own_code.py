@@ -31,7 +31,7 @@ def command(line, status=0, typed=""):
         ("my_learner", {"kind": "linear-q"}),
     ],
 )
-def test_an_example_trains_resumes_grades_and_sweeps_through_the_command(c4, module, learner):
+def test_an_example_trains_resumes_grades_and_sweeps_through_the_command(c4, module, learner, monkeypatch):
     Path(f"{module}.py").write_text((EXAMPLES / f"{module}.py").read_text() + "open('imported', 'w')\n")
     config = small(board="7x6", games=400, learner=learner)
     config["evaluation"]["grade"] = False
@@ -41,6 +41,7 @@ def test_an_example_trains_resumes_grades_and_sweeps_through_the_command(c4, mod
 
     Path("imported").unlink()
     shutil.copy(numbered(Path("run"))[-1], "alone.npz")
+    monkeypatch.syspath_prepend(".")  # so that a command in this process could import the module, if it tried
     refusals = {"train mine.yaml": "--import MODULE"}
     refusals |= dict.fromkeys(("train --resume run", "grade alone.npz"), f"It was made with {flag}")
     for line, advice in refusals.items():
