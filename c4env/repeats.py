@@ -19,10 +19,10 @@ def without_repeats(positions: Positions) -> tuple[Positions, Array]:
     return Positions(positions.board, distinct[: _merge(bits, table, distinct, copies)]), copies
 
 
-def spread(scores: Array, copies: Array) -> Array:
+def with_repeats(scores: Array, copies: Array) -> Array:
     """`scores[copies]` for (n, columns) floats, on every thread."""
     out = np.empty((len(copies), scores.shape[1]))
-    split(_spread, len(copies), _GRAIN, scores, copies, out)
+    split(_copy_rows, len(copies), _GRAIN, scores, copies, out)
     return out
 
 
@@ -43,7 +43,7 @@ def _merge(bits: Array, table: Array, distinct: Array, copies: Array) -> int:
 
 
 @kernel
-def _spread(start: int, stop: int, scores: Array, copies: Array, out: Array) -> None:
+def _copy_rows(start: int, stop: int, scores: Array, copies: Array, out: Array) -> None:
     for i in range(start, stop):
         for column in range(scores.shape[1]):
             out[i, column] = scores[copies[i], column]

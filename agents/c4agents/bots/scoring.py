@@ -9,7 +9,7 @@ from c4env.board import Board
 from c4env.kernels import Array, kernel
 from c4env.player import check_board
 from c4env.positions import Positions
-from c4env.repeats import spread, without_repeats
+from c4env.repeats import with_repeats, without_repeats
 from c4env.threads import split_search
 
 WIN = 999_999.0
@@ -27,7 +27,7 @@ def score_columns(
         copies = None
     scores = np.full((len(positions), board.columns), -np.inf)
     split_search(work, len(positions), microseconds, board.code, positions.bits, scores, *settings)
-    return scores if copies is None else spread(scores, copies)
+    return scores if copies is None else with_repeats(scores, copies)
 
 
 def sensible_columns(positions: Positions) -> Array:

@@ -38,7 +38,7 @@ class Batch:
         self.in_hand: dict[int, int] = {}  # the position that each thread has
         self.taken_at: dict[int, int] = {}  # ... and the thread's nodes when it took it
         self.has_guide = positions.board == STANDARD
-        self.guide: Guide | None = None  # kept here, since the kernels have only its address
+        self.guide: Guide | None = None  # kernels have only its address, and racing threads may each load one
         self.lock = threading.Lock()
 
     def nodes(self) -> int:
