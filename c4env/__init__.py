@@ -3,6 +3,7 @@
 import gymnasium
 
 from c4env.board import Board
+from c4env.declarations import Guarantees, Scale
 from c4env.errors import InputError
 from c4env.games import Games, Transitions
 from c4env.player import Player, as_player
@@ -13,9 +14,11 @@ from c4env.threads import set_threads
 __all__ = [
     "Board",
     "Games",
+    "Guarantees",
     "InputError",
     "Player",
     "Positions",
+    "Scale",
     "Transitions",
     "as_player",
     "make_player",

@@ -16,7 +16,7 @@ from c4env.games import SEATS
 from c4env.kernels import Array
 from c4env.moves import parse_moves
 from c4env.openings import check_opening_plies, random_openings
-from c4env.player import Player, RandomPlayer
+from c4env.player import Player, is_plain_random
 from c4env.positions import Positions, as_columns, column_fault
 from c4env.specs import make_player
 from c4env.threads import split
@@ -62,7 +62,7 @@ class Arena:
         if self._opponent is None:
             self._replies = turns.NOBODY
         else:
-            self._replies = turns.RANDOM if type(self._opponent) is RandomPlayer else turns.PLAYER
+            self._replies = turns.RANDOM if is_plain_random(self._opponent) else turns.PLAYER
         live = ~self.finished()  # it is the agent's turn in each, also when self-play ends here
         self._state[live, turns.SEAT] = self._state[live, turns.PLIES] & 1
 

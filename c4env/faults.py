@@ -15,32 +15,22 @@ from c4env.moves import format_moves
 from c4env.player import Player, chosen_columns
 from c4env.positions import Positions
 from c4env.threads import OutOfTimeError
+from c4env.wrappers import Transparent
 
-# The optional members of a player. Those that ask it something take positions first.
+# The optional members that ask a player something. Each takes positions first.
 _ASKING = ("scores", "sampled_scores", "details", "choices", "choose_with_notes", "think")
-_FACTS = ("board", "name", "note_size")
 _LIBRARIES = [str(Path(__file__).parent), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))]
 
 
-class Guarded:
-    """Is `player` in every way, but reports what that raises, and a choice that is no column, as an `InputError`."""
+class Guarded(Transparent):
+    """Reports what `player` raises, and a choice that is no column, as an `InputError`."""
 
     def __init__(self, player: Player, spec: str) -> None:
-        vars(self).update(_player=player, _spec=spec)
-        self._show_members()
+        vars(self)["_spec"] = spec
+        super().__init__(player)
 
-    def _show_members(self) -> None:
-        """Protocols look for their members without calling `__getattr__`."""
-        for name in (*_ASKING, *_FACTS):
-            if (member := getattr(self._player, name, None)) is not None:
-                vars(self)[name] = _Asking(self._spec, member) if name in _ASKING and callable(member) else member
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "_player"), name)
-
-    def __setattr__(self, name: str, value: object) -> None:
-        setattr(self._player, name, value)
-        self._show_members()
+    def _passed_on(self, name: str, member: Any) -> Any:
+        return _Asking(self._spec, member) if name in _ASKING and callable(member) else member
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return _Asking(self._spec, lambda some: chosen_columns(self._player, some, rng))(positions)
@@ -61,11 +51,11 @@ class _Asking:
 
 
 def fault_in(spec: str, positions: Positions, error: BaseException) -> InputError:
-    place = _named(positions) if len(positions) == 1 else f"a batch of {len(positions):,} positions"
+    place = position_name(positions) if len(positions) == 1 else f"a batch of {len(positions):,} positions"
     return InputError(f"The player {spec} failed on {place}. {cause_of(error)}")
 
 
-def _named(position: Positions) -> str:
+def position_name(position: Positions) -> str:
     """By a game that gives it or, if it was set up by hand and has none, by its grid."""
     _, moves, faults = retrace(position.grids(), position.board)
     if faults:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from c4env.board import Board
+from c4env.declarations import Guarantees, Scale
 from c4env.errors import InputError
 from c4env.kernels import Array, kernel
 from c4env.positions import Positions, as_columns
@@ -18,7 +19,7 @@ _GRAIN = 1024  # rows of scores that are worth a thread of their own
 
 @runtime_checkable
 class Player(Protocol):
-    """Anything that chooses moves. The protocols below are what it may have besides."""
+    """Anything that chooses moves. The protocols below, and `declarations.py`, are what it may have besides."""
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         """One 0-based column for each position. It is called on live games only."""
@@ -104,6 +105,9 @@ class RandomPlayer:
 
     board: Board
 
+    guarantees = Guarantees(no_memory=True)
+    score_scale = Scale("0 for every column, since it doesn't think at all.", (0, 1))
+
     def scores(self, positions: Positions) -> Array:
         return np.where(positions.masks(), 0.0, -np.inf)
 
@@ -111,24 +115,9 @@ class RandomPlayer:
         return best_columns(self.scores(positions), rng)
 
 
-class Noisy:
-    """Plays a random column a share of the time, and otherwise as `player` does, whose scores and board it shows."""
-
-    def __init__(self, player: Player, noise: float) -> None:
-        self.player, self.noise = player, noise
-        if isinstance(player, Scorer):
-            self.scores = player.scores
-        if isinstance(player, Explainer):
-            self.details = player.details
-        if isinstance(player, BoardBound):
-            self.board = player.board
-
-    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        columns = RandomPlayer(positions.board).choose(positions, rng)
-        careful = np.flatnonzero(rng.random(len(positions)) >= self.noise)
-        if len(careful):
-            columns[careful] = chosen_columns(self.player, positions[careful], rng)
-        return columns
+def is_plain_random(player: Player) -> bool:
+    """Then a kernel can make its moves, with no call to Python."""
+    return type(player) is RandomPlayer
 
 
 @dataclass(frozen=True)
@@ -154,6 +143,14 @@ def chosen_columns(player: Player, positions: Positions, rng: np.random.Generato
         wrong = columns.min() if columns.min() < 0 else columns.max()
         raise InputError(f"A player chose column {wrong}, which is outside 0 to {positions.board.columns - 1}.")
     return columns
+
+
+def listed_choices(player: TieBreaker, positions: Positions) -> Array:
+    """A checked copy of `player.choices`."""
+    choices, columns = np.array(player.choices(positions), np.bool_, order="C"), positions.board.columns
+    if choices.shape != (len(positions), columns) or not (choices @ np.ones(columns, np.bool_)).all():
+        raise InputError(f"A player's choices must be (n, {columns}) booleans, with one or more a row.")
+    return choices
 
 
 def check_board(board: Board, positions: Positions) -> None:

@@ -13,9 +13,12 @@ from c4env.diagrams import html_diagrams, outcome_text, text_diagrams
 from c4env.errors import InputError, shown
 from c4env.grids import as_grids, observed_grids, retrace
 from c4env.kernels import Array, kernel
+from c4env.machine import leading_zeros, shift_down
 from c4env.moves import parse_moves
 from c4env.planes import write_mask, write_observation
+from c4env.threads import split
 
+_GRAIN = 4096
 _MOST_SHOWN = 8
 _BITS = np.dtype(np.int64)
 
@@ -131,6 +134,13 @@ def plain_keys(positions: Positions) -> Array:
     return positions.bits[:, 0] + positions.bits[:, 1]
 
 
+def positions_of(keys: Array, board: Board) -> Positions:
+    """The inverse of `plain_keys`."""
+    bits = np.empty((len(keys), 2), np.int64)
+    split(_decode, len(keys), _GRAIN, board.code, keys, bits)
+    return Positions(board, bits)
+
+
 def _as_bits(bits: Any) -> Array:
     if not isinstance(bits, np.ndarray) or bits.dtype.kind not in "iu" or bits.shape[1:] != (2,):
         found = f"{bits.dtype} of shape {bits.shape}" if isinstance(bits, np.ndarray) else shown(bits)
@@ -169,6 +179,20 @@ def column_fault(column: int, board: Board) -> str:
     if 0 <= column < board.columns:
         return f"column {column} (0-based) is full"
     return f"column {column} is outside 0 to {board.columns - 1}"
+
+
+@kernel
+def _decode(start: int, stop: int, code: int, keys: Array, bits: Array) -> None:
+    """A column of h discs holds `own + 2**h - 1` in a key, so one more than that has its top bit at h."""
+    shape = shape_of(code)
+    for i in range(start, stop):
+        own = occupied = 0
+        for column in range(shape.columns):
+            marked = (shift_down(keys[i], column * shape.stride) & ((1 << shape.stride) - 1)) + 1
+            discs = (1 << (63 - leading_zeros(marked))) - 1
+            own |= (marked & discs) << (column * shape.stride)
+            occupied |= discs << (column * shape.stride)
+        bits[i, 0], bits[i, 1] = own, occupied
 
 
 @kernel

@@ -11,8 +11,9 @@ from c4env.board import STANDARD, Board
 from c4env.errors import InputError, number, shown
 from c4env.faults import Guarded
 from c4env.kaggle import Submission
-from c4env.player import BoardBound, Named, Noisy, Player, as_player
+from c4env.player import BoardBound, Named, Player, as_player
 from c4env.registry import Registry, check_keywords, import_nearby
+from c4env.wrappers import Noisy
 
 MAX_LENGTH = 2000
 _OPTIONS_START = re.compile(r":(?=\s*\w+\s*=)")

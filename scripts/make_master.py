@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from c4agents.checkpoint import Checkpoint, open_checkpoint
-from c4agents.trained import MASTER, MASTER_STARTS
+from c4agents.trained import MASTER
 from c4train import prove
 
+STARTS = ("", "1", "2", "3", "5", "6", "7")  # after 4 the second player is lost
 EFFORT = 60_000  # the search that takes a little less time than the champion's
 MEMORY_MB = 4000
 SCALE = 2**11  # weights are rounded to 1/512, which keeps the file small
@@ -23,7 +24,7 @@ rounded = {"weights": np.rint(trained.state["weights"] / SCALE).astype(np.int16)
 with tempfile.TemporaryDirectory() as folder:
     plain, repaired = Path(folder, "rounded.npz"), Path(folder, "repaired.npz")
     replace(trained, state={**trained.state, **rounded}).save(plain)
-    for start in MASTER_STARTS[:4]:  # the rest are mirror images, which come with these
+    for start in STARTS:
         proof = prove(plain, start, repair=repaired, memory_mb=MEMORY_MB)
         print(proof, end="\n\n", flush=True)
         if not proof.proven:

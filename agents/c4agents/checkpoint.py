@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field, SerializeAsAny
+from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
+from c4agents.claims import Claim, Search
 from c4agents.learner import Learner, LearnerSettings, State, for_play, learner_settings, restore
 from c4agents.repaired import Exceptions
 from c4agents.settings import Settings, lower_case
@@ -19,7 +20,7 @@ from c4env.kernels import Array
 from c4env.registry import made_with
 from c4env.specs import Spec
 
-FORMAT, VERSION = "c4env checkpoint", 2
+FORMAT, VERSION = "c4env checkpoint", 3
 FOLDER = "checkpoints"
 _log = logging.getLogger("c4env")
 
@@ -33,10 +34,26 @@ class Header(Settings):
     seed: int = Field(ge=0)
     games: int
     learner: AnyLearnerSettings
-    search: dict[str, int | float | str] = Field(default_factory=dict)  # a spec's options, for when it gives none
+    search: Search = Field(default_factory=dict)  # a spec's options, for when it gives none
     depth: int | None = None  # how version 1 gave a search
+    claims: list[Claim] = Field(default_factory=list)
+    start_from: str | None = None  # the agent that its run began as
     imports: list[str] = Field(default_factory=list)  # named in messages, and never imported
     trainer: dict[str, Any] = Field(default_factory=dict)  # where its run stood; not needed to play
+
+    @model_validator(mode="before")
+    @classmethod
+    def _upgraded(cls, stored: Any) -> Any:
+        """Before version 3, only the trainer's config told of a warm start."""
+        if not isinstance(stored, Mapping) or stored.get("version", VERSION) == VERSION:
+            return stored
+        trainer = stored.get("trainer")
+        config = trainer.get("config") if isinstance(trainer, Mapping) else None
+        return {
+            **stored,
+            "version": VERSION,
+            "start_from": config.get("start_from") if isinstance(config, Mapping) else None,
+        }
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 
+from c4agents.claims import Search
 from c4agents.settings import Settings, lower_case, plain_key
 from c4env.board import Board
 from c4env.errors import InputError, shown
@@ -107,6 +108,10 @@ class LearnerSettings(Settings):
         if not isinstance(learner, Searching):
             raise InputError(f"a {self.kind} agent has no values to search on. Leave depth out.")
         return learner.searcher(depth)
+
+    def default_search(self) -> Search:
+        """The options that mean the same as giving none."""
+        return {}
 
     def on_any_machine(self) -> Self:
         """These settings, with the `machine_settings` at their defaults."""

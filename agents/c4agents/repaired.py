@@ -1,14 +1,21 @@
 """An agent with exceptions: positions in which it plays a recorded move, because its own choice can be beaten."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
+from c4agents.bots.tactical import WINS, Tactical
+from c4agents.claims import Claim, Search
+from c4agents.learners.features import mirror
 from c4agents.learners.returns import A_PLY
 from c4env.board import Board
+from c4env.declarations import Guarantees, guarantees_of
 from c4env.kernels import Array
-from c4env.player import Player, Scorer
-from c4env.positions import Positions, plain_keys
+from c4env.player import Player, Scorer, TieBreaker, listed_choices
+from c4env.positions import Positions, plain_keys, positions_of
+from c4env.wrappers import Wrapper
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +45,51 @@ class Exceptions:
         keys, firsts = np.unique(np.concatenate([plain_keys(positions), self.keys]), return_index=True)
         return Exceptions(keys, np.concatenate([columns.astype(np.int8), self.columns])[firsts])
 
+    def count(self, board: Board) -> int:
+        """With a mirror pair counted once."""
+        return len(np.unique(positions_of(self.keys, board).keys()))
 
-class Repaired:
-    """Plays the exception where there is one, and otherwise as `player` does."""
+    def guarantees(self, board: Board) -> Guarantees:
+        """Those that a player keeps if it plays these."""
+        recorded = positions_of(self.keys, board)
+        images = mirror(recorded)
+        found, columns = self.find(images)
+        symmetric = len(found) == len(self) and bool(
+            ((plain_keys(images) == self.keys) | (columns == board.columns - 1 - self.columns)).all()
+        )
+        takes_wins = not (Tactical(board).scores(recorded) == WINS).any()
+        return Guarantees(no_chance=True, no_memory=True, symmetric=symmetric, takes_wins=takes_wins)
 
-    def __init__(self, player: Player, board: Board, exceptions: Exceptions) -> None:
-        self.player, self.board, self.exceptions = player, board, exceptions
+
+class Repaired(Wrapper):
+    """Plays the exception where there is one, and otherwise as `player` does.
+
+    Of its checkpoint's `stored_claims`, those hold that were proven with its `search`.
+    """
+
+    def __init__(
+        self,
+        player: Player,
+        board: Board,
+        exceptions: Exceptions,
+        stored_claims: Sequence[Claim] = (),
+        search: Search | None = None,
+    ) -> None:
+        super().__init__(player)
+        self.player, self.board, self.exceptions, self.stored_claims = player, board, exceptions, list(stored_claims)
+        self.claims = [claim for claim in stored_claims if claim.search == search]
+        if isinstance(player, TieBreaker):
+            self.choices = self._choices
+
+    @cached_property
+    def guarantees(self) -> Guarantees:
+        return guarantees_of(self.player) & self.exceptions.guarantees(self.board)
+
+    def _choices(self, positions: Positions) -> Array:
+        assert isinstance(self.player, TieBreaker)
+        choices, (found, recorded) = listed_choices(self.player, positions), self.exceptions.find(positions)
+        choices[found] = np.eye(self.board.columns, dtype=np.bool_)[recorded]
+        return choices
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         columns = np.array(self.player.choose(positions, rng))
@@ -63,6 +109,8 @@ class Repaired:
         return scores
 
 
-def taken_apart(player: Player) -> tuple[Player, Exceptions]:
-    """Any player without its exceptions, and those."""
-    return (player.player, player.exceptions) if isinstance(player, Repaired) else (player, Exceptions())
+def taken_apart(player: Player) -> tuple[Player, Exceptions, list[Claim]]:
+    """Any player without its exceptions, those, and the claims that are stored with them."""
+    if isinstance(player, Repaired):
+        return player.player, player.exceptions, player.stored_claims
+    return player, Exceptions(), []

@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from c4agents.checkpoint import Header, chosen_path, open_checkpoint
+from c4agents.checkpoint import Checkpoint, Header, chosen_path, open_checkpoint
+from c4agents.claims import Search
+from c4agents.inputs import starting_state
+from c4agents.learner import State
 from c4agents.passed_in import settings_for
 from c4agents.repaired import Repaired
 from c4env.board import Board
@@ -11,10 +14,10 @@ from c4env.errors import one_of
 from c4env.player import BoardBound, Player
 from c4env.registry import made_with
 from c4env.specs import call_with_options
+from c4env.wrappers import with_facts
 
 CHAMPION = Path(__file__).parent / "data" / "champion.npz"
 MASTER = CHAMPION.with_name("master.npz")
-MASTER_STARTS = ("", "1", "2", "3", "5", "6", "7")  # from which it is proven; after 4 the second player is lost
 SHIPPED = {"champion": CHAMPION, "master": MASTER}
 
 
@@ -23,25 +26,38 @@ def load_agent(
 ) -> Player:
     """With `untrained=yes`, the same agent as it was before its first game. Its learner decides on other `options`."""
     file, stored = open_checkpoint(chosen_path(path, checkpoint))
-    header, board = stored.header, stored.check_board(board)
-    state = None if one_of("untrained", untrained, ("yes", "no")) == "yes" else stored.state
+    stored.check_board(board)
+    if one_of("untrained", untrained, ("yes", "no")) == "yes":
+        return _player(file, stored.header, starting_state(file, stored.header.start_from), options)
+    return agent_of(file, stored, options)
+
+
+def agent_of(file: Path, stored: Checkpoint, options: dict[str, Any]) -> Player:
+    """The player of a checkpoint that is in `file`, or is about to be."""
+    header, player = stored.header, _player(file, stored.header, stored.state, options)
+    if stored.exceptions is None:
+        return player
+    return Repaired(player, Board.parse(header.board), stored.exceptions, header.claims, search_of(header, options))
+
+
+def search_of(header: Header, options: dict[str, Any]) -> Search:
+    """The search that a spec's options choose or, if they choose none, the checkpoint's own."""
+    asked = {key: value for key, value in options.items() if key not in ("checkpoint", "device")}
+    own = header.search if header.depth is None else {"depth": header.depth}
+    return asked or own or header.learner.default_search()
+
+
+def _player(file: Path, header: Header, state: State | None, options: dict[str, Any]) -> Player:
+    board = Board.parse(header.board)
     with made_with(header.imports):
         build = settings_for(file, header.learner).build_player
         player = call_with_options(
-            build, [board, header.seed, state], search_options(header, options), also=("checkpoint", "untrained")
+            build, [board, header.seed, state], search_of(header, options) | options, also=("checkpoint", "untrained")
         )
-    if stored.exceptions and state is not None:
-        return Repaired(player, board, stored.exceptions)
+    facts: dict[str, object] = {"warm_start": header.start_from} if header.start_from else {}
     if not isinstance(player, BoardBound):  # commands take the board from the agent, whoever wrote its learner
-        object.__setattr__(player, "board", board)
-    return player
-
-
-def search_options(header: Header, given: dict[str, Any]) -> dict[str, Any]:
-    """A spec's options or, unless they choose a search, those and the checkpoint's own."""
-    if given.keys() - {"device"}:
-        return given
-    return (header.search if header.depth is None else {"depth": header.depth}) | given
+        facts["board"] = board
+    return with_facts(player, **facts)
 
 
 def champion(board: Board, /, **options: Any) -> Player:

@@ -3,6 +3,7 @@
 import csv
 import html
 import io
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -106,6 +107,15 @@ class Report(ABC):
 
 def as_text(blocks: Iterable[Block]) -> str:
     return "\n\n".join(map(str, blocks))
+
+
+def paragraph(text: str, **options: Any) -> str:
+    """In lines that fit a terminal. A path or a spec stays whole."""
+    return textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False, **options)
+
+
+def bullets(title: str, items: Iterable[object]) -> str:
+    return "\n".join([title, *(paragraph(str(item), initial_indent="- ", subsequent_indent="  ") for item in items)])
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from c4agents.bots.scoring import score_columns
+from c4agents.bots.scoring import WIN, score_columns
 from c4env.bitboard import (
     Bits,
     Shape,
@@ -17,6 +17,7 @@ from c4env.bitboard import (
     winning_moves,
 )
 from c4env.board import Board
+from c4env.declarations import Guarantees, Scale
 from c4env.errors import number, whole_number
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits, plain
@@ -33,6 +34,9 @@ Runs = tuple[int, int, int]  # the worth of a run that lacks 1, 2 and 3 discs
 
 
 class AlphaBeta:
+    guarantees = Guarantees(no_chance=True, no_memory=True, symmetric=True, takes_wins=True)
+    score_scale = Scale("the worth of its runs of discs less the opponent's, after looking ahead.", certain=WIN / 2)
+
     def __init__(
         self, board: Board, depth: int = 4, quiescence: int = 2, one: float = 0.1, two: float = 0.3, three: float = 0.9
     ) -> None:

@@ -9,6 +9,7 @@ from c4agents.bots.scoring import WIN, score_columns
 from c4agents.bots.tactical import WINS, Tactical
 from c4env.bitboard import Bits, Shape, after_move, landing_cell, playable_cells, shape_of, winning_moves
 from c4env.board import Board
+from c4env.declarations import Guarantees, Scale
 from c4env.errors import number, one_of, whole_number
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits, lowest_index
@@ -50,6 +51,14 @@ class LookAhead:
 
     `made[k]` is the worth of an open line that lacks k discs after the move, and `blocked[k]` that of the opponent's.
     """
+
+    # Not symmetric: a mirror image adds up the same weights in another order, which may round differently.
+    guarantees = Guarantees(no_chance=True, no_memory=True, takes_wins=True)
+    score_scale = Scale(
+        "the worth of the lines through that cell, less a share of the best reply's.",
+        certain=WIN / 10,
+        words={BLOCK: "block"},
+    )
 
     def __init__(
         self, board: Board, depth: int, fraction: float, made: list[float], blocked: list[float], block_first: bool

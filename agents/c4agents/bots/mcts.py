@@ -21,6 +21,7 @@ from c4agents.trees import (
 from c4env.bitboard import Bits, Shape, after_move, has_line, pick_cell, playable_cells, shape_of
 from c4env.board import Board
 from c4env.chance import next_draw
+from c4env.declarations import Guarantees, Scale
 from c4env.errors import number, whole_number
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits
@@ -34,6 +35,11 @@ _UNTRIED = 1e6  # more than any tried move's bound
 
 
 class Mcts:
+    guarantees = Guarantees(no_memory=True, takes_wins=True)
+    score_scale = Scale(
+        "how many of its trial games began with the column. It tries good ones most.", certain=MAX_SIMULATIONS
+    )
+
     def __init__(self, board: Board, simulations: int = 1000, exploration: float = 1.4) -> None:
         self.board = board
         self.simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)

@@ -7,6 +7,7 @@ import numpy as np
 from c4agents.bots.scoring import score_columns
 from c4env.bitboard import landing_cell, shape_of, winning_moves
 from c4env.board import Board
+from c4env.declarations import Guarantees, Scale
 from c4env.kernels import Array, kernel
 from c4env.player import best_columns, top_columns
 from c4env.positions import Positions
@@ -18,8 +19,10 @@ BLOCKS, WINS = 1.0, 2.0
 class Tactical:
     board: Board
 
+    guarantees = Guarantees(no_chance=True, no_memory=True, symmetric=True, takes_wins=True)
+    score_scale = Scale("2 for a win, 1 for a block, and 0 for anything else.", (0, 2))
+
     def scores(self, positions: Positions) -> Array:
-        """2 for a win, 1 for a block, otherwise 0."""
         return score_columns(_score, self.board, positions, 0.01)
 
     def choices(self, positions: Positions) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from c4agents.learners.masks import Mask, is_sensible
 from c4env.bitboard import shape_of, winning_moves
+from c4env.declarations import Scale
 from c4env.errors import number
 from c4env.games import Games
 from c4env.kernels import Array, inline, kernel
@@ -17,6 +18,7 @@ from c4env.threads import split
 # Searches score a proven result beyond every learned value, and further out the sooner it comes.
 PROVEN = 2.0
 A_PLY = 0.01
+VALUES = Scale("the result that it has learned to expect, from -1 for a loss to 1 for a win.", (-1, 1), certain=1.2)
 
 _GRAIN = 8192  # moves that are worth a thread of their own
 

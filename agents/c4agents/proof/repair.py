@@ -5,10 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from c4agents.learners.features import mirror
-from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.learners.ntuple.learner import NTupleSettings
 from c4agents.learners.ntuple.network import Network
-from c4agents.learners.ntuple.selective_search import SelectivePlayer
+from c4agents.learners.ntuple.values import ordering_network
 from c4agents.proof.search import Judge
 from c4agents.proof.subject import Subject
 from c4agents.proof.walk import walk
@@ -22,17 +21,18 @@ OnRepair = Callable[[int, int], object]  # the positions searched, and the excep
 
 
 def find_exceptions(
-    subject: Subject, root: Positions, goal: int, memory_mb: int, progress: OnRepair
+    player: Repaired, root: Positions, goal: int, memory_mb: int, progress: OnRepair
 ) -> Exceptions | None:
-    """The subject's exceptions and those that it lacks, or None if no play at all reaches `goal` from `root`.
+    """The player's exceptions and those that it lacks, or None if no play at all reaches `goal` from `root`.
 
     It walks the tree of the proof. Where a move that the player may choose lets the goal go, the first in its own
     order that doesn't becomes the exception. A move that works is never changed, and the player holds against every
     defence after a new one, so earlier repairs stay whole.
     """
+    subject = Subject(player, root.board)
     changed: list[Array] = []
     columns: list[Array] = []
-    judge = Judge(_guide(subject), memory_mb // 2, lambda searched: progress(searched, sum(map(len, columns))))
+    judge = Judge(_guide(player), memory_mb // 2, lambda searched: progress(searched, sum(map(len, columns))))
 
     def mended_moves(positions: Positions) -> Array:
         moves = subject.certain_moves(positions)
@@ -40,26 +40,26 @@ def find_exceptions(
         failing = np.unique(rows[~judge.keeps(positions[rows], chosen, goal)])
         if len(failing):
             changed.append(positions.bits[failing])
-            columns.append(_first_that_keeps(subject, judge, positions[failing], goal))
+            columns.append(_first_that_keeps(player, judge, positions[failing], goal))
             moves[failing] = np.eye(moves.shape[1], dtype=np.bool_)[columns[-1]]
         return moves
 
-    if _first_that_keeps(subject, judge, root, goal)[0] < 0:
+    if _first_that_keeps(player, judge, root, goal)[0] < 0:
         return None
     tree = subject.tree(root, memory_mb / 2)
     walk(tree, mended_moves, goal, lambda *_: progress(judge.searched(), sum(map(len, columns))))
     if not changed:
-        return subject.exceptions
+        return player.exceptions
     positions, recorded = Positions(root.board, np.concatenate(changed)), np.concatenate(columns)
-    exceptions = subject.exceptions
-    if subject.is_symmetric:
+    exceptions = player.exceptions
+    if subject.guarantees.symmetric:
         exceptions = exceptions.updated(mirror(positions), root.board.columns - 1 - recorded)
     return exceptions.updated(positions, recorded)
 
 
-def _first_that_keeps(subject: Subject, judge: Judge, positions: Positions, goal: int) -> Array:
+def _first_that_keeps(player: Repaired, judge: Judge, positions: Positions, goal: int) -> Array:
     """For each position, the player's favourite among the columns that keep the goal, or -1."""
-    liking = Repaired(subject.bare, subject.board, subject.exceptions).scores(positions)
+    liking = player.scores(positions)
     found = np.full(len(positions), -1)
     for candidates in np.argsort(-liking, axis=1, kind="stable").T:
         waiting = np.flatnonzero(found < 0)
@@ -68,11 +68,11 @@ def _first_that_keeps(subject: Subject, judge: Judge, positions: Positions, goal
     return found
 
 
-def _guide(subject: Subject) -> Network:
-    """What orders the search's moves: the player's own network, or else the champion's, or else a blank one."""
-    player = subject.bare
-    if not isinstance(player, DepthPlayer | SelectivePlayer):
+def _guide(player: Repaired) -> Network:
+    """What orders the search's moves: the player's own values, or else the champion's, or else blank ones."""
+    board, network = player.board, ordering_network(player, player.board)
+    if network is None:
         blank = NTupleSettings(patterns=1, cells=1)
-        player = champion(STANDARD) if subject.board == STANDARD else blank.build_player(subject.board, 0, None)
-    assert isinstance(player, DepthPlayer | SelectivePlayer)
-    return player.network
+        network = ordering_network(champion(board) if board == STANDARD else blank.build_player(board, 0, None), board)
+    assert network is not None
+    return network

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from c4env.errors import InputError
 from c4env.kernels import Array
 from c4env.positions import Positions, plain_keys
 from c4env.repeats import without_repeats
@@ -21,6 +22,8 @@ def line_to(ends: Positions, root: Positions, moves: Moves) -> tuple[list[int], 
         earlier, columns = _taken_back(layers[-1], root)
         earlier = earlier[moves(earlier)[np.arange(len(earlier)), columns]]
         layers.append(without_repeats(earlier)[0])
+        if not len(earlier):
+            raise InputError("This player no longer plays the moves that it did, so it uses chance or memory.")
     line: list[int] = []
     here = root
     for layer in layers[-2::-1]:

@@ -1,78 +1,101 @@
-"""A player under examination: every move that it may play, and what may be taken for granted about it."""
+"""A player under examination: every move that it may play, and what is taken for granted about it."""
+
+import random
+import sys
 
 import numpy as np
 
-from c4agents.bots.tactical import WINS, Tactical
-from c4agents.learners.features import mirror
-from c4agents.learners.ntuple.depth_search import DepthPlayer
-from c4agents.proof.tree import Tree, positions_of
-from c4agents.repaired import taken_apart
+from c4agents.proof.shortcuts import check_shortcuts
+from c4agents.proof.tree import Tree
 from c4env.board import Board
+from c4env.declarations import guarantees_of
 from c4env.errors import InputError
+from c4env.faults import position_name
 from c4env.kernels import Array
-from c4env.player import Player, TieBreaker, chosen_columns
-from c4env.positions import Positions, plain_keys
+from c4env.player import Player, TieBreaker, chosen_columns, listed_choices
+from c4env.positions import Positions
 
-_SPOT_CHECK = 16  # positions of each batch in which `choose` is asked again
+_SAMPLE = 16  # positions of each batch on which a player's guarantees are tried
+_ALONE = 4  # ... and which a player without them is asked about one at a time
+_KEPT = 64  # earlier positions that such a player is asked about again, with each batch
+
+_ASSUMED = {
+    "no_chance": "It uses no chance but to break the ties that it lists. None showed, but a rare draw from a generator "
+    "of its own could go unseen.",
+    "no_memory": "It keeps no memory that changes its moves. It answered alike when asked again in another order, but "
+    "a change that comes later could go unseen.",
+}
 
 
 class Subject:
-    """`is_random` turns true once the player is seen to use chance in a way that `moves` doesn't cover."""
+    """`fault` says how the player was seen to use chance or memory in a way that `moves` doesn't cover."""
 
     def __init__(self, player: Player, board: Board, seed: int = 0) -> None:
-        self.player, self.board = player, board
-        self.bare, self.exceptions = taken_apart(player)
-        # An n-tuple search to a fixed depth adds up integers, so it treats a mirror image exactly alike.
-        is_plain = isinstance(self.bare, DepthPlayer)
-        recorded = positions_of(self.exceptions.keys, board)
-        self.is_symmetric = is_plain and self._are_mirrored(recorded)
-        self.takes_wins = is_plain and not (Tactical(board).scores(recorded) == WINS).any()
-        self.is_random = False
-        self._rng = np.random.default_rng(seed)
+        self.player, self.board, self.guarantees = player, board, guarantees_of(player)
+        self.fault: str | None = None
+        self._rng, self._shuffler = np.random.default_rng(seed), np.random.default_rng([seed, 1])
+        self._kept = np.empty((0, 2), np.int64), np.empty((0, board.columns), np.bool_)
+        self._has_answered = False
+
+    def assumptions(self) -> list[str]:
+        """What a verdict takes for granted, since the player doesn't guarantee it."""
+        return [sentence for name, sentence in _ASSUMED.items() if name not in self.guarantees.names()]
 
     def tree(self, root: Positions, memory_mb: float) -> Tree:
-        """A tree that leaves out what is sure of this player."""
-        return Tree(root, memory_mb, self.is_symmetric, self.takes_wins)
+        """A tree that leaves out what the player guarantees."""
+        return Tree(root, memory_mb, self.guarantees.symmetric, self.guarantees.takes_wins)
 
     def moves(self, positions: Positions) -> Array:
         """(n, columns) bool: all that the player may play. Of a random player, it is one draw."""
-        moves = self._tied_moves(positions) if isinstance(self.bare, TieBreaker) else self._only_moves(positions)
-        again = chosen_columns(self.bare, positions[:_SPOT_CHECK], self._rng)
-        self.is_random |= not moves[np.arange(len(again)), again].all()
-        found, recorded = self.exceptions.find(positions)
-        moves[found] = np.eye(self.board.columns, dtype=np.bool_)[recorded]
+        if not self._has_answered and self.assumptions():  # setting itself up, it may draw from a global generator
+            chosen_columns(self.player, positions[:1], self._shuffler)
+        self._has_answered = True
+        before = self._generators()
+        if isinstance(self.player, TieBreaker):
+            moves = listed_choices(self.player, positions)
+        else:
+            moves = np.eye(self.board.columns, dtype=np.bool_)[chosen_columns(self.player, positions, self._rng)]
+        used = [name for name, state in self._generators().items() if state != before.get(name, state)]
+        self.fault = self.fault or (f"it drew from {used[0]}" if used else self._second_thoughts(positions, moves))
         return moves
 
     def certain_moves(self, positions: Positions) -> Array:
         """`moves`, for a proof."""
         moves = self.moves(positions)
-        if self.is_random:
+        if self.fault:
             raise InputError(
-                "This player chooses at random, so nothing can be proven of it. If it uses chance only to break ties, "
-                "give it a method choices(positions) that marks the tied columns. `c4 exploit` takes any player."
+                f"This player chooses at random, or by what it remembers: {self.fault}. So nothing can be proven of "
+                "it. If it uses chance only to break ties, give it a method choices(positions) that marks the tied "
+                "columns. `c4 exploit` takes any player."
             )
+        sample = self._shuffler.integers(len(positions), size=min(_SAMPLE, len(positions)))
+        check_shortcuts(self.player, self.guarantees, positions[sample], moves[sample], self._shuffler)
         return moves
 
-    def _tied_moves(self, positions: Positions) -> Array:
-        assert isinstance(self.bare, TieBreaker)
-        moves = np.array(self.bare.choices(positions), np.bool_, order="C")
-        if (
-            moves.shape != (len(positions), self.board.columns)
-            or not (moves @ np.ones(self.board.columns, np.bool_)).all()
-        ):
-            raise InputError(f"A player's choices must be (n, {self.board.columns}) booleans, with one or more a row.")
-        return moves
+    def _generators(self) -> dict[str, object]:
+        """The states of the generators that the player might draw from, by name."""
+        states: dict[str, object] = {"the generator that it was given": self._rng.bit_generator.state}
+        if not self.guarantees.no_chance:
+            _, words, *place = np.random.get_state()
+            states |= {"Python's `random`": random.getstate(), "`numpy.random`": (np.asarray(words).tobytes(), place)}
+            if torch := sys.modules.get("torch"):
+                states["PyTorch's generator"] = torch.get_rng_state().numpy().tobytes()
+        return states
 
-    def _only_moves(self, positions: Positions) -> Array:
-        before = self._rng.bit_generator.state
-        columns = chosen_columns(self.bare, positions, self._rng)
-        self.is_random |= self._rng.bit_generator.state != before
-        return np.eye(self.board.columns, dtype=np.bool_)[columns]
+    def _second_thoughts(self, positions: Positions, moves: Array) -> str | None:
+        """Ask again: about a sample or, without guarantees, about all of them and some earlier ones, shuffled."""
+        if not self.assumptions():
+            return self._other_answer(positions[:_SAMPLE], moves[:_SAMPLE])
+        bits, moves = (np.concatenate(pair) for pair in zip(self._kept, (positions.bits, moves), strict=True))
+        order = self._shuffler.permutation(len(bits))
+        positions, moves = Positions(self.board, bits[order]), moves[order]
+        self._kept = positions.bits[:_KEPT].copy(), moves[:_KEPT].copy()
+        batches = [slice(None), *(slice(row, row + 1) for row in range(min(_ALONE, len(moves))))]
+        return next(filter(None, (self._other_answer(positions[rows], moves[rows]) for rows in batches)), None)
 
-    def _are_mirrored(self, recorded: Positions) -> bool:
-        images = mirror(recorded)
-        found, columns = self.exceptions.find(images)
-        if len(found) < len(recorded):
-            return False
-        is_own_image = plain_keys(images) == self.exceptions.keys
-        return bool((is_own_image | (columns == self.board.columns - 1 - self.exceptions.columns)).all())
+    def _other_answer(self, positions: Positions, moves: Array) -> str | None:
+        again = chosen_columns(self.player, positions, self._shuffler)
+        changed = np.flatnonzero(~moves[np.arange(len(again)), again])
+        return (
+            f"asked again about {position_name(positions[changed[0]])}, it chose another move" if changed.size else None
+        )

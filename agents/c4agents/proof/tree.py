@@ -17,10 +17,8 @@ from c4env.bitboard import (
     shared_key,
     winning_moves,
 )
-from c4env.board import Board
 from c4env.kernels import Array, inline, kernel
-from c4env.machine import leading_zeros, shift_down
-from c4env.positions import Positions, plain_keys
+from c4env.positions import Positions, plain_keys, positions_of
 from c4env.threads import OutOfTimeError, check_time, split
 
 # What comes of a move.
@@ -98,30 +96,9 @@ class Tree:
         return endings, parts
 
 
-def positions_of(keys: Array, board: Board) -> Positions:
-    """The inverse of `plain_keys`."""
-    bits = np.empty((len(keys), 2), np.int64)
-    split(_decode, len(keys), _GRAIN, board.code, keys, bits)
-    return Positions(board, bits)
-
-
 def _distinct(keys: Array) -> Array:
     keys.sort()
     return keys[np.concatenate([[True], keys[1:] != keys[:-1]])[: len(keys)]]
-
-
-@kernel
-def _decode(start: int, stop: int, code: int, keys: Array, bits: Array) -> None:
-    """A column of h discs holds `own + 2**h - 1` in a key, so one more than that has its top bit at h."""
-    shape = shape_of(code)
-    for i in range(start, stop):
-        own = occupied = 0
-        for column in range(shape.columns):
-            marked = (shift_down(keys[i], column * shape.stride) & ((1 << shape.stride) - 1)) + 1
-            discs = (1 << (63 - leading_zeros(marked))) - 1
-            own |= (marked & discs) << (column * shape.stride)
-            occupied |= discs << (column * shape.stride)
-        bits[i, 0], bits[i, 1] = own, occupied
 
 
 @inline

@@ -9,10 +9,9 @@ from functools import cache
 import numpy as np
 from numba import types
 
-from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.learners.ntuple.network import UNIT, Network, move_output
 from c4agents.learners.ntuple.patterns import PatternIndex, locate
-from c4agents.repaired import taken_apart
+from c4agents.learners.ntuple.values import ordering_network
 from c4agents.trained import master
 from c4env.bitboard import STANDARD_CODE, Bits, shape_of
 from c4env.board import STANDARD
@@ -34,10 +33,9 @@ class Guide:
     """The values of `master`, so for 7x6 alone."""
 
     def __init__(self) -> None:
-        player, _ = taken_apart(master(STANDARD, depth=1))
-        assert isinstance(player, DepthPlayer)
-        self._network, self._note = player.network, np.zeros(64, np.int64)
-        assert self._network.readings <= PLACES
+        network = ordering_network(master(STANDARD), STANDARD)
+        assert network is not None and network.readings <= PLACES
+        self._network, self._note = network, np.zeros(64, np.int64)
         self.address = self._note.ctypes.data
         _note_down(self._network, self.address)
 

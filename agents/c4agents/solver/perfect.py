@@ -5,6 +5,7 @@ import numpy as np
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, Solver
 from c4env.board import Board
+from c4env.declarations import Guarantees, Scale
 from c4env.errors import number
 from c4env.kernels import Array
 from c4env.player import top_columns
@@ -14,6 +15,9 @@ from c4env.threads import OutOfTimeError
 
 class Perfect:
     """Wins as fast and loses as slowly as it can, at random among equal moves. It raises rather than guess."""
+
+    guarantees = Guarantees(no_chance=True, no_memory=True, symmetric=True, takes_wins=True)
+    score_scale = Scale("above 0 for a win, 0 for a draw and below for a loss; further from 0 is sooner.")
 
     def __init__(self, board: Board, time_limit: float = 10, book: str = "auto", memory_mb: int = 64) -> None:
         self.board = board

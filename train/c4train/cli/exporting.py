@@ -25,8 +25,8 @@ def export(
         list[str] | None,
         Option(
             metavar="MOVES",
-            help="Where `c4 prove --repair` started. From there it plays as proven, without search. May be repeated.",
-            show_default="the empty board, for a repaired first player",
+            help="A start from which it is to play as proven. One that is not stored is checked. May be repeated.",
+            show_default="its stored claims",
         ),
     ] = None,
     json: Json = False,

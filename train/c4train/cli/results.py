@@ -16,12 +16,13 @@ _Runs = Annotated[
 
 def runs(
     folders: Annotated[
-        list[Path] | None, Argument(metavar="FOLDER...", help="Runs, or folders that hold runs.", show_default="runs")
+        list[Path] | None,
+        Argument(metavar="FOLDER...", help="Runs, folders that hold runs, or checkpoints.", show_default="runs"),
     ] = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
-    """List runs with their state and latest result. For a single run, list its checkpoints too."""
+    """List runs with their state and latest result, and stored claims. For a single run, list its checkpoints too."""
     print_report(c4train.list_runs(folders or ()), json, csv)
 
 

@@ -130,7 +130,15 @@ def _print_run(run: "Run", picture: Path, json: bool) -> None:
 
     if json:
         first, last = first_and_last(run)
-        print_json({"run": str(run.path), "plot": str(picture), "untrained": first, "final": last})
+        print_json(
+            {
+                "run": str(run.path),
+                "plot": str(picture),
+                "untrained": first,
+                "final": last,
+                "warm_start": run.config.start_from,
+            }
+        )
         return
     print(f"{closing_summary(run)}\n\nPlot:         {picture}")
     print(f"TensorBoard:  tensorboard --logdir {typed(run.path)}\nEvaluate it:  c4 eval {_arguments(run)}")

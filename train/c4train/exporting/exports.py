@@ -1,28 +1,35 @@
 """`export`: which players can leave, in which form, and how the file then plays."""
 
+import logging
 import os
-import sys
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from c4agents.learners.ntuple.depth_search import DepthPlayer
-from c4agents.learners.ntuple.selective_search import SelectivePlayer
+from c4agents.claims import Claim, in_words
+from c4agents.learners.ntuple.values import NTupleValues
+from c4agents.portable import NeuralForm, portable_form
 from c4agents.repaired import Exceptions, taken_apart
 from c4agents.storage import check_writable, replacing
-from c4env.board import Board
 from c4env.errors import InputError, require_extra, shown
 from c4env.player import Player
-from c4env.specs import Spec, make_player, player_name
+from c4env.specs import Spec, make_players, player_name
 from c4train.exporting.ntuple_file import ntuple_submission
-from c4train.exporting.proven import proven_starts
-from c4train.tables import Block, Report
+from c4train.exporting.own_source import check_same_moves
+from c4train.exporting.proven import UNSEARCHED, claims_from
+from c4train.tables import Block, Report, bullets
 
 _EXPORTABLE = (
-    "These can be exported, without noise: `master`, `champion` and any ntuple run or checkpoint, as FILE.py; and any "
-    "neural one at depth=0 or depth=1, as FILE.py or FILE.onnx."
+    "These can be exported, without noise: `master`, `champion` and any ntuple run or checkpoint, as FILE.py; any "
+    "neural one at depth=0 or depth=1, as FILE.py or FILE.onnx; and a player of your own that has a method "
+    "portable(), as FILE.py."
 )
+_SEARCHES = {
+    "none": "It plays without search.",
+    "clock": "It searches as far as Kaggle's clock allows.",
+    "own": "It is the source that the player gave.",
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,24 +39,40 @@ class Export(Report):
     file: str
     bytes: int
     needs: str  # the one library that runs the file
-    search: str  # none, clock, depth=N or effort=N
+    search: str  # none, clock, own, depth=N or effort=N
     proven_from: list[str]  # where a searching agent keeps to its proof
+    claims: list[Claim]  # those that hold for the file
+    other_claims: list[Claim]  # the rest of those that the checkpoint stores
 
     def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        return values | {name: [claim.model_dump() for claim in values[name]] for name in ("claims", "other_claims")}
 
     def rows(self) -> list[dict[str, Any]]:
-        return [asdict(self) | {"proven_from": " ".join(moves or '""' for moves in self.proven_from)}]
+        claims = {"claims": self.claims, "other_claims": self.other_claims}
+        starts = {"proven_from": " ".join(moves or '""' for moves in self.proven_from)}
+        return [self.as_dict() | starts | {name: "; ".join(map(str, each)) for name, each in claims.items()}]
 
     def blocks(self) -> list[Block]:
-        search = {"none": "It plays without search.", "clock": "It searches as far as Kaggle's clock allows."}
-        starts = ", ".join(moves or "the empty board" for moves in self.proven_from)
-        return [
+        blocks: list[Block] = [
             f"Wrote {self.file} ({self.bytes / 2**20:.1f} MB): {self.player} on {self.board}. "
             f"It needs only {self.needs}.\n"
-            + search.get(self.search, f"It searches to {self.search}, or until Kaggle's clock stops it.")
-            + f"\nIt keeps to its proof, and doesn't search, where it was to move after: {starts}." * bool(starts)
+            + _SEARCHES.get(self.search, f"It searches to {self.search}, or until Kaggle's clock stops it.")
         ]
+        if self.claims:
+            title = "It keeps to its proof, and doesn't search in these games. Against every defence, it:"
+            blocks.append(bullets(title, (in_words(claim.start, claim.goal) for claim in self.claims)))
+        if self.other_claims:
+            blocks.append(bullets("Not proven of the file, but only of the checkpoint, is that it:", self.other_claims))
+        return blocks
+
+
+@dataclass(frozen=True)
+class _File:
+    data: bytes
+    needs: str
+    search: str = "none"
+    claims: list[Claim] = field(default_factory=list)
 
 
 def export(
@@ -58,44 +81,64 @@ def export(
     """Write a trained agent as a Kaggle ConnectX submission (`.py`), or a neural one as an ONNX model (`.onnx`).
 
     An n-tuple submission searches until Kaggle's clock stops it, or up to a `depth` or `effort` that the spec names.
-    `proven_from` lists the move strings from which `prove` has repaired it without search. From those it plays as
-    proven. By default they are a shipped agent's own, or the empty board for a repaired first player.
+    Where its checkpoint has claims that were proven without search, it plays as proven. `proven_from` names the starts
+    of such claims instead, as move strings. One that is not stored is proven now, or refused.
     """
     path, name = Path(out), player_name(player)
-    form = path.suffix.lower()
-    if form not in (".py", ".onnx"):
-        raise InputError(f"Can't tell what to write from {shown(str(path))}. Name a FILE.py or a FILE.onnx.")
+    suffix = path.suffix.lower()
+    if suffix not in (".py", ".onnx"):
+        raise InputError(f"The ending of {shown(str(path))} names no form of export. Give a FILE.py or a FILE.onnx.")
     check_writable(path)
-    agent = make_player(player)
-    bare, exceptions = taken_apart(agent)
-    starts: list[str] = []
-    if isinstance(bare, DepthPlayer | SelectivePlayer) and form == ".py":
-        spec = Spec.parse(player) if isinstance(player, str) else None
-        limits = {key: spec.options.get(key) if spec else None for key in ("depth", "effort")}
-        if limits["depth"] is None:
-            starts = proven_starts(spec, agent, bare.board, proven_from)
-        settings = {"player": name, **limits, "proven_from": starts}
-        board, needs, content = bare.board, "NumPy", ntuple_submission(bare.board, bare.network, exceptions, settings)
-        search = "none" if limits["depth"] == 1 else next((f"{k}={v}" for k, v in limits.items() if v), "clock")
-        data = content.encode()
+    board, (agent,) = make_players([player])
+    bare, exceptions, stored = taken_apart(agent)
+    match portable_form(bare), suffix:
+        case NTupleValues() as values, ".py":
+            file = _ntuple_file(player, values, exceptions, stored, proven_from)
+            board = values.board
+        case NeuralForm() as form, _:
+            file, board = _neural_file(form, exceptions, name, suffix), form.player.board
+        case str() as source, ".py" if not exceptions:
+            check_same_moves(source, bare, board)
+            file = _File(source.encode(), "what it imports", "own")
+        case _:
+            raise InputError(f"{shown(name)} can't be exported as {suffix}. {_EXPORTABLE}")
+    if proven_from and not file.claims:
+        logging.getLogger("c4env").warning("Only an n-tuple submission can keep to a proof, so this file has none.")
+    with replacing(path) as stream:
+        stream.write(file.data)
+    starts = [] if file.search == "none" else [claim.start for claim in file.claims]
+    others = [claim for claim in stored if claim not in file.claims]
+    return Export(name, str(board), str(path), len(file.data), file.needs, file.search, starts, file.claims, others)
+
+
+def _ntuple_file(
+    player: str | Player,
+    values: NTupleValues,
+    exceptions: Exceptions,
+    stored: list[Claim],
+    proven_from: str | Sequence[str] | None,
+) -> _File:
+    """A search that the spec names is what the file plays throughout, but an effort leaves a shipped agent's proofs."""
+    name, spec = player_name(player), Spec.parse(player) if isinstance(player, str) else None
+    limits = {key: spec.options.get(key) if spec else None for key in ("depth", "effort")}
+    search = "none" if limits["depth"] == 1 else next((f"{k}={v}" for k, v in limits.items() if v), "clock")
+    if proven_from is not None:
+        claims = claims_from(proven_from, name, values, exceptions, stored)
+    elif search in ("none", "clock") or (spec and spec.kind == "name" and limits["effort"]):
+        claims = [claim for claim in stored if claim.search == UNSEARCHED]
     else:
-        board, data = _neural_file(bare, exceptions, name, form)
-        needs, search = "PyTorch" if form == ".py" else "an ONNX runtime", "none"
-    with replacing(path) as file:
-        file.write(data)
-    return Export(name, str(board), str(path), len(data), needs, search, starts)
+        claims = []
+    settings = {"player": name, **limits, "proven_from": [claim.start for claim in claims]}
+    return _File(
+        ntuple_submission(values.board, values.network, exceptions, settings).encode(), "NumPy", search, claims
+    )
 
 
-def _neural_file(player: Player, exceptions: Exceptions, name: str, form: str) -> tuple[Board, bytes]:
-    refusal = InputError(f"{shown(name)} can't be exported as {form}. {_EXPORTABLE}")
-    if "torch" not in sys.modules:  # then it is no neural agent, and PyTorch may not be installed
-        raise refusal
-    from c4agents.learners.neural.player import NeuralPlayer
+def _neural_file(form: NeuralForm, exceptions: Exceptions, name: str, suffix: str) -> _File:
+    """No claim holds for it, since another program's rounding may tip a close choice."""
     from c4train.exporting.neural_files import neural_submission, onnx_model
 
-    if not isinstance(player, NeuralPlayer) or player.depth > 1:
-        raise refusal
-    if form == ".py":
-        return player.board, neural_submission(player, exceptions, {"player": name}).encode()
+    if suffix == ".py":
+        return _File(neural_submission(form.player, exceptions, {"player": name}).encode(), "PyTorch")
     require_extra("export", "onnx", "onnxscript")
-    return player.board, onnx_model(player, exceptions, name)
+    return _File(onnx_model(form.player, exceptions, name), "an ONNX runtime")

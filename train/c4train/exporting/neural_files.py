@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -14,13 +13,11 @@ from c4agents.learners.neural.player import NeuralPlayer
 from c4agents.repaired import Exceptions
 from c4env.board import Board
 from c4env.errors import InputError, described
-from c4env.player import RandomPlayer
-from c4env.positions import Positions
 from c4train.exporting.graph import AgentGraph
 from c4train.exporting.submission import submission
+from c4train.exporting.trials import trial_positions
 
 _OPSET = 18
-_TRIAL_GAMES = 6
 
 
 def neural_submission(player: NeuralPlayer, exceptions: Exceptions, settings: Mapping[str, object]) -> str:
@@ -76,10 +73,4 @@ def _check_same(converted: Callable[[Tensor], Tensor], graph: AgentGraph, trials
 
 
 def _trial_observations(board: Board) -> Tensor:
-    """Every position of a few random games."""
-    rng, live, batches = np.random.default_rng(0), Positions.from_moves([""] * _TRIAL_GAMES, board), []
-    while len(live):
-        batches.append(live.observations())
-        live = live.play(RandomPlayer(board).choose(live, rng))
-        live = live[~live.finished()]
-    return torch.from_numpy(np.concatenate(batches))
+    return torch.from_numpy(trial_positions(board).observations())

@@ -1,30 +1,42 @@
-"""Where a searching submission must not search.
+"""Which claims hold for an n-tuple submission.
 
-A proof follows the moves of the agent without search. One searched move that differs, however good, leaves the proven
-positions, and the exceptions then no longer cover the game.
+They are those of the agent without search. One searched move that differs, however good, leaves the proven positions,
+so the file doesn't search in a game that has passed through a claim's start.
 """
 
 from collections.abc import Sequence
 
+from c4agents.claims import Claim
 from c4agents.learners.ntuple.depth_search import DepthPlayer
-from c4agents.proof.tree import positions_of
-from c4agents.repaired import Repaired
-from c4agents.trained import MASTER_STARTS
-from c4env.board import Board
+from c4agents.learners.ntuple.values import NTupleValues
+from c4agents.repaired import Exceptions, Repaired
+from c4env.errors import InputError
 from c4env.moves import format_moves, parse_moves
-from c4env.player import Player
-from c4env.specs import Spec
 from c4train.judging.notation import typed_moves
+from c4train.proving.proofs import prove
+
+UNSEARCHED = {"depth": 1}
 
 
-def proven_starts(spec: Spec | None, agent: Player, board: Board, given: str | Sequence[str] | None) -> list[str]:
-    """The `given` move strings or, since a checkpoint doesn't say where it was proven from, the usual ones."""
-    if given is not None:
-        texts = [given] if isinstance(given, str) else given
-        return [format_moves(parse_moves(typed_moves(text, board), board, live=True)[0]) for text in texts]
-    if not isinstance(agent, Repaired):
-        return []
-    if spec and spec.kind == "name":
-        return list(MASTER_STARTS) if spec.target == "master" else []
-    moves_first = (positions_of(agent.exceptions.keys, board).plies() % 2 == 0).any()
-    return [""] if moves_first and isinstance(agent.player, DepthPlayer) and agent.player.depth == 1 else []
+def claims_from(
+    starts: str | Sequence[str], name: str, values: NTupleValues, exceptions: Exceptions, stored: list[Claim]
+) -> list[Claim]:
+    """A claim for each start: a stored one, or else one that is proven now."""
+    board, texts = values.board, [starts] if isinstance(starts, str) else starts
+    known = {claim.start: claim for claim in stored if claim.search == UNSEARCHED}
+    wanted = dict.fromkeys(format_moves(parse_moves(typed_moves(text, board), board, live=True)[0]) for text in texts)
+    player = Repaired(DepthPlayer(board, values.network), board, exceptions)
+    return [known.get(start) or _proven_now(start, name, player, stored) for start in wanted]
+
+
+def _proven_now(start: str, name: str, player: Repaired, stored: list[Claim]) -> Claim:
+    for goal in ("win", "draw"):
+        proof = prove(player, start, goal=goal)
+        if proof.proven:
+            return Claim.model_validate({"start": start, "goal": goal, "search": UNSEARCHED})
+    fault = f"its proof reached the limit on {proof.limit}" if proof.limit else f"it loses {proof.counterexample}"
+    proven = f"What is proven is that it {'; '.join(map(str, stored))}." if stored else "It has no stored claim."
+    raise InputError(
+        f"Without search, {name} is not proven from {start or 'the empty board'}: {fault}. {proven} A submission can "
+        "keep only to a proof at depth=1: make one with `c4 prove PLAYER:depth=1 --from MOVES --repair FILE`."
+    )

@@ -1,5 +1,6 @@
 """Evaluation that doesn't flatter: both seats, the empty board and random openings, and distinct games."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -7,6 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from c4agents.inputs import StartUnknownError, warm_start_of
 from c4agents.storage import write_text
 from c4env.board import STANDARD, Board
 from c4env.errors import InputError
@@ -16,6 +18,7 @@ from c4env.specs import Spec, make_players, player_name
 from c4train.judging.match_table import match_blocks
 from c4train.judging.matches import Tally, Terms
 from c4train.judging.solutions import OUTCOMES
+from c4train.judging.warm_starts import warm_start_blocks
 from c4train.tables import Block, Report
 
 LADDER = ("random", "tactical", "lines", "weights", "alphabeta:depth=2", "alphabeta:depth=4")
@@ -44,6 +47,7 @@ class Evaluation(Report):
     seed: int
     matches: list[Match]
     untrained: list[Match]  # the same matches before any training, for a run or a checkpoint
+    warm_start: str | None  # its run's `start_from`, which is then what `untrained` is of
 
     def as_dict(self) -> dict[str, Any]:
         matches, untrained = ([match.as_dict() for match in each] for each in (self.matches, self.untrained))
@@ -53,6 +57,7 @@ class Evaluation(Report):
             "seed": self.seed,
             "matches": matches,
             "untrained": untrained,
+            "warm_start": self.warm_start,
         }
 
     def rows(self) -> list[dict[str, Any]]:
@@ -66,12 +71,14 @@ class Evaluation(Report):
                 for result, count in (("wins", tally.wins), ("draws", tally.draws), ("losses", tally.losses))
             }
             | {"untrained_win_rate": before and before.both.win_rate, "untrained_score": before and before.both.score}
+            | {"warm_start": self.warm_start}
             for match, before in zip_longest(self.matches, self.untrained)
         ]
 
     def blocks(self) -> list[Block]:
         report = self.as_dict()
-        return [f"{self.player} on {self.board}", *match_blocks(report["matches"], report["untrained"])]
+        table = match_blocks(report["matches"], report["untrained"])
+        return [f"{self.player} on {self.board}", *table, *warm_start_blocks(self.warm_start)]
 
     def save_games(self, path: str | os.PathLike[str]) -> None:
         """One move string a line. A comment has the result, the seat, the opponent and any board but 7x6."""
@@ -104,7 +111,7 @@ def evaluate(
     agents = [agent]
     spec = Spec.parse(player_name(player)) if isinstance(player, str | os.PathLike) else None
     if spec and spec.kind == "path" and "untrained" not in spec.options:
-        agents.append(replace(spec, options=spec.options | {"untrained": "yes"}).build(board))
+        agents += _untrained(spec, board)
     named = list(zip(map(player_name, rivals), built, strict=True))
     matches: list[Match] = []
     each = len(named) * len(starts)
@@ -113,7 +120,17 @@ def evaluate(
             matches.append(match)
             if progress:
                 progress(len(matches), len(agents) * each)
-    return Evaluation(player_name(player), str(board), seed, matches[:each], matches[each:])
+    return Evaluation(player_name(player), str(board), seed, matches[:each], matches[each:], warm_start_of(agent))
+
+
+def _untrained(spec: Spec, board: Board) -> list[Player]:
+    try:
+        return [replace(spec, options=spec.options | {"untrained": "yes"}).build(board)]
+    except InputError as error:
+        if not isinstance(error.__cause__, StartUnknownError):
+            raise
+        logging.getLogger("c4env").warning("There are no untrained figures, since %s", error.__cause__)
+        return []
 
 
 def match_starts(terms: Terms, empty_board: bool = True) -> list[Terms]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from c4env.kernels import Array
 from c4train.judging.intervals import Interval, share_interval
+from c4train.judging.warm_starts import warm_start_blocks
 from c4train.tables import SCORE_LEGEND, Block, Report, Table, percent
 
 
@@ -47,6 +48,7 @@ class Grade(Report):
     worst: list[Mistake]
     skipped: list[str]  # a message for each line or position that could not be graded
     mistakes: list[Mistake] | None  # all of them, worst first, if they were asked for
+    warm_start: str | None  # its run's `start_from`
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -93,7 +95,7 @@ class Grade(Report):
             ]
             title = "Worst mistakes" if self.mistakes is None else "Mistakes"
             blocks += [Table([f"{title}\nafter the moves", "Played", "Score", "Best", "Score"], rows), SCORE_LEGEND]
-        return blocks
+        return [*blocks, *warm_start_blocks(self.warm_start)]
 
     def _marks(self) -> dict[str, Marks]:
         return self.kinds | {"all": self.overall}

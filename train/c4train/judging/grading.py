@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 
+from c4agents.inputs import warm_start_of
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, Solver
 from c4env.board import Board
@@ -99,6 +100,7 @@ def grade(
         listed[:_WORST],
         [*graded.faults, *unsolved],
         listed if mistakes else None,
+        warm_start_of(agent),
     )
 
 

@@ -7,9 +7,7 @@ from typing import Any
 from c4train.tables import Block, Table, percent
 
 
-def match_blocks(
-    matches: Sequence[Mapping[str, Any]], earlier: Sequence[Mapping[str, Any]], when: str = "Untrained"
-) -> list[Block]:
+def match_blocks(matches: Sequence[Mapping[str, Any]], earlier: Sequence[Mapping[str, Any]]) -> list[Block]:
     """The matches are as in `c4 eval --json`. `earlier` has the same ones from before training, or is empty."""
     header = ["Opponent", "Wins (95%)", "Score", "First\nW-D-L", "Second\nW-D-L", "Distinct\ngames"]
     rows: list[list[object]] = []
@@ -35,7 +33,7 @@ def match_blocks(
         + (f" An opening is {plies} random plies." if plies else ""),
         "W-D-L: wins, draws and losses when moving first or second. In the score a draw",
         "counts half. The 95% interval takes only the distinct games as its sample.",
-        *([f"{when} wins: the same agent before its first training game."] if earlier else []),
+        *(["Untrained wins: the same agent before its first training game."] if earlier else []),
         *([f"Forfeits: {forfeits:,} of the losses were by a move into a full column."] if forfeits else []),
     ]
-    return [Table([*header, f"{when}\nwins"] if earlier else header, rows), "\n".join(legend)]
+    return [Table([*header, "Untrained\nwins"] if earlier else header, rows), "\n".join(legend)]

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from c4agents.checkpoint import best_path, numbered
+from c4agents.inputs import warm_start_of
 from c4env.board import Board
 from c4env.errors import InputError
 from c4env.kernels import Array
@@ -30,6 +31,7 @@ class Rating:
     player: str
     elo: float
     interval: Interval
+    warm_start: str | None  # its run's `start_from`
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,6 +66,11 @@ class Tournament(Report):
             Table(["#", "Player", "Elo", "95%", *(f"vs {rank + 1}" for rank in range(len(rows)))], rows, 2),
             "Elo: random is 0, and a lead of 400 means scoring ten times as much.\n"
             "vs N: the row's score against player N, where a draw counts half.",
+            *(
+                f"Player {rank} had a warm start from {rating.warm_start}."
+                for rank, rating in enumerate(self.ratings, start=1)
+                if rating.warm_start
+            ),
         ]
 
 
@@ -102,7 +109,12 @@ def tournament(
     elo, margin = bradley_terry(scores, games, distinct, anchor=entrants.index("random"))
     order = np.argsort(-elo, kind="stable").tolist()
     ratings = [
-        Rating(player_name(entrants[i]), float(elo[i]), (float(elo[i] - margin[i]), float(elo[i] + margin[i])))
+        Rating(
+            player_name(entrants[i]),
+            float(elo[i]),
+            (float(elo[i] - margin[i]), float(elo[i] + margin[i])),
+            warm_start_of(built[i]),
+        )
         for i in order
     ]
     table = [[None if a == b else float(scores[a, b]) for b in order] for a in order]

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from c4agents.learners.sequence.player import SequencePlayer
-from c4agents.learners.sequence.wary import WaryPlayer
+from c4agents.claims import Claim, claims_of
 from c4agents.trained import SHIPPED
 from c4env.board import STANDARD, Board
+from c4env.diagrams import NAMES
 from c4env.errors import InputError
 from c4env.player import Player
 from c4env.specs import Spec, make_player, make_players
-from c4train.play.pupil import Pupil
+from c4train.play.pupil import Pupil, is_sequence_agent
 
 TUNABLE, LEARNER, STAND_IN = "alphabeta", "learner", "level-medium"
 GUESTS = "Yours"
@@ -29,7 +29,7 @@ BOTS = {
     "random": ("Random", "Plays any open column."),
     "champion": ("Champion", "Learned from self-play, and looks ahead."),
     "master": ("Master", "The strongest of the trained agents."),
-    "master:depth=1": ("Master, proven", "Proven to win every game as Red."),
+    "master:depth=1": ("Master, proven", "The master without search."),
     "perfect": ("Perfect play", "The solver. It never errs."),
 }
 _LEVELS = {
@@ -47,6 +47,22 @@ class Offer:
     group: str = GUESTS
     about: str = ""
 
+    def description(self) -> str:
+        """The line about it, and what is proven of it."""
+        claims = [claim for player in self.players.values() for claim in claims_of(player)]
+        return f"{self.about} {_proven(claims)}".strip()
+
+
+def _proven(claims: Sequence[Claim]) -> str:
+    """Such as `Proven to win as Red, and never to lose as Blue after 3 or 5.`"""
+    groups: dict[str, list[str]] = {}
+    for claim in claims:
+        result = f"{'to win' if claim.goal == 'win' else 'never to lose'} as {NAMES[len(claim.start) % 2]}"
+        groups.setdefault(f"{result} after" if claim.start else result, []).append(claim.start)
+    parts = [f"{result} {' or '.join(starts)}".strip() for result, starts in groups.items()]
+    assuming = ", if it has no hidden chance or memory" if any(claim.assumptions for claim in claims) else ""
+    return f"Proven {', and '.join(parts)}{assuming}." if parts else ""
+
 
 def build_menu(specs: Sequence[str], learn: Path | None, board: str | None = None) -> dict[str, Offer]:
     """The learner, the guests that `specs` name, and the built-in players. `board` comes before the usual ones."""
@@ -55,9 +71,8 @@ def build_menu(specs: Sequence[str], learn: Path | None, board: str | None = Non
     if learn:
         starts: dict[Board, str | None] = {}
         for offer in menu.values():
-            for own, player in offer.players.items():
-                if isinstance(player, SequencePlayer | WaryPlayer):
-                    starts.setdefault(own, offer.label)
+            if is_sequence_agent(offer.label):
+                starts = dict.fromkeys(offer.players, offer.label) | starts
         pupils: dict[Board, Player] = {own: Pupil(learn, own, starts.get(own)) for own in (*starts, *boards)}
         menu = {LEARNER: Offer("Learner (learns from you)", pupils, about="Remembers every game.")} | menu
     every_board = tuple(dict.fromkeys([*boards, *(own for offer in menu.values() for own in offer.players)]))

@@ -10,6 +10,7 @@ import numpy as np
 from c4agents.checkpoint import Checkpoint, Header, open_checkpoint, open_spec
 from c4agents.learner import State, reading_state
 from c4agents.learners.sequence.learner import SequenceLearner, SequenceSettings
+from c4agents.learners.sequence.player import CREDIT
 from c4agents.learners.sequence.wary import WaryPlayer, games_state, stored_games
 from c4env.board import Board
 from c4env.errors import InputError
@@ -24,6 +25,8 @@ GUIDE = "alphabeta:depth=2"
 
 class Pupil:
     """Lives in `folder/BOARD.npz`. A new one begins from `start`: a sequence agent, or a bot as its guide."""
+
+    score_scale = CREDIT
 
     def __init__(self, folder: Path, board: Board, start: str | None = None) -> None:
         self.board, self.path = board, folder / f"{board}.npz"
@@ -69,6 +72,12 @@ class Pupil:
     def finish_saving(self) -> None:
         with self._lock:
             return
+
+
+def is_sequence_agent(text: str) -> bool:
+    """Whether a spec names a trained agent that can go on as a pupil."""
+    spec = Spec.parse(text)
+    return spec.kind == "path" and open_spec(spec)[1].header.learner.kind == "sequence"
 
 
 @contextmanager

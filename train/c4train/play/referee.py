@@ -1,6 +1,6 @@
 """What the page can ask about a game. Each question carries the whole game, so the server keeps none."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from pydantic import Field
@@ -55,7 +55,13 @@ class Referee:
 
     def offers(self) -> Answer:
         players = [
-            {"id": name, "label": e.label, "boards": list(map(str, e.players)), "group": e.group, "about": e.about}
+            {
+                "id": name,
+                "label": e.label,
+                "boards": list(map(str, e.players)),
+                "group": e.group,
+                "about": e.description(),
+            }
             for name, e in self._menu.items()
         ]
         return {
@@ -74,9 +80,8 @@ class Referee:
         self.thoughts(Question())
 
     def finish_saving(self) -> None:
-        for player in self._menu[LEARNER].players.values() if LEARNER in self._menu else ():
-            if isinstance(player, Pupil):
-                player.finish_saving()
+        for pupil in self._menu[LEARNER].players.values() if LEARNER in self._menu else ():
+            cast(Pupil, pupil).finish_saving()
 
     def state(self, question: Question) -> Answer:
         """The board, top row first, with 1 for Red and 2 for Blue."""
@@ -103,8 +108,7 @@ class Referee:
 
     def record(self, question: Question) -> Answer:
         """The learner learns from a finished game. Asking again changes nothing."""
-        pupil = self._player(question, LEARNER)
-        assert isinstance(pupil, Pupil)
+        pupil = cast(Pupil, self._player(question, LEARNER))
         for seat in sorted(set(question.learner_seats)):
             pupil.record(question.moves.strip(), seat)
         return {"learned": bool(question.learner_seats)}

@@ -27,17 +27,18 @@ def play_in_terminal(
     person = SEATS.index(one_of("seat", seat, SEATS))
     rng = np.random.default_rng(None if seed is None else check_seed(seed))
     own_board, (opponent,) = make_players([player or "alphabeta"], board)
+    pupil = None
     with ExitStack() as stack:
         if learn:
             stack.enter_context(classroom(learn))
             names_a_board = board or (player and Spec.parse(player).kind == "path")
-            opponent = Pupil(learn, own_board if names_a_board else _stored_board(learn), player)
-        game = _Game(opponent.board if isinstance(opponent, Pupil) else own_board, opponent, person, rng, colour)
+            opponent = pupil = Pupil(learn, own_board if names_a_board else _stored_board(learn), player)
+        game = _Game(pupil.board if pupil else own_board, opponent, person, rng, colour)
         game.play()
         finished = game.position().finished()[0]
-        if finished and isinstance(opponent, Pupil):
-            opponent.record(game.moves, 1 - person)
-            print(f"The learner has recorded this game in {opponent.path}.")
+        if finished and pupil:
+            pupil.record(game.moves, 1 - person)
+            print(f"The learner has recorded this game in {pupil.path}.")
     print(f"Moves: {game.moves}")
     print(outcome(game.position()) if finished else "Game left unfinished")
 

@@ -4,13 +4,13 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 from urllib.parse import urlencode
 
-from c4train.tables import Block, Report, Table, percent
+from c4train.tables import Block, Report, Table, bullets, percent
 
 _CHANCE = {
     "ties": "This player breaks ties at random, and every tied move was tried. A line that is\n"
     "marked * needs a tie to fall its way.",
-    "random": "This player chooses at random, and one of its moves was drawn in each position. So\n"
-    "it may not repeat a line, and it may have other mistakes.",
+    "random": "This player chooses at random or by what it remembers, and one of its moves was tried\n"
+    "in each position. So it may not repeat a line, and it may have other mistakes.",
 }
 
 
@@ -52,6 +52,7 @@ class Exploits(Report):
     chance: str | None  # ties or random, if the player was seen to use it
     by_ply: list[PlyCount]
     lines: list[Line]  # the shortest, shortest first
+    assumptions: list[str]  # what it takes for granted about a player that seems not to be random
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -77,6 +78,8 @@ class Exploits(Report):
             blocks.append(Table(["Shortest lines", "Last move", "Best", "Played out"], rows, text_columns=4))
         if self.chance:
             blocks.append(_CHANCE[self.chance])
+        if self.assumptions:
+            blocks.append(bullets("This assumes of the player:", self.assumptions))
         found = "It looked at" if self.lines else "No mistake was found in"
         stopped = f"Not finished: it reached the limit on {self.limit}. " if self.limit else ""
         return [*blocks, f"{stopped}{found} the first {self.plies} plies of every game."]

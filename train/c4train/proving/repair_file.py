@@ -1,40 +1,68 @@
 """The file of a repaired agent: a checkpoint with exceptions, to which later repairs add."""
 
 import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 from c4agents.checkpoint import Checkpoint, open_spec
 from c4agents.learner import UNREGISTERED
 from c4agents.repaired import Exceptions
 from c4agents.storage import check_writable
-from c4agents.trained import SHIPPED, search_options
+from c4agents.trained import SHIPPED, search_of
 from c4env.errors import InputError
 from c4env.player import Player
 from c4env.specs import Spec, player_name
+from c4env.threads import check_time
 
 
-def checkpoint_to_repair(player: str | Player, file: Path) -> Checkpoint:
-    """The player as `file` will hold it, with the search that its spec asks for, and the file's exceptions so far."""
-    check_writable(file)
-    spec = Spec.parse(player_name(player)) if isinstance(player, str | os.PathLike) else None
-    if spec and spec.kind == "name" and spec.target in SHIPPED:
-        spec = replace(spec, kind="path", target=str(SHIPPED[spec.target]))
-    stored = open_spec(spec)[1].for_play() if spec and spec.kind == "path" else None
-    if spec is None or stored is None or stored.header.learner.kind == UNREGISTERED:
-        raise InputError(
-            "A repair is saved as a checkpoint, so it needs a trained agent: a run or a checkpoint of a registered "
-            f"learner, or {' or '.join(SHIPPED)}."
-        )
-    if extra := spec.options.keys() & {"untrained", "noise"}:
-        raise InputError(f"A repair is of the trained agent itself. Leave out {min(extra)}.")
-    asked = {key: value for key, value in spec.options.items() if key not in ("checkpoint", "device")}
-    search = search_options(stored.header, asked)
-    header = stored.header.model_copy(update={"depth": None, "search": search, "trainer": {}})
-    wanted = replace(stored, header=header, exceptions=stored.exceptions or Exceptions())
-    return _added_to(wanted, file) if file.exists() else wanted
+class RepairFile:
+    """Where a player's repair is to be saved, with the search that its spec asks for."""
+
+    def __init__(self, player: str | Player, path: Path) -> None:
+        check_writable(path)
+        spec = Spec.parse(player_name(player)) if isinstance(player, str | os.PathLike) else None
+        if spec and spec.kind == "name" and spec.target in SHIPPED:
+            spec = replace(spec, kind="path", target=str(SHIPPED[spec.target]))
+        stored = open_spec(spec)[1].for_play() if spec and spec.kind == "path" else None
+        if spec is None or stored is None or stored.header.learner.kind == UNREGISTERED:
+            raise InputError(
+                "A repair is saved as a checkpoint, so it needs a trained agent: a run or a checkpoint of a registered "
+                f"learner, or {' or '.join(SHIPPED)}."
+            )
+        if extra := spec.options.keys() & {"untrained", "noise"}:
+            raise InputError(f"A repair is of the trained agent itself. Leave out {min(extra)}.")
+        self.path, self.options = path, {key: value for key, value in spec.options.items() if key == "device"}
+        self._wanted = _searching(stored, spec.options)
+
+    @contextmanager
+    def opened(self, waiting: Callable[[], object]) -> Iterator[Checkpoint]:
+        """The player with the file's exceptions and claims so far. Other repairs of the file wait for the block."""
+        target = self.path.resolve()
+        lock = FileLock(target.with_name(f".{target.name}.lock"), timeout=0.2)
+        try:
+            while True:
+                with suppress(Timeout):
+                    lock.acquire()
+                    break
+                check_time()
+                waiting()
+            yield _added_to(self._wanted, self.path) if self.path.exists() else self._wanted
+        finally:
+            lock.release()
+
+
+def _searching(stored: Checkpoint, options: dict[str, Any]) -> Checkpoint:
+    """With the search of these options as its own. A repair for it could undo what was proven of another."""
+    search = search_of(stored.header, options)
+    claims = [claim for claim in stored.header.claims if claim.search == search]
+    header = stored.header.model_copy(update={"depth": None, "search": search, "claims": claims, "trainer": {}})
+    return replace(stored, header=header, exceptions=stored.exceptions or Exceptions())
 
 
 def _added_to(wanted: Checkpoint, file: Path) -> Checkpoint:
@@ -44,9 +72,13 @@ def _added_to(wanted: Checkpoint, file: Path) -> Checkpoint:
     )
     if earlier.exceptions is None or not same_state or earlier.header.learner != wanted.header.learner:
         raise InputError(f"{file} exists, and is not a repair of this agent. Choose another file.")
-    if earlier.header.search != wanted.header.search:
+    if search_of(earlier.header, {}) != wanted.header.search:
         raise InputError(
             f"{file} was repaired for another search, and this repair could undo that one. Name the file itself as the "
             "player, with no options, or choose another file."
         )
-    return earlier
+    if others := [claim for claim in earlier.header.claims if claim.search != wanted.header.search]:
+        raise InputError(
+            f"{file} is proven for another search, and this repair could undo that: it {others[0]}. Choose another file."
+        )
+    return _searching(earlier, {})

@@ -1,12 +1,14 @@
 """A sweep's settings, ranked by their final result."""
 
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from c4train.judging.intervals import Interval, mean_interval
+from c4train.judging.warm_starts import warm_start_blocks
 from c4train.sweeps.plan import Plan
 from c4train.tables import Block, Report, Table, percent
 from c4train.training.reports import Record
@@ -36,6 +38,7 @@ class Standing:
     random_openings: Mean | None
     error_rate: Mean | None
     seconds: float
+    warm_start: str | None  # its runs' `start_from`
 
     def figures(self) -> dict[str, Mean | None]:
         return {
@@ -63,7 +66,7 @@ class Comparison(Report):
             for name, figure in standing.figures().items():
                 low, high = (figure and figure.interval) or (None, None)
                 row |= {name: figure and figure.mean, f"{name}_low": low, f"{name}_high": high}
-            rows.append(row | {"seconds": standing.seconds})
+            rows.append(row | {"seconds": standing.seconds, "warm_start": standing.warm_start})
         return rows
 
     def blocks(self) -> list[Block]:
@@ -93,7 +96,10 @@ class Comparison(Report):
             "Score: the mean over the evaluation's opponents and both kinds of start, where a\n"
             "draw counts half. Each figure is a mean across seeds, over its 95% interval."
         )
-        return [Table(header, rows), legend]
+        notes = [
+            warm_start_blocks(each.warm_start, f"Setting {rank}") for rank, each in enumerate(self.ranking, start=1)
+        ]
+        return [Table(header, rows), legend, *chain(*notes)]
 
 
 def compare(plan: Plan, folder: Path, failures: dict[str, str]) -> Comparison:
@@ -113,6 +119,7 @@ def compare(plan: Plan, folder: Path, failures: dict[str, str]) -> Comparison:
                 random_openings=_score_from(finals, random_openings=True),
                 error_rate=Mean.of([final["grade"]["error_rate"] for final in finals if final["grade"]]),
                 seconds=round(float(np.mean([final["seconds"] for final in finals])), 1),
+                warm_start=runs[0].config.start_from,
             )
             ranking.append(standing)
     return Comparison(str(folder), sorted(ranking, key=lambda standing: -standing.score.mean), failures)

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 
 from c4agents.checkpoint import Checkpoint, open_spec
+from c4agents.inputs import input_name, start_spec
 from c4agents.learner import Learner, for_play, restore
 from c4agents.storage import MAX_UNPACKED_BYTES, fits_in_archive
 from c4env.board import Board
@@ -22,13 +22,13 @@ def read_inputs(config: Config, players: Players | None = None) -> dict[str, Che
     """The trained agents that a config names. The run keeps a copy of each, so that they can't change under it."""
     specs = [Spec.parse(text) for text in config.opponents() if text not in (SELF, POOL, *(players or {}))]
     inputs = {}
-    for spec in [*specs, *([_start(config.start_from)] if config.start_from else [])]:
+    for spec in [*specs, *([start_spec(config.start_from)] if config.start_from else [])]:
         if spec.kind == "path":
             try:
                 checkpoint = open_spec(spec)[1]
             except InputError as error:
                 raise InputError(f"The config names '{spec.target}': {error}") from error
-            inputs[_input_name(spec)] = checkpoint.for_play()
+            inputs[input_name(spec)] = checkpoint.for_play()
     return inputs
 
 
@@ -43,7 +43,7 @@ def build_trainer(
         raise InputError("A learner is an object with the methods explorer, player, learn, state and load_state.")
     if config.start_from:
         try:
-            start = open_spec(_located(_start(config.start_from), run))[1]
+            start = open_spec(_located(start_spec(config.start_from), run))[1]
             start.check_board(board)
             if start.header.learner.kind != config.learner.kind:
                 raise InputError(
@@ -60,22 +60,9 @@ def build_trainer(
     return Trainer(config, learner, opponents)
 
 
-def _start(text: str) -> Spec:
-    """`start_from` is always a path, even where a player has the same name."""
-    spec = Spec.parse(text)
-    if spec.kind == "path" and spec.options.keys() - {"checkpoint"}:
-        raise InputError(f"start_from takes no option but checkpoint, as in {spec.target}:checkpoint=best.")
-    return spec if spec.kind == "path" and spec.options else Spec("path", text)
-
-
-def _input_name(spec: Spec) -> str:
-    """The part of a spec that picks the file, and not how the agent plays."""
-    return str(replace(spec, options={key: value for key, value in spec.options.items() if key == "checkpoint"}))
-
-
 def _located(spec: Spec, run: Run | None) -> Spec:
     """The spec of the run's own copy, where it has one."""
-    copy = run.input_path(_input_name(spec)) if run and spec.kind == "path" else None
+    copy = run.input_path(input_name(spec)) if run and spec.kind == "path" else None
     if copy is None or not copy.exists():
         return spec
     return Spec("path", str(copy), {key: value for key, value in spec.options.items() if key != "checkpoint"})

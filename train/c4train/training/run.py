@@ -1,6 +1,5 @@
 """A run's folder, as it is read."""
 
-import hashlib
 import json
 import os
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from c4agents.checkpoint import listed_imports
+from c4agents.inputs import input_path
 from c4env.errors import InputError
 from c4env.registry import made_with
 from c4train.budget import Budget
@@ -82,7 +82,7 @@ class Run:
 
     def input_path(self, original: str) -> Path:
         """The run's own copy of a trained agent that its config names."""
-        return self.path / "inputs" / f"{hashlib.sha256(original.encode()).hexdigest()[:12]}.npz"
+        return input_path(self.path, original)
 
 
 def open_run(path: str | os.PathLike[str]) -> Run:

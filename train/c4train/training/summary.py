@@ -2,6 +2,7 @@
 
 from c4agents.checkpoint import best_path, numbered, stored_games
 from c4train.judging.match_table import match_blocks
+from c4train.judging.warm_starts import warm_start_blocks
 from c4train.tables import as_text, percent
 from c4train.training.reports import Record
 from c4train.training.run import Run, ending
@@ -19,20 +20,20 @@ def closing_summary(run: Run) -> str:
     if budget.score is not None:
         reached = "reached" if ending(budget, [last]) == "stop.score" else "not reached"
         title += f". Its score is {last['score']:.3f}, so stop.score is {reached}."
-    when = "Starting" if run.config.start_from else "Untrained"
-    blocks = [title, *match_blocks(last["matches"], first["matches"] if first else [], when)]
+    blocks = [title, *match_blocks(last["matches"], first["matches"] if first else [])]
     if last["grade"]:
         errors = percent(last["grade"]["error_rate"], last["grade"]["interval"], digits=1)
         start = f", from {percent(first['grade']['error_rate'])} at the start" if first else ""
         blocks.append(f"Errors against perfect play: {errors}{start}.")
-    return as_text([*blocks, checkpoint_summary(run)])
+    return as_text([*blocks, *warm_start_blocks(run.config.start_from, "The run"), checkpoint_summary(run)])
 
 
 def checkpoint_summary(run: Run) -> str:
     """Which agent each way of naming the run gives."""
+    untrained = "starting" if run.config.start_from else "untrained"
 
     def agent(games: int) -> str:
-        return f"the agent after {games:,} games" if games else "the untrained agent"
+        return f"the agent after {games:,} games" if games else f"the {untrained} agent"
 
     lines = [f"{run.path} plays as its newest checkpoint, {agent(int(path.stem))}." for path in numbered(run.path)[-1:]]
     if (best := stored_games(best_path(run.path))) is not None:

@@ -93,6 +93,7 @@ class Trainer:
             seed=config.seed,
             games=self.games,
             learner=config.learner,
+            start_from=config.start_from,
             imports=imports,
             trainer=self.standing() | {"config": config.essentials()} | notes,
         )

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
+from c4agents.claims import Search
 from c4agents.learner import LearnerSettings
 from c4agents.learners.features import Inputs
 from c4agents.learners.masks import Mask
@@ -62,6 +63,10 @@ class Hyperparameters(LearnerSettings):
     simulations: Annotated[Whole, Field(ge=2, le=10_000)] = 16  # alphazero only
 
     machine_settings: ClassVar[frozenset[str]] = frozenset({"device"})
+
+    def default_search(self) -> Search:
+        """`value` plays by the values of the next positions, and the rest by their logits."""
+        return {"depth": 1 if self.method == "value" else 0}
 
     @model_validator(mode="after")
     def _options_have_a_taker(self) -> "Hyperparameters":

@@ -105,12 +105,11 @@ def _objective(settings: Hyperparameters, model: Model, seed: int) -> Objective:
 def _player(
     settings: Hyperparameters, model: Model, depth: int | None = None, simulations: int | None = None
 ) -> Player:
-    """Unless it is given a search, `value` plays by the values of the next positions, and the rest by their logits."""
     if simulations is not None:
         if depth is not None:
             raise InputError("depth and simulations are two different searches. Give one of them.")
         return TreePlayer(model, simulations)
     by_values = settings.method == "value"
     if depth is None:
-        depth = ValueObjective.depth if by_values else 0
+        depth = int(settings.default_search()["depth"])
     return NeuralPlayer(model, depth, knows_endings=by_values, has_action_values=settings.method == "dqn")

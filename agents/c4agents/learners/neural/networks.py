@@ -3,12 +3,15 @@
 from torch import Tensor, nn
 
 from c4env.board import Board
+from c4env.declarations import REPEATABLE
 
 _HEAD_CHANNELS = 8
 
 
 class Mlp(nn.Module):
     """Residual blocks of two dense layers, on `features` numbers in a row."""
+
+    guarantees = REPEATABLE
 
     def __init__(self, board: Board, features: int, width: int, blocks: int) -> None:
         super().__init__()
@@ -29,6 +32,8 @@ class Mlp(nn.Module):
 
 class Conv(nn.Module):
     """A residual tower as in AlphaZero: blocks of two 3 x 3 convolutions with `width` channels and batch norm."""
+
+    guarantees = REPEATABLE
 
     def __init__(self, board: Board, planes: int, width: int, blocks: int) -> None:
         super().__init__()

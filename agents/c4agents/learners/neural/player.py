@@ -8,13 +8,17 @@ from c4agents.learners.masks import allowed_columns
 from c4agents.learners.neural.model import Model
 from c4agents.learners.neural.objective import action_values
 from c4agents.learners.neural.search import MAX_DEPTH, search_scores, unaided_scores
+from c4agents.learners.returns import VALUES
+from c4agents.portable import NeuralForm
 from c4env.board import Board
+from c4env.declarations import REPEATABLE, Guarantees, Scale, guarantees_of
 from c4env.errors import whole_number
 from c4env.kernels import Array
 from c4env.player import best_columns, check_board, top_columns
 from c4env.positions import Positions
 
 _ROUNDING = 1e-5  # a network's output varies by less than this with the size of its batch
+_CHANCES = Scale("how likely its network is to choose the column.", (0, 1))
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,18 @@ class NeuralPlayer:
     def is_unaided(self) -> bool:
         """It plays by the values of the next positions, with no word from the rules on which of those are won."""
         return self.depth == 1 and self.knows_endings and self.model.encoder.mask == "legal"
+
+    @property
+    def guarantees(self) -> Guarantees:
+        """A user's network may use chance, or keep a state."""
+        return REPEATABLE & guarantees_of(self.model.network)
+
+    @property
+    def score_scale(self) -> Scale:
+        return _CHANCES if self.depth == 0 and not self.has_action_values else VALUES
+
+    def portable(self) -> NeuralForm | None:
+        return NeuralForm(self) if self.depth <= 1 else None
 
     def scores(self, positions: Positions, skip_obvious: bool = False) -> Array:
         check_board(self.board, positions)

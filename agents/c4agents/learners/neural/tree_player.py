@@ -8,9 +8,10 @@ import numpy as np
 from c4agents.learners.masks import is_sensible
 from c4agents.learners.neural.forest import Forest, parts
 from c4agents.learners.neural.model import Model
-from c4agents.learners.returns import A_PLY, PROVEN
+from c4agents.learners.returns import A_PLY, PROVEN, VALUES
 from c4agents.trees import CLOSED, MAX_SIMULATIONS, UNPROVEN
 from c4env.board import Board
+from c4env.declarations import Guarantees, guarantees_of
 from c4env.errors import whole_number
 from c4env.kernels import Array
 from c4env.player import check_board
@@ -25,12 +26,19 @@ class TreePlayer:
     model: Model
     simulations: int
 
+    score_scale = VALUES
+
     def __post_init__(self) -> None:
         whole_number("simulations", self.simulations, 1, MAX_SIMULATIONS)
 
     @property
     def board(self) -> Board:
         return self.model.encoder.board
+
+    @property
+    def guarantees(self) -> Guarantees:
+        """The network's rounding varies with the batch, and may turn the search another way."""
+        return Guarantees(no_chance=True) & guarantees_of(self.model.network)
 
     def scores(self, positions: Positions) -> Array:
         return self._search(positions, cautious_values)

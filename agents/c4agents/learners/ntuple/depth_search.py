@@ -9,6 +9,7 @@ from c4agents.bots.scoring import score_columns
 from c4agents.learners.ntuple.network import Network, empty_places, move_output
 from c4agents.learners.ntuple.outcomes import INFINITY, LEARNED, SATURATED, WIN, as_score
 from c4agents.learners.ntuple.patterns import descend, locate
+from c4agents.learners.ntuple.values import NTuplePlayer, NTupleValues
 from c4env.bitboard import (
     Bits,
     Shape,
@@ -21,8 +22,8 @@ from c4env.bitboard import (
     shape_of,
     winning_moves,
 )
-from c4env.board import Board
 from c4env.chance import scrambled
+from c4env.declarations import Guarantees
 from c4env.errors import whole_number
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits, lowest_index, plain
@@ -57,13 +58,20 @@ class _Scratches(NamedTuple):
 
 
 @dataclass(frozen=True)
-class DepthPlayer:
-    board: Board
-    network: Network
+class DepthPlayer(NTuplePlayer):
     depth: int = 1
 
     def __post_init__(self) -> None:
         whole_number("An n-tuple agent's depth", self.depth, 1, MAX_DEPTH)
+
+    @property
+    def guarantees(self) -> Guarantees:
+        """Where tanh saturates, different outputs have one score. A search then ties those that it happens to meet
+        in rising order, which is not the same for a mirror image. Without search, all of them tie."""
+        return Guarantees(no_chance=True, no_memory=True, symmetric=self.depth == 1, takes_wins=True)
+
+    def portable(self) -> NTupleValues:
+        return self.ordering_values
 
     def scores(self, positions: Positions) -> Array:
         """Learned values from -1 to 1. A proven win or loss lies beyond them."""

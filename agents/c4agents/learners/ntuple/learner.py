@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from c4agents.claims import Search
 from c4agents.learner import TRAINING, LearnerSettings, State, reading_state
 from c4agents.learners.exploring import Explorer
 from c4agents.learners.ntuple.depth_search import DepthPlayer
@@ -52,6 +53,9 @@ class NTupleSettings(LearnerSettings):
 
     def hidden_units(self) -> int:
         return self.hidden if self.entries == "vectors" else 0
+
+    def default_search(self) -> Search:
+        return {"depth": 1}
 
     def build(self, board: Board, seed: int) -> "NTupleLearner":
         return NTupleLearner(self, board, seed)

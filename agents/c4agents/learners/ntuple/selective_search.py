@@ -15,6 +15,7 @@ from c4agents.bots.scoring import score_columns
 from c4agents.learners.ntuple.network import UNIT, Network, empty_places, move_output
 from c4agents.learners.ntuple.outcomes import INFINITY, LEARNED, SATURATED, WIN, as_score
 from c4agents.learners.ntuple.patterns import locate
+from c4agents.learners.ntuple.values import NTuplePlayer, NTupleValues
 from c4env.bitboard import (
     Bits,
     Shape,
@@ -27,8 +28,8 @@ from c4env.bitboard import (
     shape_of,
     winning_moves,
 )
-from c4env.board import Board
 from c4env.chance import scrambled
+from c4env.declarations import Guarantees
 from c4env.errors import whole_number
 from c4env.kernels import Array, inline, kernel
 from c4env.machine import count_bits, plain
@@ -61,13 +62,16 @@ class _Search(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SelectivePlayer:
-    board: Board
-    network: Network
+class SelectivePlayer(NTuplePlayer):
     effort: int
+
+    guarantees = Guarantees(no_chance=True, no_memory=True, takes_wins=True)
 
     def __post_init__(self) -> None:
         whole_number("An n-tuple agent's effort", self.effort, 1, MAX_EFFORT)
+
+    def portable(self) -> NTupleValues:
+        return self.ordering_values
 
     def scores(self, positions: Positions) -> Array:
         """Learned values from -1 to 1, with proven results beyond them. Below the best, a score is an upper bound."""

@@ -8,12 +8,14 @@ from c4agents.bots.tactical import Tactical
 from c4agents.learners.sequence.records import Records, expect, find
 from c4env.bitboard import after_move, landing_cell, mirrored, position_key, shape_of
 from c4env.board import Board
+from c4env.declarations import REPEATABLE, Guarantees, Scale, guarantees_of
 from c4env.kernels import Array, kernel
 from c4env.player import Scorer, best_columns, check_board, top_columns
 from c4env.positions import Positions
 from c4env.threads import split
 
 _NEGLIGIBLE = -30.0  # a logit this far below the best is never drawn
+CREDIT = Scale("credit from games won, less that from games lost, plus a bonus for its guide's choice.")
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,20 @@ class SequencePlayer:
     bonus: float
     temperature: float | None = None
 
+    score_scale = CREDIT
+
+    @property
+    def guarantees(self) -> Guarantees:
+        return REPEATABLE if self.guide is None else REPEATABLE & guarantees_of(self.guide)
+
     def scores(self, positions: Positions) -> Array:
         """`weight + bonus`. With a guide, a move that passes up a win or a block scores -inf."""
         scores = self._read(positions, self.records.rows["weight"], -np.inf)
         if self.guide is None:
             return scores
-        tactics = Tactical(self.board).scores(positions)
-        advice = tactics if isinstance(self.guide, Tactical) else self.guide.scores(positions)
+        tactician = Tactical(self.board)
+        tactics = tactician.scores(positions)
+        advice = tactics if tactician == self.guide else self.guide.scores(positions)
         _follow_guide(scores, tactics, np.ascontiguousarray(advice, np.float64), self.bonus)
         return scores
 

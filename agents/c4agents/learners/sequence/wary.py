@@ -20,6 +20,7 @@ from c4env.moves import format_moves
 from c4env.player import best_columns, top_columns
 from c4env.positions import Positions
 from c4env.repeats import without_repeats
+from c4env.wrappers import Wrapper
 
 _SIGHT = 4  # plies; a move that loses within them is no way out
 _TRAP_MOVES = 5  # a trap is a winner's last few columns, whatever was played in between
@@ -28,11 +29,12 @@ _TRAPS_AT_ONCE = 8  # the latest of those that fit a position
 Attack = Callable[[Positions], Iterable[int]]  # the columns that the opponent is expected to play in a position
 
 
-class WaryPlayer:
+class WaryPlayer(Wrapper):
     """Plays as `player` does, except where a move leads back into one of the lost `games` or into its trap."""
 
     def __init__(self, player: SequencePlayer, games: Games) -> None:
-        self.player, self.board, self.details = player, player.board, player.details
+        super().__init__(player)
+        self.board, self._own_scores, self.guarantees = player.board, player.scores, player.guarantees
         self._lookout = AlphaBeta(self.board, depth=_SIGHT)
         self._lost_with: dict[bytes, set[int]] = defaultdict(set)  # by position, its own columns in lost games
         self._beaten_by: dict[bytes, set[int]] = defaultdict(set)  # ... and the winner's
@@ -45,7 +47,7 @@ class WaryPlayer:
     def scores(self, positions: Positions) -> Array:
         """The player's own, with -inf for the columns that it keeps out of."""
         distinct, copies = without_repeats(positions)
-        scores = self.player.scores(distinct)
+        scores = self._own_scores(distinct)
         for row in range(len(distinct)):
             scores[row] = self._warily(distinct[row], scores[row])
         return scores[copies]

@@ -47,7 +47,7 @@ export function seated(index, { players, tunings, board }, offers) {
     id: offer.id,
     isBot: true,
     label: offer.id === LEARNER ? "Learner" : shortLabel(offer),
-    about: shortLabel(offer) === offer.label ? offer.about : offer.label,
+    about: shortLabel(offer) === offer.label ? offer.about : `${offer.label} ${offer.about}`.trim(),
     notice: offer === wanted ? "" : `${reason}, so ${offer.label} plays ${NAMES[index]}.`,
     typed: isTunable ? typed : null,
     faults: isTunable ? faultsIn(typed, offers.max_depth) : {},

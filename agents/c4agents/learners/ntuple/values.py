@@ -1,0 +1,33 @@
+"""An n-tuple agent's learned values, as other parts borrow them: to order a search, or to export the agent."""
+
+from dataclasses import dataclass
+
+from c4agents.learners.ntuple.network import Network
+from c4agents.learners.returns import VALUES
+from c4env.board import Board
+
+
+@dataclass(frozen=True)
+class NTupleValues:
+    board: Board
+    network: Network
+
+
+@dataclass(frozen=True)
+class NTuplePlayer:
+    """What the n-tuple searches have in common."""
+
+    board: Board
+    network: Network
+
+    score_scale = VALUES
+
+    @property
+    def ordering_values(self) -> NTupleValues:
+        return NTupleValues(self.board, self.network)
+
+
+def ordering_network(player: object, board: Board) -> Network | None:
+    """That of the player's `ordering_values`, if it has some for this board."""
+    values = getattr(player, "ordering_values", None)
+    return values.network if isinstance(values, NTupleValues) and values.board == board else None
