@@ -2,13 +2,12 @@
 
 import sys
 
-from c4agents.trained import MASTER_STARTS
 from c4train import prove
 
 
 def of_master(_):
     yield "After", "Goal", "Positions", "Seconds"
-    for start in MASTER_STARTS[:4]:  # the rest are mirror images, with the same trees
+    for start in ("", "1", "2", "3"):  # the rest are mirror images, with the same trees
         proof = prove("master:depth=1", start)
         if not proof.proven:
             sys.exit(str(proof))

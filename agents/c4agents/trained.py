@@ -43,7 +43,7 @@ def agent_of(file: Path, stored: Checkpoint, options: dict[str, Any]) -> Player:
 def search_of(header: Header, options: dict[str, Any]) -> Search:
     """The search that a spec's options choose or, if they choose none, the checkpoint's own."""
     asked = {key: value for key, value in options.items() if key not in ("checkpoint", "device")}
-    own = header.search if header.depth is None else {"depth": header.depth}
+    own: Search = header.search if header.depth is None else {"depth": header.depth}
     return asked or own or header.learner.default_search()
 
 

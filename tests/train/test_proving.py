@@ -15,11 +15,10 @@ from typer.testing import CliRunner
 import reference
 from c4agents import Solver
 from c4agents.checkpoint import Checkpoint
-from c4agents.proof.tree import positions_of
 from c4agents.repaired import Exceptions
 from c4env import Board, InputError, Positions, as_player, make_player, set_threads
 from c4env.player import top_columns
-from c4env.positions import plain_keys
+from c4env.positions import plain_keys, positions_of
 from c4train import exploit, grade, prove, train
 from c4train.cli import app
 from c4train.cli.display import Bar

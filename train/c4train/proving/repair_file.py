@@ -79,6 +79,7 @@ def _added_to(wanted: Checkpoint, file: Path) -> Checkpoint:
         )
     if others := [claim for claim in earlier.header.claims if claim.search != wanted.header.search]:
         raise InputError(
-            f"{file} is proven for another search, and this repair could undo that: it {others[0]}. Choose another file."
+            f"{file} is proven for another search, and this repair could undo that: it {others[0]}. "
+            "Choose another file."
         )
     return _searching(earlier, {})
