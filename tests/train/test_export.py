@@ -5,7 +5,6 @@ import itertools
 import json
 import subprocess
 import sys
-from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,41 +16,14 @@ import torch
 
 import c4agents
 import c4train
-from c4agents.checkpoint import Checkpoint, Header
-from c4agents.learner import learner_settings
 from c4agents.proof.subject import Subject
 from c4agents.repaired import Exceptions
 from c4env import Board, InputError, Positions, make_player
 from c4train.exporting.graph import AgentGraph
 from c4train.exporting.template import search
+from made_up import NEURAL, NUMBERS, VECTORS, sample, saved
 
-NUMBERS = {"kind": "ntuple", "patterns": 12, "cells": 5}
-VECTORS = NUMBERS | {"entries": "vectors", "threats": True, "hidden": 16}
-NEURAL = {"kind": "neural", "width": 16, "blocks": 1, "threads": 1}
 ODD_BOARDS = ["8x7", "9x6c5", "5x4c3", "3x20"]
-
-
-@cache
-def sample(board, count=1000):
-    """Live positions of every length from random games, so with wins in one, forced moves and lost causes."""
-    rng, layers = np.random.default_rng(0), []
-    for spec in ("random", "tactical"):
-        player, live = make_player(spec, board), Positions.from_moves([""] * 100, board)
-        while len(live):
-            layers.append(live.bits)
-            live = live.play(player.choose(live, rng))
-            live = live[~live.finished()]
-    return Positions(Board.parse(board), rng.permutation(np.unique(np.concatenate(layers), axis=0))[:count])
-
-
-def saved(learner, board="7x6", name="agent.npz", exceptions=None):
-    """A checkpoint with random weights, which unlike a short training leave few moves tied."""
-    settings, rng = learner_settings(learner), np.random.default_rng(0)
-    state = dict(settings.build(Board.parse(board), 0).state())
-    if learner["kind"] == "ntuple":
-        state["weights"] = rng.integers(-(10**5), 10**5, state["weights"].shape, np.int32)
-    Checkpoint(Header(board=board, seed=0, games=0, learner=settings), state, exceptions=exceptions).save(Path(name))
-    return name
 
 
 def submitted_moves(file, positions):
@@ -277,7 +249,8 @@ def test_a_player_that_cannot_be_exported_gets_a_list_of_those_that_can(c4, play
 
 
 def test_the_command_reports_what_it_wrote_and_refuses_a_bad_file(c4):
-    report = json.loads(c4("export", saved(NUMBERS), "--out", "A.PY", "--proven-from", "b", "--json").stdout)
+    report = json.loads(c4("export", "master", "--out", "A.PY", "--proven-from", "b", "--json").stdout)
     assert (report["needs"], report["search"], report["proven_from"]) == ("NumPy", "clock", ["2"])
+    assert [(claim["start"], claim["goal"]) for claim in report["claims"]] == [("2", "win")]
     assert "FILE.onnx" in c4("export", "champion", "--out", "a.zip").stderr
     assert "folder that exists" in c4("export", "champion", "--out", "gone/a.py").stderr

@@ -9,6 +9,7 @@ import pytest
 
 from c4agents import Solver
 from c4agents.checkpoint import open_checkpoint
+from c4agents.claims import claims_of
 from c4agents.learner import for_play
 from c4env import Board, InputError, Positions, make_player
 from c4train import figure, list_runs, plot, prove, read_metrics, resume, sweep, train
@@ -75,6 +76,12 @@ def test_a_stored_repair_is_still_proven():
     if Path("repaired.npz").exists():  # version 1 had none
         assert prove("repaired.npz", "33").proven
     assert not prove("ntuple", "33").proven
+
+
+def test_a_stored_claim_is_read():
+    """Before version 3 there were none."""
+    claims = claims_of(make_player(Path(__file__).parents[1] / "fixtures" / "v3" / "repaired.npz"))
+    assert [(claim.start, claim.goal, claim.search) for claim in claims] == [("33", "draw", {"depth": 1})]
 
 
 def test_a_stored_book_and_pupil_open():

@@ -1,13 +1,14 @@
-"""The shipped `master`. Its whole proofs take minutes, and are in the benchmarks."""
+"""The shipped `master`. Its proofs as second player take minutes, and are in the benchmarks."""
 
 import numpy as np
 import pytest
 
 from c4agents import Solver
 from c4agents.checkpoint import Checkpoint
-from c4agents.proof.tree import positions_of
+from c4agents.claims import claims_of
 from c4agents.trained import MASTER
 from c4env import Board, Positions, make_player
+from c4env.positions import positions_of
 from c4train import prove
 from c4train.config import load_config
 
@@ -40,11 +41,16 @@ def test_its_exceptions_mend_real_mistakes():
     assert (repaired > own).all()
 
 
-def test_a_branch_of_its_proof_holds():
-    master, game, rng = make_player("master:depth=1"), "", np.random.default_rng(0)
-    for reply in "43523":
-        game += f"{master.choose(Positions.from_moves([game]), rng)[0] + 1}{reply}"
-    assert prove("master:depth=1", game, goal="win").proven
+def test_without_search_it_is_proven_to_win_as_first_player():
+    proof = prove("master:depth=1")
+    assert (proof.goal, proof.proven, proof.assumptions) == ("win", True, [])
+
+
+def test_its_claims_are_the_published_results_and_hold_only_without_search():
+    claims = claims_of(make_player("master:depth=1"))
+    assert {claim.start: int(claim.goal == "win") for claim in claims} == LEAST
+    for spec in ("master", "master:depth=2", "master:depth=1,noise=0.01", "master:depth=1,untrained=yes"):
+        assert claims_of(make_player(spec)) == []
 
 
 def test_it_is_the_ntuple_recipe_in_a_small_file():

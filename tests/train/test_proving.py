@@ -23,8 +23,8 @@ from c4train import exploit, grade, prove, train
 from c4train.cli import app
 from c4train.cli.display import Bar
 from runs import small
+from walks import GOALS, assert_refutes, worst_result
 
-GOALS = {"win": 1, "draw": 0}
 BOARD = Board(5, 4)  # a draw
 OWN_CHANCE = np.random.default_rng(0)
 
@@ -40,33 +40,6 @@ def trained(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _agents(trained, tmp_path):
     shutil.copytree(trained, tmp_path, dirs_exist_ok=True)
-
-
-def worst_result(spec, start, rng):
-    """The least that the player gets against every reply, by `choose` alone and with no use of symmetry."""
-    player, worst = make_player(spec), 1
-    positions = Positions.from_moves([start], player.board)
-    sign = -1 if len(start) % 2 else 1
-    while len(positions):
-        if positions.plies()[0] % 2 == len(start) % 2:
-            positions = positions.play(player.choose(positions, rng))
-        else:
-            rows, columns = np.nonzero(positions.masks())
-            positions = positions[rows].play(columns)
-        worst = min([worst, *(sign * positions.winners()[positions.finished()])])
-        positions = Positions(player.board, np.unique(positions[~positions.finished()].bits, axis=0))
-    return worst
-
-
-def assert_refutes(proof, player, board=BOARD):
-    """The counterexample is a whole game, which the player may really play, and which ends below the goal."""
-    game, seat = proof.counterexample, len(proof.start) % 2
-    end = Positions.from_moves([game], board)
-    assert (proof.proven, game.startswith(proof.start), end.finished()[0]) == (False, True, True)
-    assert end.winners()[0] * (-1) ** seat < GOALS[proof.goal]
-    for ply in range(len(proof.start), len(game), 2):
-        again = Positions.from_moves([game[:ply]] * 100, board)
-        assert int(game[ply]) - 1 in make_player(player, board).choose(again, np.random.default_rng(0))
 
 
 @given(st.sampled_from(reference.BOARDS), st.integers(0, 999))
@@ -85,19 +58,19 @@ def test_verdicts_agree_with_the_solver_for_true_and_false_claims(text, goal):
         proof = prove(run, game.moves, goal=goal, repair=f"{number}.npz", memory_mb=32)
         assert (proof.proven, proof.unreachable, Path(f"{number}.npz").exists()) == (holds, not holds, holds)
         if not holds:
-            assert_refutes(proof, run, board)
+            assert_refutes(proof, run)
         if len(game.moves) > 5:
             assert prove("perfect:memory_mb=16", game.moves, goal=goal, board=board).proven == holds
 
 
 @pytest.mark.parametrize("spec", ["ntuple", "ntuple:depth=3", "ntuple:effort=30", "neural", "sequence"])
-def test_a_repaired_agent_holds_in_a_walk_that_only_calls_choose(spec, rng):
+def test_a_repaired_agent_holds_in_a_walk_that_only_calls_choose(spec):
     start = "" if spec == "ntuple" else "33"
     before = prove(spec, start, goal="draw")
     assert_refutes(before, spec)
     proof = prove(spec, start, goal="draw", repair="mended.npz", memory_mb=64)
     assert (proof.proven, proof.player, proof.new_exceptions > 0) == (True, "mended.npz", True)
-    assert worst_result("mended.npz", start, rng) >= 0
+    assert worst_result("mended.npz", start, ties=False) >= 0
     assert prove("mended.npz", start, goal="draw").positions == proof.positions
 
 
@@ -116,12 +89,12 @@ def test_without_any_one_exception_there_is_a_true_counterexample():
     assert refuted >= 5
 
 
-def test_repairs_add_up_in_one_file(rng):
+def test_repairs_add_up_in_one_file():
     starts = {"": "draw", "1": "win", "2": "draw", "3": "draw", "11": "draw"}
     for start, goal in starts.items():
         assert prove("ntuple", start, repair="all.npz", memory_mb=64).goal == goal
     assert all(prove("all.npz", start).proven for start in starts)
-    assert worst_result("all.npz", "1", rng) == 1
+    assert worst_result("all.npz", "1") == 1
     assert prove("all.npz", "2", repair="all.npz", memory_mb=64).new_exceptions == 0
 
 
@@ -181,7 +154,7 @@ def test_one_bad_move_is_found_even_in_a_tie(alone):
     player = Flawed(where, extra, alone)
     scores = reference.exact_scores(reference.Game(player.board, where))
     assert scores[extra] <= 0 < max(scores)
-    assert_refutes(prove(player, where, goal="win"), player, player.board)
+    assert_refutes(prove(player, where, goal="win"), player)
 
 
 @pytest.mark.parametrize(

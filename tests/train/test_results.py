@@ -163,3 +163,14 @@ def test_a_curve_starts_untrained_and_keeps_the_two_starts_apart(run):
 def test_seeds_of_different_lengths_are_averaged_at_their_ends_too():
     runs = [Curves({"key": np.array([xs, xs, xs, xs], float)}, []) for xs in ([0, 10, 14], [0, 10, 20, 22])]
     assert across_seeds(runs).curves["key"][1].tolist() == [0, 10, 18]
+
+
+@pytest.mark.parametrize(("kept", "problem"), [(0.5, "is damaged"), (None, "is missing")])
+def test_a_finished_run_without_its_newest_checkpoint_is_listed_as_damaged(kept, problem):
+    newest = numbered(train(small(games=500), "cut").path)[-1]
+    if kept:
+        newest.write_bytes(newest.read_bytes()[: int(kept * newest.stat().st_size)])
+    else:
+        newest.unlink()
+    (summary,) = list_runs("cut").runs
+    assert (summary.state, problem in summary.problem) == ("damaged", True)

@@ -71,7 +71,7 @@ class Evaluation(Report):
                 for result, count in (("wins", tally.wins), ("draws", tally.draws), ("losses", tally.losses))
             }
             | {"untrained_win_rate": before and before.both.win_rate, "untrained_score": before and before.both.score}
-            | {"warm_start": self.warm_start}
+            | {"warm_start": self.warm_start is not None}
             for match, before in zip_longest(self.matches, self.untrained)
         ]
 
