@@ -49,7 +49,7 @@ def test_a_new_kind_of_player_is_proven_exported_and_shown_by_what_it_declares(c
     with pytest.raises(InputError, match=r"can't be exported as \.onnx"):
         export("leftmost", "out.onnx")
     client = TestClient(make_app(Referee(build_menu(["leftmost"], None))), "http://127.0.0.1")
-    answer = client.post("/api/move", json={"player": "guest-1"}).text
+    answer = client.post("/api/thoughts", json={"player": "guest-1"}).text
     assert "how far left the column is." in answer
 
 
