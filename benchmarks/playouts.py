@@ -3,8 +3,8 @@
 import numpy as np
 
 from c4env import Board, make_player, set_threads
+from c4train.datasets.sampling import shipped_set
 from c4train.judging.grading import is_error
-from c4train.judging.position_sets import shipped_set
 from work import seconds
 
 SIMULATIONS = 1000

@@ -11,7 +11,6 @@ import gpu
 import in_and_out
 import playouts
 import proving
-import release
 import scaling
 import searching
 import solving
@@ -23,6 +22,7 @@ BENCHMARKS = {
     "bots": environments.against_bots,
     "large-batches": scaling.large_batches,
     "threads": scaling.on_more_threads,
+    "pools": scaling.pools,
     "growth": environments.at_ten_times,
     "moves": thinking.a_move,
     "mcts": playouts.beside_open_spiel,
@@ -33,7 +33,6 @@ BENCHMARKS = {
     "submission": in_and_out.submission,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,
-    "release": release.beside_release,
     "solver": solving.beside_bitbully,
     "all-scores": solving.all_scores,
 }

@@ -3,14 +3,16 @@
 import copy
 import statistics
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from unittest.mock import patch
 
 import gymnasium
 import numpy as np
 
 from c4agents.checkpoint import Checkpoint, numbered
 from c4env import set_threads
-from c4env.threads import thread_count
+from c4env.runtime.threads import thread_count
 from c4train import load_config, train
 from environments import ID, vector_rate
 from work import BATCH, actions, seconds
@@ -50,19 +52,19 @@ def large_batches(peer):
         yield f"{batch:,}", f"`{copies}`", mine, f"{ratios[0]:.2f}", theirs, f"{ratios[1]:.1f}"
 
 
-def against_alphabeta(batch, steps, counts, rounds):
-    """The seconds for each number of threads, in each round. All of them play the same steps of the same games."""
-    warmed, batches = gymnasium.make_vec(ID, batch, opponent="alphabeta"), actions(20 + steps, batch)
+def against(bot, batch, steps, settings, rounds):
+    """The seconds under each of some context managers, in each round. All play the same steps of the same games."""
+    warmed, batches = gymnasium.make_vec(ID, batch, opponent=bot), actions(20 + steps, batch)
     warmed.reset(seed=0)
     for one in batches[:20]:
         warmed.step(one)
 
-    def timed(count):
+    def timed(setting):
         envs = copy.deepcopy(warmed)
-        with threads(count):
+        with setting():
             return seconds(lambda: [envs.step(one)[2] for one in batches[20:]])
 
-    return list(zip(*([timed(count) for count in counts] for _ in range(rounds)), strict=True))
+    return list(zip(*([timed(setting) for setting in settings] for _ in range(rounds)), strict=True))
 
 
 def ntuple_training(games, count):
@@ -83,10 +85,28 @@ def on_more_threads(_):
 
     cores = thread_count()
     for batch, steps, count, rounds in ((BATCH, 10, 2, 3 * ROUNDS), (16 * BATCH, 4, cores, ROUNDS)):
-        times = against_alphabeta(batch, steps, (1, count), rounds)
+        times = against("alphabeta", batch, steps, (partial(threads, 1), partial(threads, count)), rounds)
         yield row(f"{steps} steps against `alphabeta`, {batch:,} games", count, *times)
     recipe = load_config("ntuple")
     ntuple_training(recipe.round_games, cores)  # loads the kernels
     (more, weights), (one, same) = (ntuple_training(recipe.evaluation.every, count) for count in (cores, 1))
     assert np.array_equal(weights, same)
     yield row(f"`ntuple`, {recipe.evaluation.every:,} games", cores, [one], [more])
+
+
+def pools(_):
+    """What the kernels' own pool gains over Python's, which they use when they aren't known for kernels."""
+    yield "Work", "Seconds with Python's pool", "With the kernels' pool", "Times as fast"
+    settings = partial(patch, "c4env.runtime.threads.is_jitted", lambda _: False), nullcontext
+
+    def row(name, plain, own):
+        return name, *(f"{statistics.median(side):.3g}" for side in (plain, own)), f"{median_ratio(plain, own):.2f}"
+
+    def training(setting):
+        with setting():
+            return ntuple_training(100_000, None)[0]
+
+    for bot, batch, steps in (("lines", BATCH, 20), ("alphabeta", BATCH, 10), ("alphabeta", 64, 300)):
+        yield row(f"{steps} steps against `{bot}`, {batch:,} games", *against(bot, batch, steps, settings, 2 * ROUNDS))
+    training(nullcontext)  # loads the kernels
+    yield row("`ntuple`, 100,000 games", *zip(*(map(training, settings) for _ in range(5)), strict=True))

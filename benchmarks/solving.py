@@ -7,7 +7,7 @@ import numpy as np
 
 from c4agents import Solver
 from c4env import Board, Positions, make_player, set_threads
-from c4train.judging.position_file import read_positions
+from c4train.datasets.reading import read_positions
 from work import seconds
 
 FOLDER = Path(__file__).parents[2] / "shared" / "positions"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from c4env import Board, make_player, set_threads
-from c4train.judging.position_sets import shipped_set
+from c4train.datasets.sampling import shipped_set
 from work import seconds
 
 YARDSTICK = "alphabeta:depth=8"

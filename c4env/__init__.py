@@ -2,14 +2,14 @@
 
 import gymnasium
 
-from c4env.board import Board
-from c4env.declarations import Guarantees, Scale
 from c4env.errors import InputError
-from c4env.games import Games, Transitions
+from c4env.game.board import Board
+from c4env.game.games import Games, Transitions
+from c4env.game.positions import Positions
 from c4env.player import Player, as_player
-from c4env.positions import Positions
-from c4env.specs import make_player, register_player
-from c4env.threads import set_threads
+from c4env.player.declarations import Guarantees, Scale
+from c4env.player.specs import make_player, register_player
+from c4env.runtime.threads import set_threads
 
 __all__ = [
     "Board",

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from c4env.arena import Arena
-from c4env.board import Board
 from c4env.env import ConnectFourEnv, as_column, observation_space
 from c4env.errors import InputError, require_extra, shown
-from c4env.kernels import Array
-from c4env.positions import Positions
-from c4env.render import check_mode, render
+from c4env.game.board import Board
+from c4env.game.positions import Positions
+from c4env.game.render import check_mode, render
+from c4env.loop.arena import Arena
+from c4env.runtime.kernels import Array
 
 require_extra("pettingzoo", "pettingzoo")
 

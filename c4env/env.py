@@ -6,12 +6,12 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from c4env.arena import Arena
-from c4env.board import Board
 from c4env.errors import InputError, shown
-from c4env.kernels import Array
+from c4env.game.board import Board
+from c4env.game.render import MODES, check_mode, render
+from c4env.loop.arena import Arena
 from c4env.player import Player
-from c4env.render import MODES, check_mode, render
+from c4env.runtime.kernels import Array
 
 _INT8 = np.dtype(np.int8)
 _NUMPY_TYPES = (np.integer, np.ndarray)

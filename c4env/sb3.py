@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from c4env.errors import InputError, require_extra, shown
-from c4env.kernels import Array
+from c4env.runtime.kernels import Array
 from c4env.vector import ConnectFourVectorEnv, Info
 
 require_extra("sb3", "stable_baselines3")

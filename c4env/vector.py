@@ -11,15 +11,15 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from c4env import steps
-from c4env.arena import Arena
-from c4env.board import Board
 from c4env.env import ConnectFourEnv, observation_space
 from c4env.errors import InputError, one_of, shown
-from c4env.kernels import Array
+from c4env.game.board import Board
+from c4env.game.positions import Positions
+from c4env.game.render import check_mode, render
+from c4env.loop import steps
+from c4env.loop.arena import Arena
 from c4env.player import Player
-from c4env.positions import Positions
-from c4env.render import check_mode, render
+from c4env.runtime.kernels import Array
 
 Info = dict[str, Any]
 Seeds = Sequence[int | None] | Array

@@ -14,6 +14,7 @@ learner:
   method: value
   width: 1024
   blocks: 4
+  device: cuda             # on a CPU this recipe would learn next to nothing in its time
   precision: bfloat16      # 16-bit arithmetic, with the weights kept in 32 bits
   cuda_graph: true         # one launch for each update
   learning_rate: 2e-3

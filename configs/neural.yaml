@@ -8,7 +8,7 @@ round_games: 1024
 
 learner:
   kind: neural
-  method: value            # it plays the move that leads to the best value; `ppo` is the other method
+  method: value            # it plays the move that leads to the best value; or ppo, dqn or alphazero
   network: mlp             # or conv, or one of your own
   width: 128
   blocks: 2                # residual blocks of two layers each

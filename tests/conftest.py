@@ -13,7 +13,7 @@ from hypothesis import settings
 from c4agents.learner import LEARNERS
 from c4agents.learners.neural.hyperparameters import NETWORKS
 from c4env import registry
-from c4env.specs import PLAYERS
+from c4env.player.specs import PLAYERS
 from c4train.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

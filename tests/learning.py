@@ -6,7 +6,7 @@ import reference
 from c4agents.learner import learner_settings
 from c4agents.learners.features import feature_places, plane_bits, spread
 from c4env import Board, Positions
-from c4env.play import play_games
+from c4env.loop.whole_games import play_games
 
 
 def build(board="7x6", **settings):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from c4env import Positions, make_player
-from c4env.positions import plain_keys
+from c4env.game.positions import plain_keys
 
 GOALS = {"win": 1, "draw": 0}
 

@@ -9,16 +9,16 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
-from c4agents.claims import Claim, Search
+from c4agents.claims import Claim, SearchOptions
 from c4agents.learner import Learner, LearnerSettings, State, for_play, learner_settings, restore
 from c4agents.repaired import Exceptions
 from c4agents.settings import Settings, lower_case
 from c4agents.storage import DamagedFileError, read_archive, write_archive
-from c4env.board import Board
 from c4env.errors import InputError, shown
-from c4env.kernels import Array
+from c4env.game.board import Board
+from c4env.player.specs import Spec
 from c4env.registry import made_with
-from c4env.specs import Spec
+from c4env.runtime.kernels import Array
 
 FORMAT, VERSION = "c4env checkpoint", 3
 FOLDER = "checkpoints"
@@ -34,7 +34,7 @@ class Header(Settings):
     seed: int = Field(ge=0)
     games: int
     learner: AnyLearnerSettings
-    search: Search = Field(default_factory=dict)  # a spec's options, for when it gives none
+    search: SearchOptions = Field(default_factory=dict)  # a spec's options, for when it gives none
     depth: int | None = None  # how version 1 gave a search
     claims: list[Claim] = Field(default_factory=list)
     start_from: str | None = None  # the agent that its run began as

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from c4agents.settings import Settings
-from c4env.declarations import declared
-from c4env.games import SEATS
+from c4env.game.games import SEATS
+from c4env.player.declarations import declared
 
-Search = dict[str, int | float | str]  # a spec's options, such as {"depth": 3}
+SearchOptions = dict[str, int | float | str]  # a spec's options, such as {"depth": 3}
 
 
 class Claim(Settings):
@@ -17,7 +17,7 @@ class Claim(Settings):
 
     start: Annotated[str, Field(pattern=r"^[1-9]{0,64}$")]
     goal: Literal["win", "draw"]
-    search: Search
+    search: SearchOptions
     assumptions: list[str] = Field(default_factory=list)  # those of its proof
 
     def __str__(self) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from c4agents.checkpoint import FOLDER, Checkpoint
 from c4agents.learner import State
 from c4env.errors import InputError
-from c4env.specs import Spec
+from c4env.player.specs import Spec
 
 
 def start_spec(text: str) -> Spec:

@@ -6,14 +6,14 @@ from typing import Any, ClassVar, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 
-from c4agents.claims import Search
+from c4agents.claims import SearchOptions
 from c4agents.settings import Settings, lower_case, plain_key
-from c4env.board import Board
 from c4env.errors import InputError, shown
-from c4env.games import Games
-from c4env.kernels import Array
+from c4env.game.board import Board
+from c4env.game.games import Games
 from c4env.player import Player
 from c4env.registry import Registry
+from c4env.runtime.kernels import Array
 
 TRAINING = "training/"
 UNREGISTERED = "custom"
@@ -109,7 +109,7 @@ class LearnerSettings(Settings):
             raise InputError(f"a {self.kind} agent has no values to search on. Leave depth out.")
         return learner.searcher(depth)
 
-    def default_search(self) -> Search:
+    def default_search(self) -> SearchOptions:
         """The options that mean the same as giving none."""
         return {}
 

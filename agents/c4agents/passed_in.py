@@ -7,8 +7,8 @@ from pydantic import PrivateAttr
 
 from c4agents.checkpoint import FOLDER
 from c4agents.learner import UNREGISTERED, Learner, LearnerSettings
-from c4env.board import Board
 from c4env.errors import InputError, described
+from c4env.game.board import Board
 
 
 class _PassedIn(LearnerSettings):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from c4agents.learners.ntuple.values import NTupleValues
-from c4env.declarations import declared
+from c4env.player.declarations import declared
 
 
 @dataclass(frozen=True)

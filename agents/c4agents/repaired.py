@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from c4agents.bots.tactical import WINS, Tactical
-from c4agents.claims import Claim, Search
+from c4agents.claims import Claim, SearchOptions
 from c4agents.learners.features import mirror
 from c4agents.learners.returns import A_PLY
-from c4env.board import Board
-from c4env.declarations import Guarantees, guarantees_of
-from c4env.kernels import Array
+from c4env.game.board import Board
+from c4env.game.positions import Positions, plain_keys, positions_of
 from c4env.player import Player, Scorer, TieBreaker, listed_choices
-from c4env.positions import Positions, plain_keys, positions_of
-from c4env.wrappers import Wrapper
+from c4env.player.declarations import Guarantees, guarantees_of
+from c4env.player.wrappers import Wrapper
+from c4env.runtime.kernels import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Repaired(Wrapper):
         board: Board,
         exceptions: Exceptions,
         stored_claims: Sequence[Claim] = (),
-        search: Search | None = None,
+        search: SearchOptions | None = None,
     ) -> None:
         super().__init__(player)
         self.player, self.board, self.exceptions, self.stored_claims = player, board, exceptions, list(stored_claims)

@@ -1,18 +1,20 @@
 """Files that are never half written, and archives of arrays that are never code."""
 
 import errno
+import glob
 import json
 import os
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+import psutil
 
 from c4env.errors import InputError
-from c4env.kernels import Array
+from c4env.runtime.kernels import Array
 
 MAX_UNPACKED_BYTES = 8 * 2**30
 _HEADER = "header"
@@ -20,12 +22,6 @@ _HEADER = "header"
 
 class DamagedFileError(InputError):
     """A stored file is cut short, corrupt, or of another kind."""
-
-
-def check_writable(path: Path) -> None:
-    """Refuse, before the work starts, a file that could not be written after it."""
-    if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise InputError(f"Can't write the file {path}. Name a file in a folder that exists.")
 
 
 @contextmanager
@@ -36,6 +32,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             yield stream
         return
     path = path.resolve() if path.is_symlink() else path
+    _clear_leftovers(path)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
@@ -53,6 +50,15 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
             sync(folder)
         finally:
             os.close(folder)
+
+
+def _clear_leftovers(path: Path) -> None:
+    """Those of a process that was killed while it wrote this file."""
+    for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        writer = partial.suffixes[-2][1:]
+        with suppress(OSError, OverflowError):
+            if writer.isdecimal() and not psutil.pid_exists(int(writer)):
+                partial.unlink()
 
 
 def sync(descriptor: int) -> None:

@@ -4,17 +4,17 @@ from pathlib import Path
 from typing import Any
 
 from c4agents.checkpoint import Checkpoint, Header, chosen_path, open_checkpoint
-from c4agents.claims import Search
+from c4agents.claims import SearchOptions
 from c4agents.inputs import starting_state
 from c4agents.learner import State
 from c4agents.passed_in import settings_for
 from c4agents.repaired import Repaired
-from c4env.board import Board
 from c4env.errors import one_of
+from c4env.game.board import Board
 from c4env.player import BoardBound, Player
+from c4env.player.specs import call_with_options
+from c4env.player.wrappers import with_facts
 from c4env.registry import made_with
-from c4env.specs import call_with_options
-from c4env.wrappers import with_facts
 
 CHAMPION = Path(__file__).parent / "data" / "champion.npz"
 MASTER = CHAMPION.with_name("master.npz")
@@ -40,10 +40,10 @@ def agent_of(file: Path, stored: Checkpoint, options: dict[str, Any]) -> Player:
     return Repaired(player, Board.parse(header.board), stored.exceptions, header.claims, search_of(header, options))
 
 
-def search_of(header: Header, options: dict[str, Any]) -> Search:
+def search_of(header: Header, options: dict[str, Any]) -> SearchOptions:
     """The search that a spec's options choose or, if they choose none, the checkpoint's own."""
     asked = {key: value for key, value in options.items() if key not in ("checkpoint", "device")}
-    own: Search = header.search if header.depth is None else {"depth": header.depth}
+    own: SearchOptions = header.search if header.depth is None else {"depth": header.depth}
     return asked or own or header.learner.default_search()
 
 

@@ -8,9 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c4env.bitboard import Bits, Shape, after_move, column_cells, has_line, playable_cells, safe_moves, winning_moves
-from c4env.kernels import Array, inline
-from c4env.machine import count_bits
+from c4env.game.bitboard import (
+    Bits,
+    Shape,
+    after_move,
+    column_cells,
+    has_line,
+    playable_cells,
+    safe_moves,
+    winning_moves,
+)
+from c4env.runtime.kernels import Array, inline
+from c4env.runtime.machine import count_bits
 
 MAX_SIMULATIONS = 500_000  # fewer than the score of a win, which no count of visits may outrank
 NO_NODE = -1

@@ -7,7 +7,7 @@ import pytest
 
 import reference
 from c4env import Board, InputError, Positions, make_player
-from c4env.threads import OutOfTimeError, time_limit
+from c4env.runtime.threads import OutOfTimeError, time_limit
 
 BOTS = ["tactical", "lines", "lines:depth=3,fraction=1", "weights", "weights:style=defensive,depth=1", "alphabeta"]
 BOTS += ["mcts:simulations=1"]

@@ -1,5 +1,10 @@
 """The code that a GPU runs. These tests use a CUDA GPU if there is one, and otherwise the CPU."""
 
+import json
+from contextlib import contextmanager
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +13,7 @@ from torch import nn
 import reference
 from c4agents import feature_planes, register_network, sensible_columns
 from c4agents.checkpoint import numbered
+from c4agents.learners.neural import cuda_graph, devices
 from c4agents.learners.neural.devices import find_device
 from c4agents.learners.neural.encoder import Encoder
 from c4env import Board, InputError, Positions, make_player
@@ -29,7 +35,7 @@ class Faulty(nn.Module):
         Faulty.updates += self.training
         if self.fault == "memory" and self.training and Faulty.updates > 12:
             if not x.is_cuda:
-                raise torch.cuda.OutOfMemoryError("CUDA out of memory. Tried to allocate 4096.00 GiB.")
+                x.new_empty(2**50)
             x.new_empty(2**40)
         out = self.dense(x.flatten(1).float() if self.fault == "float" else x.flatten(1))
         return out[:, 1:], out[:, 0] * (out.isfinite().all().item() if self.fault == "reads" else 1)
@@ -66,6 +72,61 @@ def test_replayed_updates_equal_plain_ones_as_the_rate_falls(kind, rng):
         assert replayed.learn(games) == pytest.approx(plain.learn(games), abs=1e-5)
     for name, expected in plain.state().items():
         np.testing.assert_allclose(replayed.state()[name], expected, atol=1e-5, err_msg=name)
+
+
+def test_a_graph_is_warmed_up_and_recorded_on_one_side_stream_and_then_replayed_on_each_new_batch(monkeypatch):
+    """With a stand-in for CUDA, whose graph repeats the recorded call on the very tensors that it was given."""
+    streams, recording, calls = ["default"], [], []
+
+    class Stream:
+        def wait_stream(self, other):
+            pass
+
+    @contextmanager
+    def on(stream, graph=None):
+        streams.append(stream), recording.append(graph)
+        yield
+        streams.pop(), recording.pop()
+
+    def update(batch):
+        calls.append(streams[-1])
+        tensor, figures = batch["x"], {"double": torch.zeros(1)}
+        if recording[-1]:
+            recording[-1].replay = lambda: figures["double"].copy_(2 * tensor)
+        else:
+            figures["double"] = 2 * tensor
+        return figures
+
+    stand_ins = {"Stream": Stream, "current_stream": Stream, "CUDAGraph": lambda: SimpleNamespace(replay=None)}
+    for name, stand_in in (stand_ins | {"stream": on, "graph": lambda graph, stream: on(stream, graph)}).items():
+        monkeypatch.setattr(torch.cuda, name, stand_in)
+    monkeypatch.setattr(cuda_graph, "_is_on_gpu", lambda batch: True)
+    replayed = cuda_graph.Replayed()
+    assert [replayed(update, {"x": torch.tensor([x / 2])})["double"].item() for x in range(7)] == [*range(7)]
+    assert (len(calls), len(set(calls)), isinstance(calls[0], Stream)) == (4, 1, True)
+
+
+def test_a_run_names_its_device_and_the_gpu_recipe_needs_one(c4):
+    Path("tiny.yaml").write_text(json.dumps(small("neural", games=64)))
+    assert ", on cpu" in c4("train", "tiny.yaml", "--set", "learner.device=cpu", "--out", "run").stderr
+    assert json.loads(Path("run/run.json").read_text())["device"] == "cpu"
+    if not torch.cuda.is_available():
+        done = c4("train", "neural-gpu")
+        assert (done.returncode, "finds no cuda device" in done.stderr, Path("runs").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("features", [{"avx2": True, "avx512bf16": False}, {"avx512bf16": True}])
+def test_bfloat16_gets_a_warning_on_a_processor_that_only_emulates_it(features, monkeypatch, caplog):
+    monkeypatch.setattr(devices, "get_host_cpu_features", lambda: features)
+    build(Board(5, 4), **LEARNERS["neural"] | {"precision": "bfloat16", "device": "cpu"})
+    assert ("no instructions for bfloat16" in caplog.text) != features["avx512bf16"]
+
+
+def test_bfloat16_on_mps_needs_a_recent_pytorch(monkeypatch):
+    devices.check_bfloat16(torch.device("mps"))
+    monkeypatch.setattr(torch, "__version__", type(torch.__version__)("2.5.1"))
+    with pytest.raises(InputError, match=r"needs PyTorch 2\.6"):
+        devices.check_bfloat16(torch.device("mps"))
 
 
 def test_in_mixed_precision_it_learns_and_then_plays_on_the_cpu():

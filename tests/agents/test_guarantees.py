@@ -12,11 +12,11 @@ from c4agents.learner import LEARNERS
 from c4agents.learners.sequence.wary import WaryPlayer
 from c4agents.repaired import Exceptions, Repaired
 from c4env import Board, Guarantees, make_player
-from c4env.declarations import guarantees_of, scale_of
-from c4env.faults import Guarded
-from c4env.positions import plain_keys
-from c4env.specs import PLAYERS
-from c4env.wrappers import Noisy, Transparent, Wrapper
+from c4env.game.positions import plain_keys
+from c4env.player.declarations import guarantees_of, scale_of
+from c4env.player.faults import Guarded
+from c4env.player.specs import PLAYERS
+from c4env.player.wrappers import Noisy, Transparent, Wrapper
 from c4train import train
 from c4train.play.pupil import Pupil
 from made_up import NEURAL, NUMBERS, SATURATING, VECTORS, sample, saved

@@ -4,8 +4,8 @@ import pytest
 from c4agents.learners.exploring import Explorer
 from c4agents.learners.returns import lambda_returns
 from c4env import Board, Games, Positions, make_player, set_threads
-from c4env.openings import random_openings
-from c4env.play import play_games
+from c4env.loop.openings import random_openings
+from c4env.loop.whole_games import play_games
 from c4train import evaluate, train
 from learning import build, self_play
 from runs import LEARNERS, small

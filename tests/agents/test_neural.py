@@ -154,7 +154,7 @@ def test_ppos_diagnostics_follow_their_definitions(rng):
     misses = samples.outcomes - samples.notes["estimate"]
     assert first["explained_variance"] == pytest.approx(1 - np.var(misses) / np.var(samples.outcomes), abs=1e-5)
     chances = learner.player().scores(samples.positions)[np.arange(len(samples)), samples.columns]
-    ratios = chances / np.exp(samples.notes["log_chance"])
+    ratios = chances / np.exp(samples.notes["log_probability"])
     second = learner.learn(games)
     assert second["approx_kl"] == pytest.approx(np.mean(ratios - 1 - np.log(ratios)), rel=1e-2)
     assert 0 < second["clip_fraction"] == pytest.approx(np.mean(abs(ratios - 1) > 0.05), abs=0.01)

@@ -15,11 +15,11 @@ from c4agents.learners.ntuple.selective_search import MAX_EFFORT
 from c4agents.solver.solver import Solver
 from c4agents.trained import CHAMPION
 from c4env import Board, InputError, Positions, make_player, set_threads
-from c4env.moves import format_moves
-from c4env.openings import random_openings
-from c4env.threads import OutOfTimeError, time_limit
+from c4env.game.moves import format_moves
+from c4env.loop.openings import random_openings
+from c4env.runtime.threads import OutOfTimeError, time_limit
 from c4train import evaluate, load_config, resume, train
-from c4train.judging.position_sets import plies_left, shipped_set
+from c4train.datasets.sampling import plies_left, shipped_set
 from learning import assert_searches_as_maximin, build, self_play
 from runs import LEARNERS, outcome, small
 

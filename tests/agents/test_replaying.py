@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from c4agents.learner import for_play, restore
-from c4agents.learners.neural.replay import Replay
+from c4agents.learners.neural.methods.replay import Replay
 from c4env import Board, Games, InputError, Positions
 from c4train import resume, train
 from learning import build, self_play

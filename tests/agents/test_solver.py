@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 import reference
 from c4agents import FULL, UNKNOWN, Solver, build_book
 from c4agents.solver.book import Book, default_path, packaged_book
-from c4agents.solver.guide import standard_guide
 from c4agents.solver.zugzwang import NO_BOUND, claimed_rows, follower_bound
 from c4env import Board, InputError, Positions, make_player
-from c4env.bitboard import shape_of, threats
-from c4env.kernels import kernel
-from c4env.threads import OutOfTimeError
-from c4train.judging.position_file import read_positions
+from c4env.game.bitboard import shape_of, threats
+from c4env.runtime.kernels import kernel
+from c4env.runtime.threads import OutOfTimeError
+from c4train.datasets.reading import read_positions
 from c4train.judging.solutions import solve_position
+from made_up import VECTORS, saved
 
 
 @cache
@@ -36,10 +36,19 @@ def test_a_sample_of_ponss_scores_is_reproduced_without_a_book(solved_files):
 
 
 def test_with_learned_values_the_empty_board_needs_no_book_and_few_positions():
-    solver = Solver(book=None)
-    standard_guide()  # so that no thread searches on while it loads
+    solver = Solver(book=None, guide="master")
     assert solver.solve(Positions.from_moves([""]))[0] == 1  # a win with the first player's last disc
     assert solver.nodes < 60e6  # ordered by threats alone, it takes over 100 million
+
+
+def test_a_guide_on_any_board_changes_no_score_and_a_bot_cannot_be_one(monkeypatch):
+    monkeypatch.setattr("c4agents.solver.batch._HARD_NODES", 0)
+    positions = Positions.from_moves(["", "3", "61"], "6x5")
+    guided, plain = (Solver("6x5", None, 16, guide) for guide in (saved(VECTORS, "6x5"), None))
+    assert np.array_equal(guided.column_scores(positions), plain.column_scores(positions))
+    assert guided.nodes > 1.2 * plain.nodes  # random values are a poor guide
+    with pytest.raises(InputError, match="can't guide the solver"):
+        Solver(guide="lines")
 
 
 @pytest.mark.parametrize(

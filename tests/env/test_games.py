@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 import reference
 from c4env import Board, Games, InputError, Positions, as_player, make_player
-from c4env.openings import random_openings
-from c4env.play import play_games
+from c4env.loop.openings import random_openings
+from c4env.loop.whole_games import play_games
 
 
 class Counting:

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import reference
 from c4env import Board, InputError, Positions
-from c4env.grids import retrace
-from c4env.moves import format_moves
+from c4env.game.grids import find_games
+from c4env.game.moves import format_moves
 
 EVERY_BOARD = [
     Board(columns, rows, connect)
@@ -45,7 +45,7 @@ def test_moves_to_grid_to_position_is_the_identity_on_every_board(rng):
             layers.append(live.play((rng.random((len(live), board.columns)) + live.masks()).argmax(axis=1)))
             live = layers[-1][~layers[-1].finished()]
         positions = Positions(board, np.concatenate([layer.bits for layer in layers]))
-        games = map(format_moves, retrace(positions.grids(), board).moves.tolist())
+        games = map(format_moves, find_games(positions.grids(), board).moves.tolist())
         for again in (
             Positions.from_grids(positions.grids(), board),
             Positions.from_observations(positions.observations(), board),
@@ -64,7 +64,7 @@ def test_of_all_grids_exactly_those_that_a_game_gives_are_taken(board):
             if not over:
                 waiting += [(game.after(column), column in game.wins(game.mover)) for column in game.open_columns()]
     every = list(itertools.product(range(3), repeat=board.cells))
-    faults = retrace(np.reshape(every, (-1, board.rows, board.columns)), board).faults
+    faults = find_games(np.reshape(every, (-1, board.rows, board.columns)), board).faults
     assert {cells for index, cells in enumerate(every) if index not in faults} == reached
 
 

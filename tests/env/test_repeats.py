@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from c4env import Positions
-from c4env.repeats import with_repeats, without_repeats
+from c4env.game.repeats import with_repeats, without_repeats
 
 
 @given(st.lists(st.text("147", max_size=4), max_size=40))

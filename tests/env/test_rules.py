@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import reference
 from c4env import Board, InputError, Positions, make_player
-from c4env.render import as_picture, as_text, winning_cells
+from c4env.game.render import as_picture, as_text, winning_cells
 
 
 def position(moves, board="7x6"):

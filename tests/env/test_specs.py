@@ -1,4 +1,3 @@
-import os
 import sys
 from pathlib import Path
 
@@ -8,8 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from c4env import InputError, Positions, make_player
-from c4env.specs import Spec
-from runs import python
+from c4env.player.specs import Spec
 
 
 @pytest.mark.parametrize(
@@ -71,75 +69,3 @@ def test_py_names_a_function_a_class_or_an_object(attribute, rng, monkeypatch):
         "instance = Class()\n"
     )
     assert list(make_player(f"py:mine_{attribute}.{attribute}").choose(Positions.from_moves(["", "1"]), rng)) == [5, 5]
-
-
-def test_importing_and_help_load_nothing_heavy_and_compile_nothing(tmp_path):
-    code = (
-        "import sys, c4env\nfrom c4train.cli import app\napp(['--help'], standalone_mode=False)\n"
-        "print('heavy:', [name for name in ('torch', 'dask', 'matplotlib') if name in sys.modules])"
-    )
-    assert "heavy: []" in python(code, env=os.environ | {"C4_CACHE": str(tmp_path)})
-    assert not list(tmp_path.rglob("*.nbc"))
-
-
-def printed_by(*commands, **options):
-    code = "import sys\nsys.stderr = sys.stdout\nfrom c4train.cli import app\n"
-    return python(code + f"for line in {commands}: app(line.split(), standalone_mode=False)", **options).splitlines()
-
-
-def test_the_first_compile_is_announced_and_no_later_start(tmp_path):
-    command, env = "eval random --vs random --games 2", os.environ | {"C4_CACHE": str(tmp_path)}
-    announcement, *first = printed_by(command, env=env)
-    assert announcement.startswith("Compiling")
-    assert printed_by(command, env=env) == first
-
-
-def test_a_second_process_loads_the_recursive_kernels():
-    first, second = (printed_by("move alphabeta 44", "move lines:depth=3 44") for _ in range(2))
-    assert [line for line in first if "Compiling" not in line] == second
-
-
-def test_kernels_run_where_no_cache_can_be_written(tmp_path):
-    (tmp_path / "file").touch()
-    code = "import c4env; print(c4env.Positions.from_moves(['4453']).plies())"
-    assert python(code, env=os.environ | {"C4_CACHE": str(tmp_path / "file")}) == "[4]\n"
-
-
-@pytest.mark.parametrize(
-    ("statement", "call"),
-    [
-        ("from c4mine.inner import part", "part()"),
-        ("from c4mine import inner", "inner.part()"),
-        ("import os, c4mine.inner as other", "other.part()"),
-        ("if True:\n    from . import (\n        middle,\n    )", "middle.part()"),
-    ],
-)
-def test_a_cached_kernel_follows_a_change_in_another_file_however_that_is_imported(statement, call, tmp_path):
-    (tmp_path / "c4mine").mkdir()
-    Path("c4mine/outer.py").write_text(
-        f"from c4env.kernels import kernel\n{statement}\n@kernel\ndef whole(): return {call}\n"
-    )
-    Path("c4mine/middle.py").write_text("from .inner import *\nimport c4mine.outer\n")
-    for answer in (1, 22):
-        Path("c4mine/inner.py").write_text(f"from c4env.kernels import inline\n@inline\ndef part(): return {answer}\n")
-        code = "from c4mine.outer import whole; print(whole())"
-        assert python(code, env=os.environ | {"C4_CACHE": str(tmp_path)}) == f"{answer}\n"
-
-
-@pytest.mark.parametrize(("files", "length"), [("*.nbi", 0), ("*.nbc", 500)])
-def test_a_cache_file_that_was_cut_short_is_compiled_anew(files, length, tmp_path):
-    code, env = "import c4env; print(c4env.Positions.from_moves(['4453']).plies())", os.environ | {"C4_CACHE": "."}
-    python(code, env=env)
-    (path,) = tmp_path.rglob(files)
-    path.write_bytes(path.read_bytes()[:length])
-    assert python(code, env=env) == "[4]\n"
-    assert path.stat().st_size > length
-
-
-def test_kernels_run_when_the_caches_disk_is_full():
-    code = (
-        "import resource, signal\nsignal.signal(signal.SIGXFSZ, signal.SIG_IGN)\n"
-        "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
-        "import c4env; print(c4env.Positions.from_moves(['4453']).plies())"
-    )
-    assert python(code, env=os.environ | {"C4_CACHE": ".", "PYTHONDONTWRITEBYTECODE": "1"}) == "[4]\n"

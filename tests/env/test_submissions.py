@@ -11,7 +11,7 @@ import pytest
 import c4train
 from c4env import InputError, Positions, make_player, register_player
 from c4env.player import Scorer, TieBreaker
-from c4env.specs import Spec
+from c4env.player.specs import Spec
 from runs import small
 
 LEFTMOST = "def agent(observation):\n    return observation.board.index(0)\n"

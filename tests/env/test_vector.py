@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers import vector as wrappers
 
 from c4env import Board, Games, InputError, as_player, make_player, set_threads
-from c4env.play import play_games
+from c4env.loop.whole_games import play_games
 
 ID = "c4env:ConnectFour-v0"
 FULLEST = as_player(lambda observations, masks: np.where(masks, observations.sum(axis=(1, 3)), -1).argmax(axis=1))

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 from c4agents.checkpoint import numbered
-from c4env import InputError, kernels
+from c4env import InputError
+from c4env.runtime import kernels
 from c4train import load_config, resume, train
 from c4train.config.recipes import recipes
 from c4train.training import trainer

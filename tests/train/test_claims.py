@@ -13,7 +13,7 @@ from c4agents.checkpoint import Checkpoint
 from c4agents.claims import claims_of
 from c4agents.repaired import Exceptions
 from c4env import InputError, make_player
-from c4env.threads import OutOfTimeError
+from c4env.runtime.threads import OutOfTimeError
 from c4train import export, list_runs, prove, train
 from c4train.play.menu import build_menu
 from made_up import NEURAL, NUMBERS, saved

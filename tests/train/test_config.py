@@ -105,3 +105,12 @@ def test_a_recipe_builds_and_survives_being_stored(name):
 def test_set_reaches_into_short_forms_and_defaults():
     config = load_config({"games": 1, "Learner": "ntuple"}, {"learner.step": 0.5, "curriculum.0.opponent": "lines"})
     assert (config.learner.step, config.curriculum[0].opponent) == (0.5, {"lines": 1})
+
+
+def test_changing_the_learners_kind_says_which_settings_it_keeps(caplog):
+    config = {"games": 10, "learner": {"kind": "ntuple", "trace": 0.1}}
+    assert load_config(config, {"learner": "neural"}).learner.trace != 0.1
+    assert load_config(config, {"learner.kind": "NTuple"}).learner.trace == 0.1
+    assert not caplog.text
+    assert load_config(config, {"learner.kind": "neural"}).learner.trace == 0.1
+    assert "keeps the config's other learner settings: trace." in caplog.text

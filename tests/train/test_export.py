@@ -16,11 +16,11 @@ import torch
 
 import c4agents
 import c4train
-from c4agents.proof.subject import Subject
+from c4agents.defences.subject import Subject
 from c4agents.repaired import Exceptions
 from c4env import Board, InputError, Positions, make_player
 from c4train.exporting.graph import AgentGraph
-from c4train.exporting.template import search
+from c4train.exporting.template import selective_search
 from made_up import NEURAL, NUMBERS, VECTORS, sample, saved
 
 ODD_BOARDS = ["8x7", "9x6c5", "5x4c3", "3x20"]
@@ -166,7 +166,6 @@ class Branching(Mine):
         return super().forward(x if x[0, 1].sum() > 3 else -x)
 
 
-@pytest.mark.filterwarnings("ignore:`torch.jit.load` is deprecated")
 @pytest.mark.parametrize(("board", "network", "depth"), [("7x6", "mlp", 1), ("7x7", "mine", 0)])
 def test_a_neural_agent_makes_the_same_moves_in_both_forms_at_any_batch_size(board, network, depth):
     c4agents.register_network("mine")(Mine)
@@ -225,7 +224,7 @@ print(ascii([column, names["SETTINGS"]["player"]]))
 def test_a_submission_is_its_linted_template_with_the_weights_last_and_knows_its_board():
     c4train.export(saved(NUMBERS), "out.py")
     source = Path("out.py").read_text()
-    assert Path(search.__file__).read_text().partition("\nPROVEN")[2] in source
+    assert Path(selective_search.__file__).read_text().partition("\nPROVEN")[2] in source
     assert ast.parse(source, feature_version=(3, 8)).body[-1].targets[0].id == "WEIGHTS"
     with pytest.raises(InputError, match="trained with rows = 6, not 7"):
         submitted_moves("out.py", sample("7x7", 200))

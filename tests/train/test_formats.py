@@ -14,7 +14,7 @@ from c4agents.learner import for_play
 from c4env import Board, InputError, Positions, make_player
 from c4train import figure, list_runs, plot, prove, read_metrics, resume, sweep, train
 from c4train.play.pupil import Pupil
-from c4train.training.run import Run
+from c4train.run_folders.run import Run
 from runs import Fickle
 
 

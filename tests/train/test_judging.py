@@ -7,8 +7,8 @@ from scipy.stats import binomtest
 from c4agents import Solver
 from c4env import Board, InputError, Positions, as_player
 from c4train import evaluate, grade, tournament, train
-from c4train.judging.data_sets import as_lines, draw_positions
-from c4train.judging.position_sets import KINDS, kinds_of, shipped_path, shipped_set
+from c4train.datasets.sampling import KINDS, kinds_of, shipped_path, shipped_set
+from c4train.datasets.writing import as_lines, draw_positions
 from c4train.judging.ratings import bradley_terry
 from runs import small
 

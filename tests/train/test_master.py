@@ -8,7 +8,7 @@ from c4agents.checkpoint import Checkpoint
 from c4agents.claims import claims_of
 from c4agents.trained import MASTER
 from c4env import Board, Positions, make_player
-from c4env.positions import positions_of
+from c4env.game.positions import positions_of
 from c4train import prove
 from c4train.config import load_config
 

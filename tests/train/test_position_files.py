@@ -13,9 +13,10 @@ import reference
 from c4agents import UNKNOWN
 from c4env import Board, InputError, Positions, make_player
 from c4train import draw_positions, grade
+from c4train.datasets.reading import read_file
+from c4train.datasets.sampling import shipped_path, shipped_set
+from c4train.datasets.writing import format_line
 from c4train.judging import grading, score_checks
-from c4train.judging.position_file import format_line, read_positions
-from c4train.judging.position_sets import shipped_path, shipped_set
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 CLEAN = [line.split() for line in (INPUTS / "clean.txt").read_text().splitlines()]
@@ -30,7 +31,7 @@ def _however_busy_the_machine(monkeypatch):
 
 def read(content):
     Path("mine.txt").write_bytes(content if isinstance(content, bytes) else content.encode())
-    given = read_positions(Path("mine.txt"), Board())
+    given = read_file(Path("mine.txt"), Board())
     return given.moves, given.scores.tolist(), given.column_scores.tolist(), given.faults
 
 
@@ -91,7 +92,7 @@ def test_a_written_line_reads_back_whatever_follows_it(seed, junk):
     ],
 )
 def test_a_table_reads_as_the_clean_file(name, scored):
-    found = read_positions(INPUTS / name, Board(), zero_based=name == "zero-based.txt")
+    found = read_file(INPUTS / name, Board(), zero_based=name == "zero-based.txt")
     assert (found.moves, found.faults) == (GAMES, ())
     assert found.scores.tolist() == (SCORES if scored else [UNKNOWN] * 6)
 
@@ -300,7 +301,7 @@ def test_one_solved_set_in_any_form_reads_as_the_clean_one_or_is_refused(perfect
         assert "--zero-based" in str(error) if is_clear else "mine.csv" in str(error)
         assert not is_clear or flag != zero_based
         return
-    found = read_positions("mine.csv", Board(), zero_based=flag)
+    found = read_file("mine.csv", Board(), zero_based=flag)
     assert (result.overall.positions, result.overall.errors, result.skipped) == (len(SOLVED), 0, [])
     assert found.moves == [row[0] for row in SOLVED]
     assert found.scores.tolist() in ([int(row[1]) for row in SOLVED], [UNKNOWN] * len(SOLVED))

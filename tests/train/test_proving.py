@@ -17,8 +17,8 @@ from c4agents import Solver
 from c4agents.checkpoint import Checkpoint
 from c4agents.repaired import Exceptions
 from c4env import Board, InputError, Positions, as_player, make_player, set_threads
+from c4env.game.positions import plain_keys, positions_of
 from c4env.player import top_columns
-from c4env.positions import plain_keys, positions_of
 from c4train import exploit, grade, prove, train
 from c4train.cli import app
 from c4train.cli.display import Bar
@@ -202,7 +202,7 @@ def test_ctrl_c_stops_it_as_not_finished_and_saves_nothing(command, monkeypatch)
 
 def test_at_its_memory_limit_it_is_not_finished(monkeypatch):
     prove("ntuple", repair="mended.npz", memory_mb=64)
-    monkeypatch.setattr("c4agents.proof.tree._COPIES_TO_MERGE", 2**20)
+    monkeypatch.setattr("c4agents.defences.tree._COPIES_TO_MERGE", 2**20)
     assert (prove("mended.npz").proven, prove("mended.npz").limit) == (False, "memory")
     assert "Not finished" in str(exploit("mended.npz", plies=20))
 

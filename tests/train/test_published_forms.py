@@ -13,8 +13,8 @@ import c4train
 import reference
 from c4agents import FULL, UNKNOWN, Solver
 from c4env import Board, InputError, Positions
-from c4train.judging.notation import typed_moves
-from c4train.judging.position_sets import shipped_set
+from c4train.datasets.notation import typed_moves
+from c4train.datasets.sampling import shipped_set
 from runs import Favourite
 
 INPUTS = Path(__file__).parents[1] / "inputs"

@@ -13,7 +13,7 @@ import pytest
 import reference
 from c4env import Board, Positions, as_player
 from c4train import evaluate, grade, review, tournament, train
-from c4train.judging.position_sets import shipped_set
+from c4train.datasets.sampling import shipped_set
 from runs import small
 
 

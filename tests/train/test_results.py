@@ -15,7 +15,7 @@ from c4agents.checkpoint import best_path, numbered, stored_games
 from c4env import InputError, Positions, make_player
 from c4train import figure, list_runs, open_run, plot, resume, train
 from c4train.plots.curves import Curves, Panel, across_seeds, run_curves
-from c4train.training.pruning import kept
+from c4train.run_folders.pruning import kept
 from runs import small, stop_at
 
 
@@ -174,3 +174,9 @@ def test_a_finished_run_without_its_newest_checkpoint_is_listed_as_damaged(kept,
         newest.unlink()
     (summary,) = list_runs("cut").runs
     assert (summary.state, problem in summary.problem) == ("damaged", True)
+
+
+def test_the_legend_says_which_run_lacks_a_metric():
+    runs = [train(small(kind, games=64), kind) for kind in ("ntuple", "sequence")]
+    (legend,) = figure(runs, metric="value_loss").legends
+    assert [text.get_text() for text in legend.get_texts()][:2] == ["ntuple", "sequence (has no value_loss)"]

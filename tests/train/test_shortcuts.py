@@ -81,7 +81,7 @@ def test_a_search_whose_values_saturate_gets_true_verdicts():
 
 @pytest.mark.usefixtures("_claiming_symmetry")
 def test_the_walk_exposes_a_mirror_shortcut_that_is_taken_at_every_depth(monkeypatch):
-    monkeypatch.setattr("c4agents.proof.subject.check_shortcuts", lambda *_: None)
+    monkeypatch.setattr("c4agents.defences.subject.check_shortcuts", lambda *_: None)
     proof = prove(saturated(0), goal="draw", repair="wrong.npz", memory_mb=32)
     assert (proof.proven, worst_result("wrong.npz", "")) == (True, -1)
 

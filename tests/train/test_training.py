@@ -13,7 +13,7 @@ from c4agents.checkpoint import Checkpoint, numbered
 from c4agents.learner import DivergedError, learner_settings
 from c4env import Board, InputError, Positions, as_player, make_player
 from c4train import resume, train
-from c4train.training.run import Run
+from c4train.run_folders.run import Run
 from c4train.yamlfile import format_yaml
 from runs import C4, LEARNERS, outcome, small, stop_at, wait_for
 

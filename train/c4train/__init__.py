@@ -5,19 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from c4train.config import load_config
+    from c4train.datasets.reading import read_positions
+    from c4train.datasets.writing import draw_positions
     from c4train.exporting.exports import export
-    from c4train.judging.data_sets import draw_positions, read_positions
     from c4train.judging.evaluation import evaluate
     from c4train.judging.grading import grade
     from c4train.judging.ratings import tournament
     from c4train.judging.review import review
-    from c4train.listing import list_runs
     from c4train.plots.plotting import figure, plot
     from c4train.proving.exploits import exploit
     from c4train.proving.proofs import prove
+    from c4train.run_folders.listing import list_runs
+    from c4train.run_folders.run import open_run
     from c4train.sources import read_metrics
     from c4train.sweeps.runner import sweep
-    from c4train.training.run import open_run
     from c4train.training.session import resume, train
 
 __all__ = [
@@ -42,19 +43,19 @@ __all__ = [
 ]
 
 _HOMES = {
-    "draw_positions": "judging.data_sets",
+    "draw_positions": "datasets.writing",
     "evaluate": "judging.evaluation",
     "exploit": "proving.exploits",
     "export": "exporting.exports",
     "figure": "plots.plotting",
     "grade": "judging.grading",
-    "list_runs": "listing",
+    "list_runs": "run_folders.listing",
     "load_config": "config",
-    "open_run": "training.run",
+    "open_run": "run_folders.run",
     "plot": "plots.plotting",
     "prove": "proving.proofs",
     "read_metrics": "sources",
-    "read_positions": "judging.data_sets",
+    "read_positions": "datasets.reading",
     "resume": "training.session",
     "review": "judging.review",
     "sweep": "sweeps.runner",

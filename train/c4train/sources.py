@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from c4env.errors import InputError
+from c4train.run_folders.run import Run
 from c4train.sweeps.plan import Plan
-from c4train.training.run import Run
 
 if TYPE_CHECKING:
     import pandas

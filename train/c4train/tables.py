@@ -2,11 +2,11 @@
 
 import csv
 import html
-import io
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
@@ -119,9 +119,10 @@ def bullets(title: str, items: Iterable[object]) -> str:
 
 
 def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
-    out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(map(_inert, row) for row in [header, *rows])
-    return out.getvalue()
+    """Lines end in \\n. The writer is left its own \\r\\n, since it quotes only the line ends that it uses itself."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(map(_inert, row) for row in [header, *rows])
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
 def percent(share: float, interval: Sequence[float] | None = None, digits: int = 0) -> str:

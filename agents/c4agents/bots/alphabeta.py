@@ -3,7 +3,8 @@
 import numpy as np
 
 from c4agents.bots.scoring import WIN, score_columns
-from c4env.bitboard import (
+from c4env.errors import number, whole_number
+from c4env.game.bitboard import (
     Bits,
     Shape,
     after_move,
@@ -16,13 +17,12 @@ from c4env.bitboard import (
     shape_of,
     winning_moves,
 )
-from c4env.board import Board
-from c4env.declarations import Guarantees, Scale
-from c4env.errors import number, whole_number
-from c4env.kernels import Array, inline, kernel
-from c4env.machine import count_bits, plain
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 from c4env.player import best_columns, top_columns
-from c4env.positions import Positions
+from c4env.player.declarations import Guarantees, Scale
+from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.machine import count_bits, plain
 
 MAX_DEPTH = 16
 MAX_QUIESCENCE = 60

@@ -7,14 +7,14 @@ import numpy as np
 
 from c4agents.bots.scoring import WIN, score_columns
 from c4agents.bots.tactical import WINS, Tactical
-from c4env.bitboard import Bits, Shape, after_move, landing_cell, playable_cells, shape_of, winning_moves
-from c4env.board import Board
-from c4env.declarations import Guarantees, Scale
 from c4env.errors import number, one_of, whole_number
-from c4env.kernels import Array, inline, kernel
-from c4env.machine import count_bits, lowest_index
+from c4env.game.bitboard import Bits, Shape, after_move, landing_cell, playable_cells, shape_of, winning_moves
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 from c4env.player import best_columns, top_columns
-from c4env.positions import Positions
+from c4env.player.declarations import Guarantees, Scale
+from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.machine import count_bits, lowest_index
 
 MAX_DEPTH = 10
 MAX_WEIGHT = 1000

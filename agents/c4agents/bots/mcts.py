@@ -18,16 +18,16 @@ from c4agents.trees import (
     node_proof,
     try_move,
 )
-from c4env.bitboard import Bits, Shape, after_move, has_line, pick_cell, playable_cells, shape_of
-from c4env.board import Board
-from c4env.chance import next_draw
-from c4env.declarations import Guarantees, Scale
 from c4env.errors import number, whole_number
-from c4env.kernels import Array, inline, kernel
-from c4env.machine import count_bits
+from c4env.game.bitboard import Bits, Shape, after_move, has_line, pick_cell, playable_cells, shape_of
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 from c4env.player import best_columns, check_board
-from c4env.positions import Positions
-from c4env.threads import split_search
+from c4env.player.declarations import Guarantees, Scale
+from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.machine import count_bits
+from c4env.runtime.splitmix import next_draw
+from c4env.runtime.threads import split_search
 
 _MICROSECONDS = 0.5  # a simulation
 _ROOT = 0

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from c4env.bitboard import landing_cell, sensible_moves, shape_of
-from c4env.board import Board
-from c4env.kernels import Array, kernel
+from c4env.game.bitboard import landing_cell, sensible_moves, shape_of
+from c4env.game.board import Board
+from c4env.game.positions import Positions
+from c4env.game.repeats import with_repeats, without_repeats
 from c4env.player import check_board
-from c4env.positions import Positions
-from c4env.repeats import with_repeats, without_repeats
-from c4env.threads import split_search
+from c4env.runtime.kernels import Array, kernel
+from c4env.runtime.threads import split_search
 
 WIN = 999_999.0
 _WORTH_MERGING = 1.0  # microseconds a position, above which looking for repeats in a batch pays

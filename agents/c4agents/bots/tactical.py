@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from c4agents.bots.scoring import score_columns
-from c4env.bitboard import landing_cell, shape_of, winning_moves
-from c4env.board import Board
-from c4env.declarations import Guarantees, Scale
-from c4env.kernels import Array, kernel
+from c4env.game.bitboard import landing_cell, shape_of, winning_moves
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 from c4env.player import best_columns, top_columns
-from c4env.positions import Positions
+from c4env.player.declarations import Guarantees, Scale
+from c4env.runtime.kernels import Array, kernel
 
 BLOCKS, WINS = 1.0, 2.0
 

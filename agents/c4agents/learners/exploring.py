@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from c4agents.learners.masks import Mask, is_sensible
-from c4env.bitboard import column_cells, column_of, pick_cell, playable_cells, sensible_moves, shape_of
-from c4env.kernels import Array, kernel
+from c4env.game.bitboard import column_cells, column_of, pick_cell, playable_cells, sensible_moves, shape_of
+from c4env.game.positions import Positions
+from c4env.loop.turns import GRAIN
 from c4env.player import best_columns
-from c4env.positions import Positions
-from c4env.threads import split
-from c4env.turns import GRAIN
+from c4env.runtime.kernels import Array, kernel
+from c4env.runtime.threads import split
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from c4env.bitboard import Bits, Shape, line_starts, mirrored, playable_cells, sensible_moves, shape_of, threats
-from c4env.board import Board
 from c4env.errors import InputError, one_of
-from c4env.kernels import Array, inline, kernel
-from c4env.machine import count_bits, lowest_index
-from c4env.positions import Positions
-from c4env.threads import split
+from c4env.game.bitboard import Bits, Shape, line_starts, mirrored, playable_cells, sensible_moves, shape_of, threats
+from c4env.game.board import Board
+from c4env.game.positions import Positions
+from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.machine import count_bits, lowest_index
+from c4env.runtime.threads import split
 
 Inputs = Literal["threats", "discs"]
 PLANES = {"threats": 8, "discs": 2}

@@ -4,8 +4,8 @@ from typing import Literal, get_args
 
 from c4agents.bots.scoring import sensible_columns
 from c4env.errors import one_of
-from c4env.kernels import Array
-from c4env.positions import Positions
+from c4env.game.positions import Positions
+from c4env.runtime.kernels import Array
 
 Mask = Literal["sensible", "legal"]
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from c4agents.learners.masks import Mask, is_sensible
-from c4env.bitboard import shape_of, winning_moves
-from c4env.declarations import Scale
 from c4env.errors import number
-from c4env.games import Games
-from c4env.kernels import Array, inline, kernel
-from c4env.positions import Positions
-from c4env.rows import full, join, take
-from c4env.threads import split
+from c4env.game.bitboard import shape_of, winning_moves
+from c4env.game.games import Games
+from c4env.game.positions import Positions
+from c4env.player.declarations import Scale
+from c4env.runtime.arrays import full, join, take
+from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.threads import split
 
 # Searches score a proven result beyond every learned value, and further out the sooner it comes.
 PROVEN = 2.0

@@ -6,39 +6,41 @@ from collections.abc import Callable
 
 import numpy as np
 
-from c4agents.solver.guide import Guide, standard_guide
-from c4agents.solver.ordering import CLAIMS
+from c4agents.learners.ntuple.network import Network
+from c4agents.solver.guide import Guide
+from c4agents.solver.ordering import BUSY_WORDS
 from c4agents.solver.questions import answer
-from c4agents.solver.record import SEARCH
+from c4agents.solver.record import NO_LIMIT, SEARCH
 from c4agents.solver.scores import UNKNOWN
-from c4env.board import STANDARD
-from c4env.kernels import Array
-from c4env.positions import Positions
-from c4env.threads import supervise, thread_count
+from c4env.game.positions import Positions
+from c4env.runtime.kernels import Array
+from c4env.runtime.threads import supervise, thread_count
 
-_NO_LIMIT = 2**62
 _QUICK_NODES = 20_000  # about a millisecond: a search this small isn't worth handing to a thread
 _TRIFLING_NODES = 100  # as long as it takes to hand a position out
 _HARD_NODES = 1_000_000  # on one position, after which it is worth ordering the moves by learned values
 
 OnProgress = Callable[[int, int], object]  # positions answered, nodes searched
+Values = Callable[[], Network | None]  # those of the guide, which are loaded only once a search needs them
 
 
 class Batch:
     """Shares positions out among threads. A thread with none left joins another's search."""
 
-    def __init__(self, blank: Array, question: int, positions: Positions, orders: Array, seconds: float) -> None:
+    def __init__(
+        self, blank: Array, question: int, positions: Positions, orders: Array, seconds: float, values: Values
+    ) -> None:
         self.question, self.bits, self.orders, self.seconds = question, positions.bits, orders, seconds
         self.out = np.full((len(positions), positions.board.columns), UNKNOWN, np.int8)
         self.searches = blank.view(np.int64)[None].repeat(thread_count(), axis=0).view(SEARCH)[:, 0]
-        self.claims = np.zeros(CLAIMS, np.int64)
-        self.searches["claims"] = self.claims.ctypes.data
+        self.busy = np.zeros(BUSY_WORDS, np.int64)
+        self.searches["busy"] = self.busy.ctypes.data
         self.next, self.end = 0, len(positions)  # the positions that wait for a thread
         self.deadlines: dict[int, float] = {}  # of the positions in hand
         self.in_hand: dict[int, int] = {}  # the position that each thread has
         self.taken_at: dict[int, int] = {}  # ... and the thread's nodes when it took it
-        self.has_guide = positions.board == STANDARD
-        self.guide: Guide | None = None  # kernels have only its address, and racing threads may each load one
+        self.values = values
+        self.guide: Guide | None = None  # kernels have only its addresses
         self.lock = threading.Lock()
 
     def nodes(self) -> int:
@@ -59,23 +61,21 @@ class Batch:
                     if all_or_none:
                         self.end = self.next
                 answered = self.next - len(self.deadlines)
-            if self.has_guide:
-                self._guide_hard_searches()
+            self._guide_hard_searches()
             if progress:
                 progress(answered, self.nodes())
 
         supervise(self._work, len(self.searches), tick)
 
     def _guide_hard_searches(self) -> None:
-        """The guide is loaded only once a search needs it."""
         with self.lock:
             nodes, taken = self.searches["nodes"], self.in_hand.items()
             hard = {index for thread, index in taken if nodes[thread] - self.taken_at[thread] > _HARD_NODES}
-        if hard:
-            self.guide = self.guide or standard_guide()
+        if hard and (network := self.values()) is not None:
+            self.guide = self.guide or Guide(network, len(self.searches))
             with self.lock:
                 threads = [thread for thread, index in self.in_hand.items() if index in hard]
-                self.searches["guide"][threads] = self.guide.address
+                self.searches["guide"][threads] = self.guide.addresses[threads]
 
     def _answer(self, thread: int, start: int, stop: int) -> int:
         return answer(self.searches, thread, self.question, start, stop, self.bits, self.orders, self.out)
@@ -104,7 +104,7 @@ class Batch:
             else:
                 return None
             self.in_hand[thread], self.taken_at[thread] = index, self.searches["nodes"][thread]
-            self.searches["node_limit"][thread] = _NO_LIMIT
+            self.searches["node_limit"][thread] = NO_LIMIT
             return index
 
     def _close(self, index: int) -> None:

@@ -11,11 +11,11 @@ from platformdirs import user_data_path
 
 from c4agents.solver.scores import UNKNOWN, win_score
 from c4agents.storage import DamagedFileError, read_archive, write_archive
-from c4env.bitboard import shape_of, shared_key
-from c4env.board import STANDARD, Board
 from c4env.errors import InputError
-from c4env.kernels import Array, kernel
-from c4env.machine import plain
+from c4env.game.bitboard import shape_of, shared_key
+from c4env.game.board import STANDARD, Board
+from c4env.runtime.kernels import Array, kernel
+from c4env.runtime.machine import plain
 
 FORMAT, VERSION = "c4env book", 1
 _PACKAGED_PLY = 12
@@ -57,14 +57,21 @@ class Book:
 
 def default_path(board: Board) -> Path:
     """Where `c4 book` stores a board's book, and where the solver looks for it."""
-    return Path(os.environ.get("C4_BOOKS") or user_data_path("c4env") / "books") / f"{board}.npz"
+    try:
+        return Path(os.environ.get("C4_BOOKS") or user_data_path("c4env") / "books").expanduser() / f"{board}.npz"
+    except RuntimeError as error:
+        raise InputError("There is no home folder to keep books in. Name a file, or set C4_BOOKS.") from error
 
 
 def find_book(board: Board, which: str | os.PathLike[str]) -> Book | None:
     """The book in a file or, for "auto", the deepest of the user's own and the packaged one."""
     if which != "auto":
         return Book.load(Path(which), board)
-    own = Book.load(default_path(board), board) if default_path(board).exists() else None
+    try:
+        path = default_path(board)
+    except InputError:
+        path = None
+    own = Book.load(path, board) if path and path.exists() else None
     if board == STANDARD and (own is None or own.last_ply < _PACKAGED_PLY or own.unsolved()):
         return packaged_book()
     return own

@@ -11,9 +11,9 @@ from c4agents.solver.book import Book, default_path
 from c4agents.solver.book_size import check_size, live_children
 from c4agents.solver.scores import UNKNOWN
 from c4agents.solver.solver import Solver
-from c4env.board import Board
 from c4env.errors import whole_number
-from c4env.positions import Positions
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 
 _SAVE_SECONDS = 30
 _MOST_AT_ONCE = 65_536

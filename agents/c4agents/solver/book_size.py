@@ -6,9 +6,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from c4env.board import Board
 from c4env.errors import InputError
-from c4env.positions import Positions
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 
 MAX_POSITIONS = 20_000_000
 _SAMPLE = 1_500

@@ -4,8 +4,8 @@ A *fork* is a move after which the opponent can't stop a win. Everywhere here, t
 are those that give the opponent none, and the board has room for the moves in question.
 """
 
-from c4env.bitboard import Bits, Shape, after_move, safe_moves
-from c4env.kernels import inline
+from c4env.game.bitboard import Bits, Shape, after_move, safe_moves
+from c4env.runtime.kernels import inline
 
 
 @inline

@@ -4,11 +4,11 @@ from c4agents.solver.guide import like_moves
 from c4agents.solver.record import SLOTS, Search, hash_of, win_at
 from c4agents.solver.table import UNBOUNDED, bucket_of, look_up, lower_bound, upper_bound
 from c4agents.solver.zugzwang import follower_bound
-from c4env.bitboard import Bits, Shape, after_move, moves_that_survive, playable_cells, threats
-from c4env.kernels import inline, kernel
-from c4env.machine import count_bits, load, lowest_index, prefetch
+from c4env.game.bitboard import Bits, Shape, after_move, moves_that_survive, playable_cells, threats
+from c4env.runtime.kernels import inline, kernel
+from c4env.runtime.machine import count_bits, load, lowest_index, prefetch
 
-CLAIMS = 2**12  # words in which the threads on one position note the moves that they are searching
+BUSY_WORDS = 2**12  # words in which the threads on one position note the moves that they are searching
 
 _BASE_PROMISE, _REMEMBERED_PROMISE = 1000, 50
 _ZUGZWANG_SCORE = 3  # odd and even threats seldom prove more than this
@@ -45,7 +45,7 @@ def rank_moves(
         cell = moves & -moves
         moves ^= cell
         theirs, after = after_move(own, occupied, cell)
-        hashed = hash_of(theirs, after, plies + 1, shape)
+        hashed = hash_of(theirs, after, plies + 1 <= s.mirror_plies, shape)
         prefetch(bucket_of(s.table, s.table_shift, hashed))
         new_threats = threats(own | cell, after, shape)
         if not moves_that_survive(playable_cells(after, shape), new_threats):
@@ -78,16 +78,16 @@ def probe_moves(s: Search, first: int, count: int, beta: int) -> int:
 
 @kernel
 def heed_guide(s: Search, own: Bits, occupied: Bits, first: int, count: int) -> None:
-    like_moves(s.guide, own, occupied, s.move_cells[first : first + count], s.places, s.likings)
+    like_moves(s.guide, s.code, own, occupied, s.move_cells[first : first + count], s.likings)
     for move in range(count):
         if s.ranks[first + move]:
             s.ranks[first + move] += SLOTS * s.likings[move]
 
 
 @inline
-def claim_address(s: Search, slot: int) -> int:
+def busy_address(s: Search, slot: int) -> int:
     """The address where threads say that they are searching this move."""
-    return s.claims + 8 * (s.move_hashes[slot] & CLAIMS - 1)
+    return s.busy + 8 * (s.move_hashes[slot] & (BUSY_WORDS - 1))
 
 
 @inline
@@ -100,7 +100,7 @@ def next_move(s: Search, first: int, count: int, may_defer: bool) -> int:
         if not rank:
             return -1
         slot = first + (rank & SLOTS - 1)
-        if not (may_defer and rank >= 2 * SLOTS and load(claim_address(s, slot)) == s.move_hashes[slot]):
+        if not (may_defer and rank >= 2 * SLOTS and load(busy_address(s, slot)) == s.move_hashes[slot]):
             s.ranks[slot] = 0
             return slot
         s.ranks[slot] = SLOTS + slot - first

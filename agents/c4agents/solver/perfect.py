@@ -4,13 +4,13 @@ import numpy as np
 
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, Solver
-from c4env.board import Board
-from c4env.declarations import Guarantees, Scale
 from c4env.errors import number
-from c4env.kernels import Array
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 from c4env.player import top_columns
-from c4env.positions import Positions
-from c4env.threads import OutOfTimeError
+from c4env.player.declarations import Guarantees, Scale
+from c4env.runtime.kernels import Array
+from c4env.runtime.threads import OutOfTimeError
 
 
 class Perfect:

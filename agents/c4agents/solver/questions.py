@@ -3,9 +3,9 @@
 from c4agents.solver.record import Search, win_at
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.search import STOPPED, bound_on
-from c4env.bitboard import Bits, after_move, central_column, landing_cell, safe_moves, winning_moves
-from c4env.kernels import Array, kernel, pasted
-from c4env.machine import count_bits
+from c4env.game.bitboard import Bits, after_move, central_column, landing_cell, safe_moves, winning_moves
+from c4env.runtime.kernels import Array, kernel, pasted
+from c4env.runtime.machine import count_bits
 
 SCORE, COLUMNS, MOVE = range(3)  # the position's score, that of every column, or the first best move in an order
 

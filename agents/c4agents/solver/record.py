@@ -4,24 +4,26 @@ from typing import Any
 
 import numpy as np
 
-from c4agents.solver.guide import PLACES
 from c4agents.solver.scores import win_score
 from c4agents.solver.zugzwang import claimed_rows
-from c4env.bitboard import Bits, Shape, line_starts, position_key, shape_of, shared_key
-from c4env.board import Board
-from c4env.chance import scrambled
-from c4env.kernels import Array, inline
+from c4env.game.bitboard import Bits, Shape, line_starts, position_key, shape_of, shared_key
+from c4env.game.board import Board
+from c4env.runtime.kernels import Array, inline
+from c4env.runtime.splitmix import scrambled
 
+NO_LIMIT = 2**62  # on the nodes
 SLOTS = 16  # room for one position's moves
-MIRROR_PLIES = 16  # later than this, a position's mirror image hardly ever comes up in the same search
+_MIRROR_PLIES = 16  # later than this, a position's mirror image hardly ever comes up in the same search
+_GUIDED_PLIES = 18  # later than this, a guide costs more time than it saves
 
 # It starts with the board's fields, so it also serves as the `Shape`.
 SEARCH = np.dtype(
     [(name, np.int64) for name in (*Shape._fields, "code", "claimed")]
     + [(name, np.int64) for name in ("table", "table_shift")]
     + [(name, np.int64) for name in ("book_keys", "book_scores", "book_size", "book_first_ply", "book_last_ply")]
-    + [(name, np.int64) for name in ("halt", "nodes", "node_limit", "claims")]
-    + [("guide", np.int64), ("likings", np.int64, SLOTS), ("places", np.uint32, (2, PLACES))]
+    + [(name, np.int64) for name in ("halt", "nodes", "node_limit", "busy")]
+    + [(name, np.int64) for name in ("mirror_plies", "guided_plies", "guide")]
+    + [("likings", np.int64, SLOTS)]
     + [(name, np.int64, 64) for name in ("column_at", "lines_at")]  # by bit
     + [(name, np.int64, 64 * SLOTS) for name in ("ranks", "move_cells", "move_threats", "move_hashes")],  # by ply
     align=True,
@@ -36,6 +38,7 @@ def blank_search(board: Board) -> Array:
     for name, value in zip(Shape._fields, shape, strict=True):
         search[name] = value
     search["code"], search["claimed"] = board.code, claimed_rows(shape)
+    search["mirror_plies"], search["guided_plies"] = _MIRROR_PLIES, _GUIDED_PLIES
     search["book_first_ply"] = board.cells + 1
     search["column_at"] = np.arange(64) // shape.stride
     for step in (1, shape.across, shape.rising, shape.falling):
@@ -52,5 +55,5 @@ def win_at(plies: int, s: Search) -> int:
 
 
 @inline
-def hash_of(own: Bits, occupied: Bits, plies: int, s: Search) -> int:
-    return scrambled(shared_key(own, occupied, s) if plies <= MIRROR_PLIES else position_key(own, occupied))
+def hash_of(own: Bits, occupied: Bits, with_mirror: bool, shape: Shape) -> int:
+    return scrambled(shared_key(own, occupied, shape) if with_mirror else position_key(own, occupied))

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from c4env.kernels import Array, inline
+from c4env.runtime.kernels import Array, inline
 
 UNKNOWN = -128  # in place of a score or a column that was not found in time
 FULL = -127  # in place of a full column's score

@@ -1,12 +1,12 @@
 """The solver's search: alpha-beta with a null window, which finds whether a score is at least `beta`."""
 
 from c4agents.solver.forks import wins_within
-from c4agents.solver.ordering import claim_address, heed_guide, next_move, probe_moves, rank_moves
-from c4agents.solver.record import MIRROR_PLIES, SLOTS, Search, hash_of, win_at
+from c4agents.solver.ordering import busy_address, heed_guide, next_move, probe_moves, rank_moves
+from c4agents.solver.record import SLOTS, Search, hash_of, win_at
 from c4agents.solver.scores import UNKNOWN
 from c4agents.solver.table import UNBOUNDED, best_column, bucket_of, look_up, lower_bound, remember, upper_bound
 from c4agents.solver.zugzwang import follower_bound
-from c4env.bitboard import (
+from c4env.game.bitboard import (
     STANDARD_CODE,
     Bits,
     after_move,
@@ -19,13 +19,12 @@ from c4env.bitboard import (
     threats,
     winning_moves,
 )
-from c4env.kernels import inline, kernel, pasted
-from c4env.machine import count_bits, load, load_byte, lowest_index, store
+from c4env.runtime.kernels import inline, kernel, pasted
+from c4env.runtime.machine import count_bits, load, load_byte, lowest_index, store
 
 STOPPED = 1000  # in place of a bound
 
 _PROBE_CELLS, _SHARE_CELLS = 14, 20
-_GUIDED_PLIES = 18  # later than this, a guide costs more time than it saves
 
 
 @inline
@@ -82,7 +81,7 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
         score = _search(s, theirs, after, their_threats & ~moves, new_threats, 1 - beta)
         return score if score == STOPPED else -score
 
-    hashed = hash_of(own, occupied, plies, s)
+    hashed = hash_of(own, occupied, plies <= s.mirror_plies, s)
     bucket = bucket_of(s.table, s.table_shift, hashed)
     word = look_up(bucket, hashed)
     lower, upper = max(lower, lower_bound(word)), min(upper, upper_bound(word))
@@ -91,7 +90,7 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
     if upper < beta:
         return upper
     remembered, flipped = best_column(word), False
-    if plies <= MIRROR_PLIES:
+    if plies <= s.mirror_plies:
         key = position_key(own, occupied)
         flipped = mirrored(key, s) < key
         if flipped:
@@ -109,7 +108,7 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
     best = probe_moves(s, first, count, beta) if s.cells - plies > _PROBE_CELLS else -UNBOUNDED
     if best >= beta:
         return best
-    if s.guide and plies < _GUIDED_PLIES:
+    if s.guide and plies < s.guided_plies:
         heed_guide(s, own, occupied, first, count)
     nodes_before, shared = s.nodes, s.cells - plies > _SHARE_CELLS
     for tried in range(count):
@@ -118,11 +117,11 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
             break
         cell = s.move_cells[slot]
         if shared:
-            store(claim_address(s, slot), s.move_hashes[slot])
+            store(busy_address(s, slot), s.move_hashes[slot])
         theirs, after = after_move(own, occupied, cell)
         score = -_search(s, theirs, after, their_threats & ~cell, s.move_threats[slot], 1 - beta)
         if shared:
-            store(claim_address(s, slot), 0)
+            store(busy_address(s, slot), 0)
         if score == -STOPPED:
             return STOPPED
         if score >= beta:

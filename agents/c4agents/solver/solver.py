@@ -1,21 +1,25 @@
 """The exact solver: batches of positions on all threads, with a time limit for each."""
 
 import os
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from c4agents.solver.batch import Batch, OnProgress
+from c4agents.learners.ntuple.network import Network
+from c4agents.learners.ntuple.values import ordering_network
+from c4agents.solver.batch import Batch, OnProgress, Values
 from c4agents.solver.book import Book, find_book
 from c4agents.solver.questions import COLUMNS, MOVE, SCORE
 from c4agents.solver.record import blank_search
 from c4agents.solver.table import MIN_MEMORY_MB, new_table
-from c4env.bitboard import central_column, shape_of
-from c4env.board import STANDARD, Board
 from c4env.errors import InputError, number, whole_number
-from c4env.kernels import Array
-from c4env.player import check_board
-from c4env.positions import Positions
+from c4env.game.bitboard import central_column, shape_of
+from c4env.game.board import STANDARD, Board
+from c4env.game.positions import Positions
+from c4env.player import Player, check_board
+from c4env.player.specs import make_player, player_name
+from c4env.runtime.kernels import Array
 
 MAX_MEMORY_MB = 65_536
 MAX_SECONDS = 1e7
@@ -27,15 +31,22 @@ class Solver:
     `book` is a book's file, None for no book, or "auto" for the best that is installed. A `time_limit` is in
     seconds for each position; what is not proven by then is `UNKNOWN`. With `all_or_none`, the first position
     that runs out of time gives up the rest of the batch too.
+
+    `guide` is an n-tuple agent whose values order the moves of hard searches, None for no guide, or "auto" for the
+    player `master` on 7x6. It changes no score.
     """
 
     def __init__(
-        self, board: Board | str = STANDARD, book: str | os.PathLike[str] | Book | None = "auto", memory_mb: int = 256
+        self,
+        board: Board | str = STANDARD,
+        book: str | os.PathLike[str] | Book | None = "auto",
+        memory_mb: int = 256,
+        guide: str | Player | None = "auto",
     ) -> None:
         self.board = Board.parse(board)
         self.memory_mb = whole_number("memory_mb", memory_mb, MIN_MEMORY_MB, MAX_MEMORY_MB)
         self.book = book if book is None or isinstance(book, Book) else find_book(self.board, book)
-        self.nodes = 0
+        self.nodes, self._guide, self._values = 0, guide, _values_of(guide, self.board)
         self._table, shift = new_table(self.memory_mb)
         shape = shape_of(self.board.code)
         self._centre_first = np.array([[central_column(rank, shape) for rank in range(shape.columns)]])
@@ -47,7 +58,7 @@ class Solver:
             self._blank["book_first_ply"], self._blank["book_last_ply"] = self.book.first_ply, self.book.last_ply
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Solver, (self.board, self.book, self.memory_mb)  # the addresses mean nothing in a copy
+        return Solver, (self.board, self.book, self.memory_mb, self._guide)  # the addresses mean nothing in a copy
 
     def solve(self, positions: Positions, time_limit: float | None = None, progress: OnProgress | None = None) -> Array:
         """(n,) int8: each position's score."""
@@ -89,7 +100,8 @@ class Solver:
         if (over := positions.finished()).any():
             raise InputError(f"Position {over.argmax()} is a finished game, which has no score.")
         limit = np.inf if seconds is None else number("time_limit", seconds, 0, MAX_SECONDS)
-        return Batch(self._blank, question, positions, self._centre_first.repeat(len(positions), axis=0), limit)
+        orders = self._centre_first.repeat(len(positions), axis=0)
+        return Batch(self._blank, question, positions, orders, limit, self._values)
 
     def _run(self, batch: Batch, progress: OnProgress | None, all_or_none: bool = False) -> Array:
         try:
@@ -97,3 +109,17 @@ class Solver:
         finally:
             self.nodes += batch.nodes()
         return batch.out
+
+
+def _values_of(guide: str | Player | None, board: Board) -> Values:
+    if guide == "auto":
+        return partial(_usual_values, board)
+    network = None if guide is None else ordering_network(make_player(guide, board), board)
+    if guide is not None and network is None:
+        raise InputError(f"{player_name(guide)} can't guide the solver. That takes an n-tuple agent for {board}.")
+    return lambda: network
+
+
+@cache
+def _usual_values(board: Board) -> Network | None:
+    return ordering_network(make_player("master", board), board) if board == STANDARD else None

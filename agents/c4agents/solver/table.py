@@ -8,8 +8,8 @@ with at least 2**20 buckets a match is the very position and never a collision.
 
 import numpy as np
 
-from c4env.kernels import Array, inline
-from c4env.machine import leading_zeros, load, shift_down, store
+from c4env.runtime.kernels import Array, inline
+from c4env.runtime.machine import leading_zeros, load, shift_down, store
 
 MIN_MEMORY_MB = 16
 _DATA_BITS = 20

@@ -9,9 +9,9 @@ Parity is counted from the top of the board, so the argument holds for any heigh
 """
 
 from c4agents.solver.scores import win_score
-from c4env.bitboard import Bits, Shape, has_line, line_starts, playable_cells
-from c4env.kernels import inline
-from c4env.machine import count_bits, wrapping_subtract
+from c4env.game.bitboard import Bits, Shape, has_line, line_starts, playable_cells
+from c4env.runtime.kernels import inline
+from c4env.runtime.machine import count_bits, wrapping_subtract
 
 NO_BOUND = -99
 

@@ -77,7 +77,7 @@ def _start(
     ] = False,
 ) -> None:
     """Train, judge and play Connect Four agents. `c4 COMMAND -h` explains a command."""
-    from c4env.kernels import on_first_compile
+    from c4env.runtime.kernels import on_first_compile
 
     on_first_compile(lambda: print("Compiling, which happens only the first time...", file=sys.stderr, flush=True))
 
@@ -104,7 +104,7 @@ def _exit_status(error: Exception) -> int:
     """2 for a user's mistake, and 1 for a failure on the way. Anything else is a bug, and keeps its traceback."""
     from c4agents.learner import DivergedError
     from c4env.errors import InputError
-    from c4env.threads import OutOfTimeError
+    from c4env.runtime.threads import OutOfTimeError
 
     bad_paths = (FileNotFoundError, FileExistsError, PermissionError, IsADirectoryError, NotADirectoryError)
     if isinstance(error, (InputError, OutOfTimeError, *bad_paths)):

@@ -8,7 +8,6 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -57,14 +56,6 @@ def report_faults(skipped: Sequence[str], wrong_scores: Sequence[str] = ()) -> N
 def typed(path: object) -> str:
     """A path as it can be pasted into this system's shell."""
     return subprocess.list2cmdline([str(path)]) if sys.platform == "win32" else shlex.quote(str(path))
-
-
-def check_output(path: Path | None) -> None:
-    """For an option that names a file to write, if it is given."""
-    from c4agents.storage import check_writable
-
-    if path is not None:
-        check_writable(path)
 
 
 class Bar:

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import c4train
-from c4train.cli.display import check_output, print_json, print_report, progress_bar, typed
+from c4train.cli.display import print_json, print_report, progress_bar, typed
 from c4train.cli.options import BoardOption, Json, Seed
 
 
@@ -65,10 +65,9 @@ def positions(
     The defaults give exactly the built-in test positions, which `c4 grade` uses. For a set to train on, which shares
     none with them: `c4 positions --seed 1 --exclude-graded`.
     """
-    from c4train.judging.data_sets import as_lines
+    from c4train.datasets.writing import as_lines
     from c4train.judging.solutions import Solution
 
-    check_output(out)
     with progress_bar("Solving") as bar:
 
         def show(made: int) -> None:

@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 import c4train
 from c4train.cli.display import (
-    check_output,
     in_colour,
     print_json,
     print_report,
@@ -18,6 +17,7 @@ from c4train.cli.display import (
 from c4train.cli.options import (
     BoardOption,
     Csv,
+    Format,
     Json,
     MovesArgument,
     OpeningPlies,
@@ -47,8 +47,9 @@ def eval(
 ) -> None:
     """Play a player against others, from both seats, the empty board and random openings."""
     from c4train.judging.evaluation import LADDER
+    from c4train.outputs import check_output
 
-    check_output(save_games)
+    check_output(save_games, [player, *(vs or ())])
     with progress_bar("Matches") as bar:
         result = c4train.evaluate(
             player,
@@ -77,6 +78,7 @@ def grade(
     seed: Seed = 0,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For solving each position that has no score.")] = 60,
     zero_based: ZeroBased = False,
+    format: Format = None,
     mistakes: Annotated[bool, Option("--mistakes", help="List every mistake. With --csv, those are the rows.")] = False,
     json: Json = False,
     csv: Csv = False,
@@ -90,6 +92,7 @@ def grade(
             seed=seed,
             time_limit=time_limit,
             zero_based=zero_based,
+            format=format,
             mistakes=mistakes,
             progress=bar,
         )
@@ -141,13 +144,14 @@ def review(
     board: SolverBoard = "7x6",
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For solving each position.")] = 5,
     zero_based: ZeroBased = False,
+    format: Format = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
     """Mark the moves of a game that threw away a win or a draw."""
     with progress_bar("Reviewing") as bar:
         result = c4train.review(
-            moves, file=file, board=board, time_limit=time_limit, zero_based=zero_based, progress=bar
+            moves, file=file, board=board, time_limit=time_limit, zero_based=zero_based, format=format, progress=bar
         )
     print_report(result, json, csv)
     report_faults(result.skipped)
@@ -158,9 +162,9 @@ def move(
 ) -> None:
     """Show a position, the player's score for each column beside the solver's, and its move."""
     from c4agents.solver.solver import Solver
-    from c4env.render import as_text, outcome
-    from c4env.specs import make_players
-    from c4train.judging.notation import typed_moves
+    from c4env.game.render import as_text, outcome
+    from c4env.player.specs import make_players
+    from c4train.datasets.notation import typed_moves
     from c4train.judging.opinions import ask, live_position
     from c4train.judging.solutions import quick_verdicts, verdict_on
 

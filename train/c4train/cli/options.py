@@ -40,3 +40,7 @@ Learn = Annotated[
 ZeroBased = Annotated[
     bool, Option("--zero-based", help="The moves given count columns from 0. What is printed still counts from 1.")
 ]
+Format = Annotated[
+    str | None,
+    Option(metavar="FORM", help="The file's form: table, kaggle, uci or npz.", show_default="told by its content"),
+]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import c4train
-from c4train.cli.display import check_output, print_json, print_report
+from c4train.cli.display import print_json, print_report
 from c4train.cli.options import Csv, Json
 
 _Runs = Annotated[
@@ -33,6 +33,7 @@ def metrics(
 ) -> None:
     """Print every number that runs have logged, as CSV with the columns run, games, seconds, metric and value."""
     from c4agents.storage import write_text
+    from c4train.outputs import check_output
     from c4train.tables import csv_text
 
     check_output(out)

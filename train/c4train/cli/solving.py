@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from c4train.cli.display import (
-    check_output,
     in_colour,
     note,
     print_json,
@@ -16,11 +15,12 @@ from c4train.cli.display import (
     progress_bar,
     report_faults,
 )
-from c4train.cli.options import Json, Memory, MovesArgument, SolverBoard, ZeroBased
+from c4train.cli.options import Format, Json, Memory, MovesArgument, SolverBoard, ZeroBased
 from c4train.tables import SCORE_LEGEND
 
 if TYPE_CHECKING:
     from c4agents.solver.solver import Solver
+    from c4train.datasets.position_set import PositionSet
 
 
 def solve(
@@ -35,18 +35,20 @@ def solve(
     book: Annotated[str, Option(metavar="FILE|auto|none", help="`auto` is the best book that is installed.")] = "auto",
     memory: Memory = 256,
     zero_based: ZeroBased = False,
+    format: Format = None,
     json: Json = False,
 ) -> None:
     """Solve a position, or a file of them, exactly."""
     from c4agents.solver.solver import Solver
     from c4env.errors import InputError
-    from c4train.judging.notation import typed_moves
+    from c4train.datasets.notation import typed_moves
+    from c4train.datasets.reading import read_file
 
     if file and moves:
         raise InputError("Give MOVES or --file, not both.")
     solver = Solver(board, None if book.lower() == "none" else book, memory)
     if file:
-        _solve_file(solver, file, zero_based, time_limit, json)
+        _solve_file(solver, read_file(file, solver.board, zero_based=zero_based, format=format), time_limit, json)
         return
     if not moves and sys.stdin and not sys.stdin.isatty():
         note("Solving the empty board. To solve positions from standard input, add --file -")
@@ -67,7 +69,8 @@ def book(
     """Compute and store a book of solved positions. Repeat the command to continue or deepen it."""
     from c4agents.solver.book import default_path
     from c4agents.solver.book_builder import build_book
-    from c4env.board import Board
+    from c4env.game.board import Board
+    from c4train.outputs import check_output
 
     check_output(out)
     path = out or default_path(Board.parse(board))
@@ -84,8 +87,8 @@ def book(
 
 
 def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: bool) -> None:
-    from c4env.diagrams import NAMES
-    from c4env.render import as_text
+    from c4env.game.diagrams import NAMES
+    from c4env.game.render import as_text
     from c4train.judging.opinions import live_position
     from c4train.judging.solutions import solve_position
 
@@ -120,16 +123,15 @@ def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: boo
         print(f"Best line: {solution.best_line}" + ("" if len(solution.best_line) == solution.plies_left else "..."))
 
 
-def _solve_file(solver: "Solver", file: Path, zero_based: bool, time_limit: float | None, json: bool) -> None:
+def _solve_file(solver: "Solver", given: "PositionSet", time_limit: float | None, json: bool) -> None:
     import numpy as np
 
     from c4agents.solver.scores import UNKNOWN
-    from c4env.board import STANDARD
-    from c4train.judging.position_file import format_line, read_positions
+    from c4env.game.board import STANDARD
+    from c4train.datasets.writing import format_line
     from c4train.judging.score_checks import contradictions
     from c4train.judging.solutions import Solution
 
-    given = read_positions(file, solver.board, zero_based=zero_based)
     table = np.full((len(given.moves), solver.board.columns), UNKNOWN, np.int8)
     try:
         with progress_bar("Solving") as bar:

@@ -10,7 +10,7 @@ from c4train.cli.display import Bar, note, print_json, print_report, progress_ba
 from c4train.cli.options import Csv, Json, Overrides
 
 if TYPE_CHECKING:
-    from c4train.training.run import Run
+    from c4train.run_folders.run import Run
 
 _CONFIG = """A YAML file, or one of these recipes:
 
@@ -118,7 +118,8 @@ class _Watch:
     def __call__(self, run: "Run", games: int, record: dict[str, Any] | None) -> None:
         if self.run is None:
             self.run = run
-            note(f"Training in {run.path}, to {run.config.budget()}")
+            device = run.marker().get("device")
+            note(f"Training in {run.path}, to {run.config.budget()}" + (f", on {device}" if device else ""))
         if record and record["type"] == "evaluation":
             opponent = record["matches"][-1]["opponent"]
             wins = [f"{m['both']['win_rate']:.0%}" for m in record["matches"] if m["opponent"] == opponent]

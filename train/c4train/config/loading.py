@@ -1,5 +1,6 @@
 """Reads a config from a file, a recipe or a mapping."""
 
+import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Any
 
 from c4agents.settings import plain_key
 from c4env.errors import InputError
-from c4train.config.overrides import Values, on_top_of, with_overrides
+from c4train.config.overrides import Values, kept_by_another_learner, on_top_of, with_overrides
 from c4train.config.recipes import find_config, find_recipe
 from c4train.config.schema import SECTIONS, Config
 from c4train.textfile import read_text
@@ -29,7 +30,14 @@ def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None
         values = read_values(find_config(origin), origin)
     changes = dict(overrides or {})
     new_base = {key: changes.pop(key) for key in list(changes) if plain_key(key) == "base"}
-    values = with_overrides(_with_base(with_overrides(values, new_base), origin), changes)
+    values = _with_base(with_overrides(values, new_base), origin)
+    if kept := kept_by_another_learner(values, changes):
+        logging.getLogger("c4env").warning(
+            "learner.kind=KIND keeps the config's other learner settings: %s. To start from that learner's own "
+            "defaults, set learner=KIND.",
+            ", ".join(kept),
+        )
+    values = with_overrides(values, changes)
     values = {key: value for key, value in values.items() if value is not None or plain_key(key) not in SECTIONS}
     return Config.read(values, origin + (f" with {', '.join(overrides)} changed" if overrides else ""))
 

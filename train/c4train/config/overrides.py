@@ -44,6 +44,18 @@ def with_overrides(values: Values, overrides: Mapping[str, Any]) -> Values:
     return values
 
 
+def kept_by_another_learner(values: Values, overrides: Mapping[str, Any]) -> list[str]:
+    """The learner's settings that stay as they are, if `overrides` change its kind."""
+    changes = {plain_key(key): value for key, value in overrides.items()}
+    section = next((value for key, value in values.items() if plain_key(key) == "learner"), None)
+    if "learner.kind" not in changes or "learner" in changes or not isinstance(section, Mapping):
+        return []
+    own = {plain_key(key): value for key, value in section.items()}
+    if lower_case(own.get("kind", "sequence")) == lower_case(changes["learner.kind"]):
+        return []
+    return [key for key in own if f"learner.{key}" not in changes]
+
+
 def on_top_of(base: Values, own: Values) -> Values:
     """`own`, with the keys that it lacks from `base`, inside sections too. Another kind of learner takes none."""
     values = _with_missing_keys(_with_learner_section(own), base)

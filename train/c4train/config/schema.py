@@ -12,9 +12,9 @@ from c4agents.learners.neural.settings import NeuralSettings
 from c4agents.learners.ntuple.learner import NTupleSettings
 from c4agents.learners.schedule import AUTO
 from c4agents.settings import GameCount, Real, Settings, Share, Whole
-from c4env.board import Board
 from c4env.errors import InputError, shown
-from c4env.specs import Spec
+from c4env.game.board import Board
+from c4env.player.specs import Spec
 from c4train.budget import Budget
 from c4train.seeds import MAX_SEED
 

@@ -11,15 +11,17 @@ from c4agents.claims import Claim, in_words
 from c4agents.learners.ntuple.values import NTupleValues
 from c4agents.portable import NeuralForm, portable_form
 from c4agents.repaired import Exceptions, taken_apart
-from c4agents.storage import check_writable, replacing
+from c4agents.storage import replacing
 from c4env.errors import InputError, require_extra, shown
 from c4env.player import Player
-from c4env.specs import Spec, make_players, player_name
+from c4env.player.specs import Spec, make_players, player_name
 from c4train.exporting.ntuple_file import ntuple_submission
 from c4train.exporting.own_source import check_same_moves
 from c4train.exporting.proven import UNSEARCHED, claims_from
+from c4train.outputs import check_output
 from c4train.tables import Block, Report, bullets
 
+_KAGGLE_MB = 100
 _EXPORTABLE = (
     "These can be exported, without noise: `master`, `champion` and any ntuple run or checkpoint, as FILE.py; any "
     "neural one at depth=0 or depth=1, as FILE.py or FILE.onnx; and a player of your own that has a method "
@@ -88,7 +90,7 @@ def export(
     suffix = path.suffix.lower()
     if suffix not in (".py", ".onnx"):
         raise InputError(f"The ending of {shown(str(path))} names no form of export. Give a FILE.py or a FILE.onnx.")
-    check_writable(path)
+    check_output(path, [player])
     board, (agent,) = make_players([player])
     bare, exceptions, stored = taken_apart(agent)
     match portable_form(bare), suffix:
@@ -104,6 +106,12 @@ def export(
             raise InputError(f"{shown(name)} can't be exported as {suffix}. {_EXPORTABLE}")
     if proven_from and not file.claims:
         logging.getLogger("c4env").warning("Only an n-tuple submission can keep to a proof, so this file has none.")
+    if suffix == ".py" and len(file.data) > _KAGGLE_MB * 10**6:
+        logging.getLogger("c4env").warning(
+            "The file has %.0f MB, and Kaggle's simulations take up to %d. Use a smaller network or fewer patterns.",
+            len(file.data) / 10**6,
+            _KAGGLE_MB,
+        )
     with replacing(path) as stream:
         stream.write(file.data)
     starts = [] if file.search == "none" else [claim.start for claim in file.claims]

@@ -5,15 +5,18 @@ import logging
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from c4agents.learners.neural.player import NeuralPlayer
 from c4agents.repaired import Exceptions
-from c4env.board import Board
 from c4env.errors import InputError, described
+from c4env.game.board import Board
 from c4train.exporting.graph import AgentGraph
+from c4train.exporting.operations import as_source
 from c4train.exporting.submission import submission
 from c4train.exporting.trials import trial_positions
 
@@ -21,14 +24,16 @@ _OPSET = 18
 
 
 def neural_submission(player: NeuralPlayer, exceptions: Exceptions, settings: Mapping[str, object]) -> str:
-    """TorchScript, since it carries a user's own network without its code, and other versions of PyTorch read it."""
+    """It is checked on other positions than its example, since it keeps only the branches that the example took."""
     graph, trials, file = AgentGraph(player, exceptions), _trial_observations(player.board), io.BytesIO()
-    with _converting("TorchScript"):
-        traced = torch.jit.trace(graph, trials[:1], check_trace=False)
-        torch.jit.save(traced, file)
-        for one in trials.split(1):  # a trace keeps only the branches that its example took
-            _check_same(traced, graph, one)
-    return submission(("neural",), "PyTorch", player.board, settings, file.getvalue())
+    with _converting("plain operations"):
+        source, weights = as_source(graph, trials[:1])
+        names: dict[str, Any] = {"torch": torch}
+        exec(source, names)
+        for one in trials.split(1):
+            _check_same(partial(names["model"], weights), graph, one)
+    torch.save(weights, file)
+    return submission(("neural",), "PyTorch", player.board, settings, file.getvalue(), generated=source)
 
 
 def onnx_model(player: NeuralPlayer, exceptions: Exceptions, name: str) -> bytes:

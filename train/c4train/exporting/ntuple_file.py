@@ -7,8 +7,8 @@ import numpy as np
 
 from c4agents.learners.ntuple.network import Network
 from c4agents.repaired import Exceptions
-from c4env.board import Board
-from c4env.lanes import LANES
+from c4env.game.board import Board
+from c4env.runtime.lanes import LANES
 from c4train.exporting.submission import submission
 
 _BIASES_FIRST = [LANES, *range(LANES), LANES + 1]
@@ -31,4 +31,4 @@ def ntuple_submission(board: Board, network: Network, exceptions: Exceptions, se
         threat_tables=threat_tables if network.readings > patterns.readings else threat_tables[:0],
         exceptions=np.column_stack([exceptions.keys.view(np.uint64), exceptions.columns.astype(np.uint64)]),
     )
-    return submission(("rules", "network", "search", "ntuple"), "NumPy", board, settings, file.getvalue())
+    return submission(("rules", "network", "selective_search", "ntuple"), "NumPy", board, settings, file.getvalue())

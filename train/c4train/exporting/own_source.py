@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from c4env.board import Board
 from c4env.errors import InputError
-from c4env.faults import position_name
-from c4env.kaggle import Submission
+from c4env.game.board import Board
 from c4env.player import Player, TieBreaker, chosen_columns, listed_choices
+from c4env.player.faults import position_name
+from c4env.player.kaggle import Submission
 from c4train.exporting.trials import trial_positions
 
 

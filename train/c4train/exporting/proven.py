@@ -11,8 +11,8 @@ from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.learners.ntuple.values import NTupleValues
 from c4agents.repaired import Exceptions, Repaired
 from c4env.errors import InputError
-from c4env.moves import format_moves, parse_moves
-from c4train.judging.notation import typed_moves
+from c4env.game.moves import format_moves, parse_moves
+from c4train.datasets.notation import typed_moves
 from c4train.proving.proofs import prove
 
 UNSEARCHED = {"depth": 1}

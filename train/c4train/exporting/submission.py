@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
 
-from c4env.board import Board
+from c4env.game.board import Board
 
 _TEMPLATE = "c4train.exporting.template"
 _IMPORT = re.compile(r"^(?:import|from) \S+(?: import .+| as \w+)?\n", re.MULTILINE)
@@ -18,13 +18,16 @@ from __future__ import annotations
 '''
 
 
-def submission(parts: Sequence[str], needs: str, board: Board, settings: Mapping[str, object], weights: bytes) -> str:
-    """ASCII source. `settings` may hold a user's text, so they are only ever written as literals."""
+def submission(
+    parts: Sequence[str], needs: str, board: Board, settings: Mapping[str, object], weights: bytes, generated: str = ""
+) -> str:
+    """ASCII source, with any `generated` code first. `settings` may hold a user's text, so they are only literals."""
     sources = [files(_TEMPLATE).joinpath(f"{part}.py").read_text("utf-8") for part in ("kaggle", *parts)]
     imports = {line for source in sources for line in _IMPORT.findall(source) if _TEMPLATE not in line}
     values = {"columns": board.columns, "rows": board.rows, "inarow": board.connect, **settings}
     sections = [
         _OPENING.format(needs=needs) + "\n" + "".join(sorted(imports, key=lambda line: (line[0] == "f", line))),
+        *filter(None, [generated]),
         *map(_section, sources),
         "SETTINGS = {\n" + "".join(f"    {key!a}: {value!a},\n" for key, value in values.items()) + "}\n",
         f'WEIGHTS = """\n{base64.encodebytes(weights).decode()}"""\n',

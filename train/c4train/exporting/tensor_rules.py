@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from c4agents.learners.neural.encoder import Encoder
-from c4env.bitboard import line_starts, shape_of
-from c4env.board import Board
-from c4env.kernels import Array
+from c4env.game.bitboard import line_starts, shape_of
+from c4env.game.board import Board
+from c4env.runtime.kernels import Array
 
 
 class TensorRules(nn.Module):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from c4env.board import Board
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 from c4env.player import RandomPlayer
-from c4env.positions import Positions
 
 _GAMES = 6
 

@@ -1,1 +1,1 @@
-"""How good is a player? Matches, graded positions and ratings."""
+"""How good is a player? Matches, ratings, graded positions and reviews of games."""

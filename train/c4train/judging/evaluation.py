@@ -10,15 +10,16 @@ from typing import Any
 
 from c4agents.inputs import StartUnknownError, warm_start_of
 from c4agents.storage import write_text
-from c4env.board import STANDARD, Board
 from c4env.errors import InputError
-from c4env.games import FIRST, SEATS, SECOND, Games
+from c4env.game.board import STANDARD, Board
+from c4env.game.games import FIRST, SEATS, SECOND, Games
 from c4env.player import Player
-from c4env.specs import Spec, make_players, player_name
+from c4env.player.specs import Spec, make_players, player_name
 from c4train.judging.match_table import match_blocks
 from c4train.judging.matches import Tally, Terms
 from c4train.judging.solutions import OUTCOMES
 from c4train.judging.warm_starts import warm_start_blocks
+from c4train.outputs import check_output
 from c4train.tables import Block, Report
 
 LADDER = ("random", "tactical", "lines", "weights", "alphabeta:depth=2", "alphabeta:depth=4")
@@ -90,6 +91,7 @@ class Evaluation(Report):
             ):
                 verdict = "forfeit" if forfeit else OUTCOMES[result]
                 lines.append(f"{moves}  # {verdict} as {SEATS[seat]} against {match.opponent}{board}\n")
+        check_output(path, [self.player, *(match.opponent for match in self.matches)])
         write_text(Path(path), "".join(lines))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
-from c4env.kernels import Array
+from c4env.runtime.kernels import Array
 from c4train.judging.intervals import Interval, share_interval
 from c4train.judging.warm_starts import warm_start_blocks
 from c4train.tables import SCORE_LEGEND, Block, Report, Table, percent

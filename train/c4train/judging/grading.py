@@ -11,15 +11,16 @@ import numpy as np
 from c4agents.inputs import warm_start_of
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, Solver
-from c4env.board import Board
 from c4env.errors import InputError, number
-from c4env.kernels import Array
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 from c4env.player import Player, chosen_columns
-from c4env.positions import Positions
-from c4env.specs import make_players, player_name
+from c4env.player.specs import make_players, player_name
+from c4env.runtime.kernels import Array
+from c4train.datasets.position_set import PositionSet
+from c4train.datasets.reading import read_file
+from c4train.datasets.sampling import KINDS, kinds_of, shipped_set
 from c4train.judging.grades import Errors, Grade, Marks, Mistake
-from c4train.judging.position_file import PositionSet, read_positions
-from c4train.judging.position_sets import KINDS, kinds_of, shipped_set
 from c4train.judging.score_checks import check_errors, check_sample
 from c4train.judging.solutions import solve_moves
 from c4train.seeds import check_seed
@@ -57,20 +58,22 @@ def grade(
     seed: int = 0,
     time_limit: float = 60,
     zero_based: bool = False,
+    format: str | None = None,
     mistakes: bool = False,
     progress: Callable[[int, int], object] | None = None,
 ) -> Grade:
     """Grade on position files, or on the built-in test positions.
 
     A missing score is solved, for up to `time_limit` seconds. A given score that proves wrong raises `InputError`.
-    `zero_based` is for files whose first column of the board is 0. With `mistakes`, the report lists every one.
+    `zero_based` is for files whose first column of the board is 0, and `format` names their form in place of the guess.
+    With `mistakes`, the report lists every one.
     """
     board, (agent,) = make_players([player], board)
     rng = np.random.default_rng(check_seed(seed))
     number("time_limit", time_limit, 0.001, MAX_SECONDS)
     solver = cache(lambda: Solver(board))  # the built-in test positions need none
     paths = [files] if isinstance(files, str | os.PathLike) else files
-    sets = [read_positions(path, board, zero_based=zero_based) for path in paths]
+    sets = [read_file(path, board, zero_based=zero_based, format=format) for path in paths]
     for given in sets:
         if given.has_scores().any():
             check_sample(solver(), given)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betaincinv, stdtrit
 
-from c4env.kernels import Array
+from c4env.runtime.kernels import Array
 
 Interval = tuple[float, float]
 

@@ -4,11 +4,11 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from c4env.board import Board
 from c4env.errors import whole_number
-from c4env.games import Games
-from c4env.openings import check_opening_plies, random_openings
-from c4env.play import play_games
+from c4env.game.board import Board
+from c4env.game.games import Games
+from c4env.loop.openings import check_opening_plies, random_openings
+from c4env.loop.whole_games import play_games
 from c4env.player import Player
 from c4train.judging.intervals import Interval, share_interval
 from c4train.seeds import check_seed

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from c4env.board import Board
-from c4env.moves import parse_moves
+from c4env.game.board import Board
+from c4env.game.moves import parse_moves
+from c4env.game.positions import Positions
 from c4env.player import Explainer, Player, Sampler, Scorer, chosen_columns
-from c4env.positions import Positions
 from c4train.seeds import check_seed
 
 

@@ -13,11 +13,11 @@ from scipy.special import expit
 
 from c4agents.checkpoint import best_path, numbered
 from c4agents.inputs import warm_start_of
-from c4env.board import Board
 from c4env.errors import InputError
-from c4env.kernels import Array
+from c4env.game.board import Board
 from c4env.player import Player
-from c4env.specs import Spec, make_player, make_players, player_name
+from c4env.player.specs import Spec, make_player, make_players, player_name
+from c4env.runtime.kernels import Array
 from c4train.judging.intervals import Interval
 from c4train.judging.matches import Tally, Terms
 from c4train.tables import Block, Report, Table

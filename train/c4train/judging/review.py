@@ -11,14 +11,14 @@ import numpy as np
 
 from c4agents.solver.scores import UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, Solver
-from c4env.board import STANDARD, Board
-from c4env.diagrams import NAMES
 from c4env.errors import InputError, number
-from c4env.positions import Positions
-from c4env.render import outcome
-from c4env.threads import OutOfTimeError
-from c4train.judging.notation import typed_moves
-from c4train.judging.position_file import read_positions
+from c4env.game.board import STANDARD, Board
+from c4env.game.diagrams import NAMES
+from c4env.game.positions import Positions
+from c4env.game.render import outcome
+from c4env.runtime.threads import OutOfTimeError
+from c4train.datasets.notation import typed_moves
+from c4train.datasets.reading import read_file
 from c4train.judging.solutions import OUTCOMES
 from c4train.tables import Block, Report, Table
 
@@ -90,6 +90,7 @@ def review(
     board: Board | str = STANDARD,
     time_limit: float = 5,
     zero_based: bool = False,
+    format: str | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Review:
     """Review one or more move strings, or the games in a `file`. `time_limit` is in seconds for each position."""
@@ -97,7 +98,7 @@ def review(
     if (moves is None) == (file is None):
         raise InputError("Give either a game's moves, such as 4453, or a file of games.")
     if file is not None:
-        given = read_positions(file, board, zero_based=zero_based, live=False)
+        given = read_file(file, board, zero_based=zero_based, format=format, live=False)
         games, comments, skipped = given.moves, given.comments, list(given.faults)
     else:
         texts = [moves] if isinstance(moves, str) else list(moves or ())

@@ -7,9 +7,9 @@ import numpy as np
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.solver import Solver
 from c4env.errors import InputError
-from c4env.kernels import Array
-from c4env.threads import OutOfTimeError, check_time, time_limit
-from c4train.judging.position_file import PositionSet
+from c4env.runtime.kernels import Array
+from c4env.runtime.threads import OutOfTimeError, check_time, time_limit
+from c4train.datasets.position_set import PositionSet
 from c4train.judging.solutions import OUTCOMES, solve_moves
 
 _SAMPLE = 16

@@ -8,8 +8,8 @@ import numpy as np
 from c4agents.solver.batch import OnProgress
 from c4agents.solver.scores import FULL, UNKNOWN, plies_left, win_score
 from c4agents.solver.solver import Solver
-from c4env.kernels import Array
-from c4env.positions import Positions
+from c4env.game.positions import Positions
+from c4env.runtime.kernels import Array
 from c4train.judging.opinions import live_position
 
 _QUICK_SECONDS = 0.6

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from c4env.board import STANDARD, Board
-from c4env.positions import Positions
-from c4env.specs import make_player
+from c4env.game.board import STANDARD, Board
+from c4env.game.positions import Positions
+from c4env.player.specs import make_player
 
 _player = cache(make_player)
 

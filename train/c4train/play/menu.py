@@ -7,11 +7,11 @@ from pathlib import Path
 
 from c4agents.claims import Claim, claims_of
 from c4agents.trained import SHIPPED
-from c4env.board import STANDARD, Board
-from c4env.diagrams import NAMES
 from c4env.errors import InputError
+from c4env.game.board import STANDARD, Board
+from c4env.game.diagrams import NAMES
 from c4env.player import Player
-from c4env.specs import Spec, make_player, make_players
+from c4env.player.specs import Spec, make_player, make_players
 from c4train.play.pupil import Pupil, is_sequence_agent
 
 TUNABLE, LEARNER, STAND_IN = "alphabeta", "learner", "level-medium"

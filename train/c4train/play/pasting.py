@@ -2,11 +2,11 @@
 
 import re
 
-from c4env.board import Board
 from c4env.errors import InputError, shown
-from c4env.moves import parse_moves
-from c4train.judging.letters import closed_up
-from c4train.judging.notation import FORMATTED_NUMBER, move_string
+from c4env.game.board import Board
+from c4env.game.moves import parse_moves
+from c4train.datasets.letters import closed_up
+from c4train.datasets.notation import FORMATTED_NUMBER, move_string
 
 _LEAD = re.compile(r"^[\s#]*(?:[^\W\d][^\d:=#]*[:=])?")  # a # or a label, as in `Moves: 4453`
 _CELL = re.compile(r"[^\s\ufeff,;|:*\"'`\[\]]+")

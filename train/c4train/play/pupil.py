@@ -12,13 +12,13 @@ from c4agents.learner import State, reading_state
 from c4agents.learners.sequence.learner import SequenceLearner, SequenceSettings
 from c4agents.learners.sequence.player import CREDIT
 from c4agents.learners.sequence.wary import WaryPlayer, games_state, stored_games
-from c4env.board import Board
 from c4env.errors import InputError
-from c4env.games import Games
-from c4env.kernels import Array
-from c4env.positions import Positions
-from c4env.specs import Spec
-from c4train.training.locks import locked
+from c4env.game.board import Board
+from c4env.game.games import Games
+from c4env.game.positions import Positions
+from c4env.player.specs import Spec
+from c4env.runtime.kernels import Array
+from c4train.run_folders.locks import locked
 
 GUIDE = "alphabeta:depth=2"
 

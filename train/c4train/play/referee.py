@@ -8,13 +8,13 @@ from pydantic import Field
 from c4agents.bots.alphabeta import MAX_DEPTH, AlphaBeta
 from c4agents.settings import Real, Settings, Whole
 from c4agents.solver.solver import Solver
-from c4env.board import Board
 from c4env.errors import InputError, shown, suggestion
-from c4env.moves import parse_moves
+from c4env.game.board import Board
+from c4env.game.moves import parse_moves
+from c4env.game.positions import Positions
+from c4env.game.render import outcome, winning_cells
 from c4env.player import Player, chosen_columns
-from c4env.positions import Positions
-from c4env.render import outcome, winning_cells
-from c4env.threads import time_limit
+from c4env.runtime.threads import time_limit
 from c4train.judging.opinions import column_scores, live_position
 from c4train.judging.review import move_outcomes
 from c4train.judging.solutions import quick_verdicts

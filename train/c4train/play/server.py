@@ -20,7 +20,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from c4env.errors import InputError, whole_number
-from c4env.threads import time_limit
+from c4env.runtime.threads import time_limit
 from c4train.play.menu import build_menu
 from c4train.play.pupil import classroom
 from c4train.play.referee import Answer, Question, Referee

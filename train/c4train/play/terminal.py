@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from c4env.board import STANDARD, Board
-from c4env.diagrams import NAMES
 from c4env.errors import InputError, one_of, shown
-from c4env.games import SEATS
+from c4env.game.board import STANDARD, Board
+from c4env.game.diagrams import NAMES
+from c4env.game.games import SEATS
+from c4env.game.positions import Positions
+from c4env.game.render import as_text, outcome
 from c4env.player import Player, chosen_columns
-from c4env.positions import Positions
-from c4env.render import as_text, outcome
-from c4env.specs import Spec, make_players
+from c4env.player.specs import Spec, make_players
 from c4train.play.hints import hint
 from c4train.play.pupil import Pupil, classroom
 from c4train.seeds import check_seed

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from c4agents.solver.scores import plies_left
-from c4env.declarations import Scale, scale_of
+from c4env.game.positions import Positions
 from c4env.player import Player
-from c4env.positions import Positions
+from c4env.player.declarations import Scale, scale_of
 
 
 def bars(player: Player, scores: Sequence[float | None]) -> dict[str, Any]:

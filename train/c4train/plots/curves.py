@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from c4env.errors import InputError, shown, suggestion
-from c4env.kernels import Array
+from c4env.runtime.kernels import Array
 from c4train.judging.intervals import mean_margin
-from c4train.metrics import SUMMARY, scalars
-from c4train.training.run import Run
+from c4train.run_folders.metrics import SUMMARY, scalars
+from c4train.run_folders.run import Run
 
 MATCHES = {"wins": ("win_rate", "win_interval"), "score": ("score", "score_interval")}  # a value and its interval
 ERRORS = "evaluation/error_rate"

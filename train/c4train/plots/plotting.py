@@ -1,6 +1,7 @@
 """`figure` and `plot`: learning curves as a Matplotlib figure, and as a file."""
 
 import os
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ from matplotlib.figure import Figure
 
 from c4agents.storage import replacing
 from c4env.errors import InputError, number, one_of
-from c4train.plots.curves import across_seeds, choose_panels, run_curves
+from c4train.outputs import check_output
+from c4train.plots.curves import Curves, Panel, across_seeds, choose_panels, run_curves
 from c4train.plots.drawing import STYLE, Look, draw
 from c4train.sources import Folders, as_paths, run_groups
 
@@ -47,8 +49,9 @@ def figure(
     if not drawn:
         raise InputError("There is no evaluation to plot yet. Wait for the first, or resume the run.")
     panels = choose_panels(_as_list(metric) or ["wins"], drawn)
+    legend = [name + _lacking(curves, panels) for name, curves in zip(names, read, strict=True) if curves.curves]
     with matplotlib.rc_context(STYLE):
-        return draw(drawn, [name for name, curves in zip(names, read, strict=True) if curves.curves], panels, look)
+        return draw(drawn, legend, panels, look)
 
 
 def plot(runs: Folders, out: str | os.PathLike[str] | None = None, **options: Any) -> Path:
@@ -62,9 +65,18 @@ def plot(runs: Folders, out: str | os.PathLike[str] | None = None, **options: An
     with matplotlib.rc_context(STYLE):
         drawing = figure(folders, **options)
         path.parent.mkdir(parents=True, exist_ok=True)
+        check_output(path)
         with replacing(path) as file:
             drawing.savefig(file, format=kind, dpi=150, bbox_inches="tight")
     return path
+
+
+def _lacking(curves: Curves, panels: Sequence[Panel]) -> str:
+    """A note for the legend on the panels that have no curve of this run."""
+    own = {panel for panel, _ in curves.curves}
+    missing = [panel for panel in panels if panel not in own]
+    names = (f"games against {p.opponent}" if p.opponent else p.metric.rpartition("/")[2] for p in missing)
+    return f" (has no {textwrap.shorten(', '.join(dict.fromkeys(names)), 50, placeholder=' ...')})" if missing else ""
 
 
 def _as_list(texts: str | Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ import numpy as np
 from c4agents.solver.scores import UNKNOWN
 from c4agents.solver.solver import Solver
 from c4env.errors import InputError
-from c4env.positions import Positions
+from c4env.game.positions import Positions
 
 _DRAWN = ("4x4", "5x4", "7x4", "4x5", "5x5", "6x5", "7x5", "4x6", "5x6", "7x7")
 # For the side to move, by board and moves, as John Tromp has published them.

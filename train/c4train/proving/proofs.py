@@ -8,21 +8,21 @@ from pathlib import Path
 
 from c4agents.checkpoint import Checkpoint
 from c4agents.claims import Claim, with_claim
-from c4agents.proof.repair import find_exceptions
-from c4agents.proof.subject import Subject
-from c4agents.proof.tree import LIMITS
-from c4agents.proof.walk import DRAW, WIN, walk
+from c4agents.defences.repair import find_exceptions
+from c4agents.defences.subject import Subject
+from c4agents.defences.tree import LIMITS
+from c4agents.defences.walk import DRAW, WIN, walk
 from c4agents.repaired import Repaired, taken_apart
 from c4agents.solver.solver import MAX_MEMORY_MB, MAX_SECONDS
 from c4agents.trained import agent_of
-from c4env import threads
-from c4env.board import Board
 from c4env.errors import number, one_of, whole_number
-from c4env.moves import format_moves
+from c4env.game.board import Board
+from c4env.game.moves import format_moves
+from c4env.game.positions import Positions
 from c4env.player import Player
-from c4env.positions import Positions
-from c4env.specs import make_players, player_name
-from c4train.judging.notation import typed_moves
+from c4env.player.specs import make_players, player_name
+from c4env.runtime import threads
+from c4train.datasets.notation import typed_moves
 from c4train.judging.opinions import live_position
 from c4train.proving.goals import best_goal
 from c4train.proving.repair_file import RepairFile

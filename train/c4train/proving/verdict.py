@@ -4,8 +4,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from c4agents.claims import in_words
-from c4env.positions import Positions
-from c4env.render import as_text
+from c4env.game.positions import Positions
+from c4env.game.render import as_text
 from c4train.tables import Block, Picture, Report, bullets
 
 _ENDINGS = {"loss": "It loses", "draw": "It only draws", "forfeit": "It plays a full column after"}

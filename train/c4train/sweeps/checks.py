@@ -7,20 +7,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from c4env.board import Board
 from c4env.errors import InputError
+from c4env.game.board import Board
+from c4env.player.specs import Spec
 from c4env.registry import user_modules
-from c4env.specs import Spec
 from c4train.config import load_config
+from c4train.run_folders.run import Run
 from c4train.sweeps.process import OnShare, run_in_process
 from c4train.sweeps.user_code import UserCode
-from c4train.training.assembly import build_trainer, read_inputs
+from c4train.training.assembly import build_trainer, located, read_inputs
 from c4train.training.traps import traps
 
 
-def check_configs(configs: list[dict[str, Any]], code: UserCode, on_this_machine: bool) -> None:
+def check_configs(configs: list[dict[str, Any]], origin: Run | None, code: UserCode, on_this_machine: bool) -> None:
     """Build each config's trainer and, if the user has registered parts, do so again as a worker would."""
-    build = partial(_build_trainers, configs, on_this_machine)
+    build = partial(_build_trainers, configs, origin, on_this_machine)
     for trap in dict.fromkeys(build()):
         logging.getLogger("c4env").warning(trap)
     if configs and user_modules():
@@ -34,18 +35,20 @@ def check_configs(configs: list[dict[str, Any]], code: UserCode, on_this_machine
             )
 
 
-def _build_trainers(configs: list[dict[str, Any]], on_this_machine: bool, _: OnShare | None = None) -> list[str]:
+def _build_trainers(
+    configs: list[dict[str, Any]], origin: Run | None, on_this_machine: bool, _: OnShare | None = None
+) -> list[str]:
     """Returns the traps in them."""
     found: list[str] = []
     for values in configs:
         config, players = load_config(values), {}
-        read_inputs(config)
+        read_inputs(config, run=origin)
         if not on_this_machine:  # the devices that count are the workers'
             config = load_config(config, {"learner": config.learner.on_any_machine()})
             for text in config.opponents():
                 spec = Spec.parse(text)
                 if spec.kind == "path" and "device" in spec.options:
                     on_cpu = replace(spec, options=spec.options | {"device": "cpu"})
-                    players[text] = on_cpu.build(Board.parse(config.board))
-        found += traps(build_trainer(config, players=players))
+                    players[text] = located(on_cpu, origin).build(Board.parse(config.board))
+        found += traps(build_trainer(config, players=players, run=origin))
     return found

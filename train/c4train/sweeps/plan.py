@@ -14,7 +14,7 @@ from c4agents.storage import write_text
 from c4env.errors import InputError, shown, whole_number
 from c4train.config import Config, ConfigSource, load_config
 from c4train.config.overrides import parse_value
-from c4train.training.run import Run, read_marker
+from c4train.run_folders.run import Run, read_marker
 from c4train.yamlfile import parse_yaml
 
 FORMAT, VERSION = "c4env sweep", 2

@@ -12,17 +12,19 @@ from typing import Any
 
 from c4agents.storage import write_text
 from c4env.errors import InputError, described, require_extra, whole_number
-from c4env.threads import MAX_THREADS, thread_count
+from c4env.runtime.kernel_pool import MAX_THREADS
+from c4env.runtime.threads import thread_count
 from c4train.config import ConfigSource, load_config
+from c4train.run_folders.creation import check_free, create_run, default_folders
+from c4train.run_folders.locks import locked
+from c4train.run_folders.run import Run
 from c4train.sweeps.checks import check_configs
 from c4train.sweeps.comparison import Comparison, compare
 from c4train.sweeps.parcels import pack, unpack
 from c4train.sweeps.plan import Job, Plan
 from c4train.sweeps.user_code import UserCode
 from c4train.sweeps.worker import run_job
-from c4train.training.assembly import read_inputs
-from c4train.training.creation import check_free, create_run, default_folders
-from c4train.training.locks import locked
+from c4train.training.assembly import read_inputs, run_of
 
 OnSweep = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
 
@@ -56,11 +58,11 @@ def sweep(
         whole_number(name, 1 if value is None else value, 1, MAX_THREADS)
     if scheduler and workers:
         raise InputError("workers is for the local cluster. With a scheduler, start the workers yourself.")
-    plan = Plan.of(config, seeds, vary or {}, overrides or {})
+    plan, origin = Plan.of(config, seeds, vary or {}, overrides or {}), run_of(config)
     folder = _folder_for(plan, None if out is None else Path(out))
     todo = [job for job in plan.jobs if not (folder / job.folder).exists()]
     configs, code = list({job.setting: job.config for job in todo}.values()), UserCode.gather()
-    check_configs(configs, code, on_this_machine=not scheduler)
+    check_configs(configs, origin, code, on_this_machine=not scheduler)
     needed = max([threads or 1, *(load_config(values).learner.fixed_threads() or 1 for values in configs)])
     workers = workers or max(1, min(thread_count() // needed, len(todo)))
     threads = threads or (1 if scheduler else max(1, thread_count() // workers))
@@ -68,7 +70,7 @@ def sweep(
         folder.mkdir(parents=True, exist_ok=True)
         with locked(folder):
             plan.save(folder)
-            failures = _collect(client, plan, todo, code, folder, threads, needed, progress)
+            failures = _collect(client, plan, todo, origin, code, folder, threads, needed, progress)
             comparison = compare(plan, folder, failures)
             write_text(folder / "comparison.json", json.dumps(comparison.as_dict(), indent=2) + "\n")
             write_text(folder / "comparison.csv", comparison.as_csv())
@@ -91,6 +93,7 @@ def _collect(
     client: Any,
     plan: Plan,
     todo: list[Job],
+    origin: Run | None,
     code: UserCode,
     folder: Path,
     threads: int,
@@ -114,7 +117,8 @@ def _collect(
             warn_after = float("inf")
         while waiting and len(out) < max(1, slots):
             job = waiting.pop()
-            out[client.submit(run_job, _parcel(job), code, threads, topic, job.folder, pure=False)] = job.folder
+            parcel = _parcel(job, origin)
+            out[client.submit(run_job, parcel, code, threads, topic, job.folder, pure=False)] = job.folder
         if future := next((future for future in out if future.done() and not future.cancelled()), None):
             name = out.pop(future)
             if failure := _fetch(future, folder / name):
@@ -146,8 +150,8 @@ def _games(plan: Plan, shares: Mapping[str, float]) -> tuple[int, int]:
     return sum(round(shares[name] * budget) for name, budget in budgets.items()), sum(budgets.values())
 
 
-def _parcel(job: Job) -> bytes:
+def _parcel(job: Job, origin: Run | None) -> bytes:
     """The run's folder before its first game, with a copy of every agent that it names."""
     config = load_config(job.config)
     with tempfile.TemporaryDirectory() as scratch:
-        return pack(create_run(config, read_inputs(config), Path(scratch) / "run").path)
+        return pack(create_run(config, read_inputs(config, run=origin), Path(scratch) / "run").path)

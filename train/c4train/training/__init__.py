@@ -1,1 +1,1 @@
-"""Training: rounds of games, the run folder, and what is written to it."""
+"""Training: rounds of games against a curriculum, and the session that records them. Start at `trainer`."""

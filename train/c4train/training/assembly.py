@@ -2,30 +2,37 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
 from c4agents.checkpoint import Checkpoint, open_spec
 from c4agents.inputs import input_name, start_spec
 from c4agents.learner import Learner, for_play, restore
 from c4agents.storage import MAX_UNPACKED_BYTES, fits_in_archive
-from c4env.board import Board
 from c4env.errors import InputError
+from c4env.game.board import Board
 from c4env.player import Player
-from c4env.specs import Spec, make_player
-from c4train.config import POOL, SELF, Config
-from c4train.training.run import Run
+from c4env.player.specs import Spec, make_player
+from c4train.config import POOL, SELF, Config, ConfigSource
+from c4train.run_folders.run import Run
 from c4train.training.trainer import Trainer
 
 Players = Mapping[str, Player]  # objects, by the names under which a config uses them
 
 
-def read_inputs(config: Config, players: Players | None = None) -> dict[str, Checkpoint]:
-    """The trained agents that a config names. The run keeps a copy of each, so that they can't change under it."""
+def run_of(config: ConfigSource) -> Run | None:
+    """The run whose own config.yaml this is, if any. Its copies then stand for the agents that the config names."""
+    path = Path(config) if isinstance(config, str | os.PathLike) else None
+    return Run(path.parent) if path and path.is_file() and path.with_name("run.json").exists() else None
+
+
+def read_inputs(config: Config, players: Players | None = None, run: Run | None = None) -> dict[str, Checkpoint]:
+    """The trained agents that a config names. A run keeps a copy of each, so that they can't change under it."""
     specs = [Spec.parse(text) for text in config.opponents() if text not in (SELF, POOL, *(players or {}))]
     inputs = {}
     for spec in [*specs, *([start_spec(config.start_from)] if config.start_from else [])]:
         if spec.kind == "path":
             try:
-                checkpoint = open_spec(spec)[1]
+                checkpoint = open_spec(located(spec, run))[1]
             except InputError as error:
                 raise InputError(f"The config names '{spec.target}': {error}") from error
             inputs[input_name(spec)] = checkpoint.for_play()
@@ -43,7 +50,7 @@ def build_trainer(
         raise InputError("A learner is an object with the methods explorer, player, learn, state and load_state.")
     if config.start_from:
         try:
-            start = open_spec(_located(start_spec(config.start_from), run))[1]
+            start = open_spec(located(start_spec(config.start_from), run))[1]
             start.check_board(board)
             if start.header.learner.kind != config.learner.kind:
                 raise InputError(
@@ -56,11 +63,11 @@ def build_trainer(
     opponents = {name: make_player(player, board) for name, player in (players or {}).items()}
     for text in config.opponents():
         if text not in (SELF, POOL, *opponents):
-            opponents[text] = _located(Spec.parse(text), run).build(board)
+            opponents[text] = located(Spec.parse(text), run).build(board)
     return Trainer(config, learner, opponents)
 
 
-def _located(spec: Spec, run: Run | None) -> Spec:
+def located(spec: Spec, run: Run | None) -> Spec:
     """The spec of the run's own copy, where it has one."""
     copy = run.input_path(input_name(spec)) if run and spec.kind == "path" else None
     if copy is None or not copy.exists():

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from c4agents.checkpoint import Checkpoint, best_path, numbered, numbered_path
 from c4agents.storage import DamagedFileError, sync, write_text
-from c4train.training.events import EventLog
-from c4train.training.pruning import prune
+from c4train.run_folders.events import EventLog
+from c4train.run_folders.pruning import prune
+from c4train.run_folders.run import Run
 from c4train.training.reports import EvaluationReport, Record, SavePoint, TrainerReport
-from c4train.training.run import Run
 from c4train.training.trainer import Trainer
 
 _log = logging.getLogger("c4env")

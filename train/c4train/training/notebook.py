@@ -9,7 +9,7 @@ from typing import Any
 
 from rich.console import Console
 
-from c4train.training.run import Run
+from c4train.run_folders.run import Run
 
 _REDRAW_SECONDS = 0.25
 

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from c4agents.learner import DivergedError
-from c4env.games import BOTH, SEATS, Games
+from c4env.game.games import BOTH, SEATS, Games
 
 SCORE_WINDOW = 2000  # the latest games of a stage, over which its `score` must be reached
 

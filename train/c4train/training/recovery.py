@@ -7,8 +7,8 @@ from c4agents.checkpoint import Checkpoint, numbered
 from c4agents.storage import DamagedFileError
 from c4env.errors import InputError
 from c4train.config import Config
+from c4train.run_folders.run import Run
 from c4train.training.reports import Record
-from c4train.training.run import Run
 
 _log = logging.getLogger("c4env")
 

@@ -12,14 +12,14 @@ from c4agents.passed_in import remember
 from c4env.errors import InputError
 from c4env.registry import made_with
 from c4train.config import ConfigSource, load_config
-from c4train.training.assembly import Players, build_trainer, read_inputs
-from c4train.training.creation import check_free, create_run, write_config
+from c4train.run_folders.creation import check_free, create_run, write_config, write_marker
+from c4train.run_folders.locks import locked
+from c4train.run_folders.run import Run
+from c4train.training.assembly import Players, build_trainer, read_inputs, run_of
 from c4train.training.journal import Journal
-from c4train.training.locks import locked
 from c4train.training.notebook import notebook_bar
 from c4train.training.recovery import history_of, last_checkpoint
 from c4train.training.reports import Record
-from c4train.training.run import Run
 from c4train.training.stopping import Stopper
 from c4train.training.trainer import Trainer
 from c4train.training.traps import traps
@@ -46,13 +46,13 @@ def train(
     `watch(run, games, record)` gets each new line of metrics.jsonl, and None between rounds. `progress(games, total)`
     takes the place of the bar that a notebook shows.
     """
-    config = load_config(config, overrides)
+    origin, config = run_of(config), load_config(config, overrides)
     if learner is not None:
         config = load_config(config, {"learner": UNREGISTERED})
     if out is not None:
         check_free(Path(out))
-    inputs = read_inputs(config, players)
-    trainer = build_trainer(config, learner, players)
+    inputs = read_inputs(config, players, origin)
+    trainer = build_trainer(config, learner, players, origin)
     for trap in traps(trainer):
         _log.warning(trap)
     run = create_run(config, inputs, None if out is None else Path(out))
@@ -104,6 +104,8 @@ def _carry_on(
     run: Run, trainer: Trainer, history: Sequence[Record], watch: Watcher | None, progress: OnGames | None
 ) -> None:
     tell = watch or (lambda *_: None)
+    if isinstance(device := getattr(trainer.learner, "device_name", None), str):
+        write_marker(run.path, run.marker() | {"device": device})
     with Stopper() as stopper, closing(Journal(run, trainer, history)) as journal, notebook_bar(run) as bar:
         try:
             tell(run, trainer.games, None)

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from c4agents.learner import Learner, OpeningChooser, State, for_play, restore
-from c4env.board import Board
 from c4env.errors import InputError
-from c4env.kernels import Array
-from c4env.openings import check_opening_plies, random_openings
-from c4env.play import play_games
+from c4env.game.board import Board
+from c4env.loop.openings import check_opening_plies, random_openings
+from c4env.loop.whole_games import play_games
 from c4env.player import Player
+from c4env.runtime.kernels import Array
 from c4train.config.schema import POOL, SELF, Config, Stage
 from c4train.training.progress import Round
 

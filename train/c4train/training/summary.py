@@ -3,9 +3,9 @@
 from c4agents.checkpoint import best_path, numbered, stored_games
 from c4train.judging.match_table import match_blocks
 from c4train.judging.warm_starts import warm_start_blocks
+from c4train.run_folders.run import Run, ending
 from c4train.tables import as_text, percent
 from c4train.training.reports import Record
-from c4train.training.run import Run, ending
 
 
 def first_and_last(run: Run) -> tuple[Record | None, Record]:

@@ -8,15 +8,15 @@ import numpy as np
 
 from c4agents.checkpoint import Checkpoint, Header
 from c4agents.learner import Learner, Paced, restore
-from c4env.board import Board
-from c4env.games import Games
-from c4env.kernels import working_time
+from c4env.game.board import Board
+from c4env.game.games import Games
 from c4env.player import Player
+from c4env.runtime.kernels import working_time
 from c4train.config.schema import Config, Stage
+from c4train.datasets.sampling import shipped_path, shipped_set
 from c4train.judging.evaluation import match_starts, play_matches
 from c4train.judging.grading import quick_errors
 from c4train.judging.matches import Terms
-from c4train.judging.position_sets import shipped_path, shipped_set
 from c4train.training.progress import Progress, Round, points
 from c4train.training.reports import EvaluationReport, Record, RoundReport, SavePoint, TrainerReport
 from c4train.training.sparring import Sparring

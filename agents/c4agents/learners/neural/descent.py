@@ -11,15 +11,15 @@ import numpy as np
 import torch
 
 from c4agents.learners.neural.cuda_graph import Replayed
-from c4agents.learners.neural.devices import naming_memory, seeded
+from c4agents.learners.neural.devices import check_bfloat16, naming_memory, seeded
 from c4agents.learners.neural.hyperparameters import Hyperparameters
+from c4agents.learners.neural.methods.objective import Batch, Figures, Objective
 from c4agents.learners.neural.model import Model
-from c4agents.learners.neural.objective import Batch, Figures, Objective
 from c4agents.learners.neural.optimiser import Optimiser
 from c4agents.learners.returns import Samples
 from c4env.errors import InputError, described
-from c4env.kernels import Array
-from c4env.positions import Positions
+from c4env.game.positions import Positions
+from c4env.runtime.kernels import Array
 
 _SENT_AT_ONCE = 2**17  # samples
 
@@ -28,6 +28,8 @@ class Descent:
     def __init__(self, model: Model, objective: Objective, settings: Hyperparameters, seed: int) -> None:
         self._model, self._objective, self._settings = model, objective, settings
         self._is_mixed = settings.precision == "bfloat16"
+        if self._is_mixed:
+            check_bfloat16(model.device)
         with seeded(seed, model.device), naming_memory():
             precision = torch.bfloat16 if self._is_mixed else None
             self._optimiser = Optimiser(model.network, model.trial_inputs(), settings.weight_decay, precision)

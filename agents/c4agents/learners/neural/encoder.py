@@ -13,8 +13,8 @@ from torch import Tensor
 
 from c4agents.learners.features import PLANES, Inputs, feature_places, flat_size, plane_bits, spread
 from c4agents.learners.masks import Mask, is_sensible
-from c4env.board import Board
-from c4env.positions import Positions
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 
 
 @dataclass(frozen=True)

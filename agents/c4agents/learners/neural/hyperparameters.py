@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
-from c4agents.claims import Search
+from c4agents.claims import SearchOptions
 from c4agents.learner import LearnerSettings
 from c4agents.learners.features import Inputs
 from c4agents.learners.masks import Mask
@@ -64,7 +64,7 @@ class Hyperparameters(LearnerSettings):
 
     machine_settings: ClassVar[frozenset[str]] = frozenset({"device"})
 
-    def default_search(self) -> Search:
+    def default_search(self) -> SearchOptions:
         """`value` plays by the values of the next positions, and the rest by their logits."""
         return {"depth": 1 if self.method == "value" else 0}
 

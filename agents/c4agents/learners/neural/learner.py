@@ -5,21 +5,21 @@ from collections.abc import Mapping
 import numpy as np
 
 from c4agents.learner import TRAINING, State, reading_state
-from c4agents.learners.neural.alphazero import AlphaZeroObjective
 from c4agents.learners.neural.descent import Descent
-from c4agents.learners.neural.devices import CPU, find_device, on_threads, require_device
-from c4agents.learners.neural.dqn import DqnObjective
+from c4agents.learners.neural.devices import CPU, device_name, find_device, on_threads, require_device
 from c4agents.learners.neural.hyperparameters import Hyperparameters
+from c4agents.learners.neural.methods.alphazero import AlphaZeroObjective
+from c4agents.learners.neural.methods.dqn import DqnObjective
+from c4agents.learners.neural.methods.objective import Objective, Remembering, prefixed, section
+from c4agents.learners.neural.methods.ppo import PpoObjective
+from c4agents.learners.neural.methods.value import ValueObjective
 from c4agents.learners.neural.model import Model
-from c4agents.learners.neural.objective import Objective, Remembering, prefixed, section
 from c4agents.learners.neural.player import NeuralPlayer
-from c4agents.learners.neural.ppo import PpoObjective
-from c4agents.learners.neural.tree_player import TreePlayer
-from c4agents.learners.neural.value import ValueObjective
+from c4agents.learners.neural.search.tree_player import TreePlayer
 from c4agents.learners.schedule import Schedule
-from c4env.board import Board
 from c4env.errors import InputError
-from c4env.games import Games
+from c4env.game.board import Board
+from c4env.game.games import Games
 from c4env.player import Player
 
 _OPTIMISER, _OBJECTIVE = f"{TRAINING}optimiser/", f"{TRAINING}objective/"
@@ -29,7 +29,7 @@ class NeuralLearner:
     def __init__(self, settings: Hyperparameters, board: Board, seed: int) -> None:
         self.settings, self.seed = settings, seed
         device = require_device(settings.device, "Add --set learner.device=auto, which also goes with --resume.")
-        self.model = Model.untrained(settings, board, seed, device)
+        self.model, self.device_name = Model.untrained(settings, board, seed, device), device_name(device)
         self.objective = _objective(settings, self.model, seed)
         self.schedule = Schedule(settings.anneal_games)
         self.descent = Descent(self.model, self.objective, settings, seed)

@@ -14,12 +14,12 @@ from c4agents.learners.features import mirror
 from c4agents.learners.neural.devices import CPU, CUDA, naming_memory, on_threads, seeded
 from c4agents.learners.neural.encoder import Encoder
 from c4agents.learners.neural.hyperparameters import BUILT_IN, NETWORKS, Hyperparameters
-from c4env.board import Board
 from c4env.errors import InputError, described, shown
-from c4env.kernels import Array
-from c4env.positions import Positions
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 from c4env.registry import check_keywords
-from c4env.threads import check_time
+from c4env.runtime.kernels import Array
+from c4env.runtime.threads import check_time
 
 _MASKED = -1e9
 _LEAST_AT_ONCE = 2048
@@ -89,8 +89,8 @@ class Model:
 
     def policy(self, positions: Positions) -> tuple[Array, Array]:
         """`judge` as arrays, with values from -1 to 1."""
-        log_chances, values = self.infer(positions, self.judge)
-        return log_chances, np.tanh(values)
+        log_policy, values = self.infer(positions, self.judge)
+        return log_policy, np.tanh(values)
 
     def values(self, positions: Positions) -> Array:
         return self.infer(positions, lambda packed: [self.outputs(packed)[1].tanh()])[0]

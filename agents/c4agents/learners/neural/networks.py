@@ -2,8 +2,8 @@
 
 from torch import Tensor, nn
 
-from c4env.board import Board
-from c4env.declarations import REPEATABLE
+from c4env.game.board import Board
+from c4env.player.declarations import REPEATABLE
 
 _HEAD_CHANNELS = 8
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from c4env.errors import InputError
-from c4env.kernels import Array
+from c4env.runtime.kernels import Array
 
 _MOMENTUM = 0.9
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)

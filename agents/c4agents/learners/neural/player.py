@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from c4agents.learners.masks import allowed_columns
+from c4agents.learners.neural.methods.objective import action_values
 from c4agents.learners.neural.model import Model
-from c4agents.learners.neural.objective import action_values
-from c4agents.learners.neural.search import MAX_DEPTH, search_scores, unaided_scores
+from c4agents.learners.neural.search.maximin import MAX_DEPTH, search_scores, unaided_scores
 from c4agents.learners.returns import VALUES
 from c4agents.portable import NeuralForm
-from c4env.board import Board
-from c4env.declarations import REPEATABLE, Guarantees, Scale, guarantees_of
 from c4env.errors import whole_number
-from c4env.kernels import Array
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 from c4env.player import best_columns, check_board, top_columns
-from c4env.positions import Positions
+from c4env.player.declarations import REPEATABLE, Guarantees, Scale, guarantees_of
+from c4env.runtime.kernels import Array
 
 _ROUNDING = 1e-5  # a network's output varies by less than this with the size of its batch
 _CHANCES = Scale("how likely its network is to choose the column.", (0, 1))

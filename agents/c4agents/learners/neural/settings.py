@@ -4,8 +4,8 @@ from typing import get_args
 
 from c4agents.learner import Learner, State
 from c4agents.learners.neural.hyperparameters import Device, Hyperparameters
-from c4env.board import Board
 from c4env.errors import one_of, require_extra
+from c4env.game.board import Board
 from c4env.player import Player
 
 

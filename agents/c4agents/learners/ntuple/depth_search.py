@@ -10,7 +10,8 @@ from c4agents.learners.ntuple.network import Network, empty_places, move_output
 from c4agents.learners.ntuple.outcomes import INFINITY, LEARNED, SATURATED, WIN, as_score
 from c4agents.learners.ntuple.patterns import descend, locate
 from c4agents.learners.ntuple.values import NTuplePlayer, NTupleValues
-from c4env.bitboard import (
+from c4env.errors import whole_number
+from c4env.game.bitboard import (
     Bits,
     Shape,
     after_move,
@@ -22,14 +23,13 @@ from c4env.bitboard import (
     shape_of,
     winning_moves,
 )
-from c4env.chance import scrambled
-from c4env.declarations import Guarantees
-from c4env.errors import whole_number
-from c4env.kernels import Array, inline, kernel
-from c4env.machine import count_bits, lowest_index, plain
+from c4env.game.positions import Positions
 from c4env.player import best_columns, top_columns
-from c4env.positions import Positions
-from c4env.threads import borrow, hand_back, thread_count
+from c4env.player.declarations import Guarantees
+from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.machine import count_bits, lowest_index, plain
+from c4env.runtime.splitmix import scrambled
+from c4env.runtime.threads import borrow, hand_back, thread_count
 
 MAX_DEPTH = 20
 _SHALLOW = 6  # up to this depth, valuing every move just to order the moves costs more than it saves

@@ -11,12 +11,12 @@ import numpy as np
 from c4agents.learners.ntuple.head import output_for_training, train_head
 from c4agents.learners.ntuple.network import UNIT, Network, empty_places, has_vectors, position_output, vector_sum
 from c4agents.learners.ntuple.patterns import add_discs, locate
-from c4env.bitboard import Bits, Shape, shape_of
-from c4env.kernels import Array, inline, kernel
-from c4env.lanes import add_lanes, aligned_empty, as_integers, lane_sum, repeated
-from c4env.machine import count_bits, prefetch_to_write
-from c4env.positions import Positions
-from c4env.threads import split
+from c4env.game.bitboard import Bits, Shape, shape_of
+from c4env.game.positions import Positions
+from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.lanes import add_lanes, aligned_empty, as_integers, lane_sum, repeated
+from c4env.runtime.machine import count_bits, prefetch_to_write
+from c4env.runtime.threads import split
 
 HEAD_STEP = 0.001  # as a share of the step: every position changes the head, and few change any one entry
 THREAT_STEP = 3.0  # as a multiple of a pattern's: the threat tables are few, and say much

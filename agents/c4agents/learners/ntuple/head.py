@@ -5,8 +5,8 @@ A head is a float32 array (10, hidden units): a row of `A` for each lane of `t`,
 
 import numpy as np
 
-from c4env.kernels import Array, inline
-from c4env.lanes import (
+from c4env.runtime.kernels import Array, inline
+from c4env.runtime.lanes import (
     LANES,
     Lanes,
     add_lanes,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from c4agents.claims import Search
+from c4agents.claims import SearchOptions
 from c4agents.learner import TRAINING, LearnerSettings, State, reading_state
 from c4agents.learners.exploring import Explorer
 from c4agents.learners.ntuple.depth_search import DepthPlayer
@@ -21,12 +21,12 @@ from c4agents.learners.ntuple.threat_tables import index_threats
 from c4agents.learners.returns import lambda_returns
 from c4agents.learners.schedule import AnnealGames, Schedule
 from c4agents.settings import Real, Share, Whole, lower_case
-from c4env.board import Board
 from c4env.errors import InputError
-from c4env.games import Games
-from c4env.kernels import Array
-from c4env.lanes import LANES, aligned_zeros
+from c4env.game.board import Board
+from c4env.game.games import Games
 from c4env.player import Player
+from c4env.runtime.kernels import Array
+from c4env.runtime.lanes import LANES, aligned_zeros
 
 _HIDDEN = 32
 
@@ -54,7 +54,7 @@ class NTupleSettings(LearnerSettings):
     def hidden_units(self) -> int:
         return self.hidden if self.entries == "vectors" else 0
 
-    def default_search(self) -> Search:
+    def default_search(self) -> SearchOptions:
         return {"depth": 1}
 
     def build(self, board: Board, seed: int) -> "NTupleLearner":

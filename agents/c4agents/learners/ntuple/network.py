@@ -11,10 +11,10 @@ import numpy as np
 from c4agents.learners.ntuple.head import head_output
 from c4agents.learners.ntuple.patterns import PatternIndex, descend
 from c4agents.learners.ntuple.threat_tables import locate_threats
-from c4env.bitboard import Bits, Shape, after_move
-from c4env.kernels import Array, inline
-from c4env.lanes import Lanes, aligned_empty, as_floats, load_lanes, repeated
-from c4env.machine import count_bits
+from c4env.game.bitboard import Bits, Shape, after_move
+from c4env.runtime.kernels import Array, inline
+from c4env.runtime.lanes import Lanes, aligned_empty, as_floats, load_lanes, repeated
+from c4env.runtime.machine import count_bits
 
 UNIT = 2**20  # weights and outputs are counted in 1 / UNIT
 MAX_OUTPUT = 2**31

@@ -4,11 +4,11 @@ import numpy as np
 
 from c4agents.learners.ntuple.network import UNIT, Network, empty_places, position_output
 from c4agents.learners.ntuple.patterns import locate
-from c4env.bitboard import after_move, column_of, pick_cell, safe_moves, shape_of
-from c4env.board import Board
-from c4env.chance import next_draw
-from c4env.kernels import Array, kernel
-from c4env.threads import borrow, hand_back, split, thread_count
+from c4env.game.bitboard import after_move, column_of, pick_cell, safe_moves, shape_of
+from c4env.game.board import Board
+from c4env.runtime.kernels import Array, kernel
+from c4env.runtime.splitmix import next_draw
+from c4env.runtime.threads import borrow, hand_back, split, thread_count
 
 _ATTEMPTS = 20
 _MOVES = 128  # room for any opening, and a gap that keeps threads off each other's cache lines

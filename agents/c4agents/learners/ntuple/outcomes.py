@@ -4,7 +4,7 @@ import numpy as np
 
 from c4agents.learners.ntuple.network import UNIT
 from c4agents.learners.returns import A_PLY, PROVEN
-from c4env.kernels import inline
+from c4env.runtime.kernels import inline
 
 SATURATED = 10 * UNIT  # up to here, different outputs have different scores
 LEARNED = 2**32  # beyond any output

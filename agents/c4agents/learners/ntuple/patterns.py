@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c4env.bitboard import Bits
-from c4env.board import Board
-from c4env.kernels import Array, inline
-from c4env.lanes import LANES, aligned_zeros, load_lanes, store_lanes
-from c4env.machine import count_bits, lowest_index
+from c4env.game.bitboard import Bits
+from c4env.game.board import Board
+from c4env.runtime.kernels import Array, inline
+from c4env.runtime.lanes import LANES, aligned_zeros, load_lanes, store_lanes
+from c4env.runtime.machine import count_bits, lowest_index
 
 MAX_WEIGHTS = 2**27  # for each side to move
 _BLOCK = 4 * LANES  # the places that `locate` keeps in registers

@@ -16,7 +16,8 @@ from c4agents.learners.ntuple.network import UNIT, Network, empty_places, move_o
 from c4agents.learners.ntuple.outcomes import INFINITY, LEARNED, SATURATED, WIN, as_score
 from c4agents.learners.ntuple.patterns import locate
 from c4agents.learners.ntuple.values import NTuplePlayer, NTupleValues
-from c4env.bitboard import (
+from c4env.errors import whole_number
+from c4env.game.bitboard import (
     Bits,
     Shape,
     after_move,
@@ -28,13 +29,12 @@ from c4env.bitboard import (
     shape_of,
     winning_moves,
 )
-from c4env.chance import scrambled
-from c4env.declarations import Guarantees
-from c4env.errors import whole_number
-from c4env.kernels import Array, inline, kernel
-from c4env.machine import count_bits, plain
+from c4env.game.positions import Positions
 from c4env.player import best_columns, top_columns
-from c4env.positions import Positions
+from c4env.player.declarations import Guarantees
+from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.machine import count_bits, plain
+from c4env.runtime.splitmix import scrambled
 
 MAX_EFFORT = 10_000_000
 _MARGIN = int(0.4 * UNIT)

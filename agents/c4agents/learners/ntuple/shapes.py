@@ -8,8 +8,8 @@ from itertools import cycle, product
 
 import numpy as np
 
-from c4env.board import Board
-from c4env.kernels import Array
+from c4env.game.board import Board
+from c4env.runtime.kernels import Array
 
 Cell = tuple[int, int]  # a column and a row
 

@@ -6,11 +6,11 @@ pattern sees only those whose whole line it covers. A column shares its table wi
 
 import numpy as np
 
-from c4env.bitboard import Bits, Shape, threats
-from c4env.board import Board
-from c4env.kernels import Array, inline
-from c4env.lanes import LANES
-from c4env.machine import lowest_index, wrapping_add
+from c4env.game.bitboard import Bits, Shape, threats
+from c4env.game.board import Board
+from c4env.runtime.kernels import Array, inline
+from c4env.runtime.lanes import LANES
+from c4env.runtime.machine import lowest_index, wrapping_add
 
 _MOST_CELLS = 6  # a reading covers the lowest empty cells; each one more makes its table four times as large
 _START, _CELLS = range(2)

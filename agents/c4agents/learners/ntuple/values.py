@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from c4agents.learners.ntuple.network import Network
 from c4agents.learners.returns import VALUES
-from c4env.board import Board
+from c4env.game.board import Board
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,14 @@ from c4agents.learners.sequence.player import SequencePlayer
 from c4agents.learners.sequence.records import BYTES_A_RECORD, RECORD, Records, enter, expect, find
 from c4agents.learners.sequence.wary import WaryPlayer, stored_games
 from c4agents.settings import Real, Share, Whole
-from c4env.bitboard import after_move, landing_cell, shape_of, shared_key
-from c4env.board import Board
 from c4env.errors import InputError
-from c4env.games import Games
-from c4env.kernels import Array, kernel
-from c4env.machine import count_bits
+from c4env.game.bitboard import after_move, landing_cell, shape_of, shared_key
+from c4env.game.board import Board
+from c4env.game.games import Games
 from c4env.player import Player, Scorer
-from c4env.specs import Spec
+from c4env.player.specs import Spec
+from c4env.runtime.kernels import Array, kernel
+from c4env.runtime.machine import count_bits
 
 
 class SequenceSettings(LearnerSettings):

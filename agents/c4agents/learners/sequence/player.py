@@ -6,13 +6,13 @@ import numpy as np
 
 from c4agents.bots.tactical import Tactical
 from c4agents.learners.sequence.records import Records, expect, find
-from c4env.bitboard import after_move, landing_cell, mirrored, position_key, shape_of
-from c4env.board import Board
-from c4env.declarations import REPEATABLE, Guarantees, Scale, guarantees_of
-from c4env.kernels import Array, kernel
+from c4env.game.bitboard import after_move, landing_cell, mirrored, position_key, shape_of
+from c4env.game.board import Board
+from c4env.game.positions import Positions
 from c4env.player import Scorer, best_columns, check_board, top_columns
-from c4env.positions import Positions
-from c4env.threads import split
+from c4env.player.declarations import REPEATABLE, Guarantees, Scale, guarantees_of
+from c4env.runtime.kernels import Array, kernel
+from c4env.runtime.threads import split
 
 _NEGLIGIBLE = -30.0  # a logit this far below the best is never drawn
 CREDIT = Scale("credit from games won, less that from games lost, plus a bonus for its guide's choice.")

@@ -4,9 +4,9 @@ import copy
 
 import numpy as np
 
-from c4env.chance import scrambled
-from c4env.kernels import Array, inline, kernel
-from c4env.machine import prefetch
+from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.machine import prefetch
+from c4env.runtime.splitmix import scrambled
 
 RECORD = np.dtype([("key", "<i8"), ("weight", "<f8"), ("won", "<u4"), ("lost", "<u4")])
 BYTES_A_RECORD = RECORD.itemsize + 16  # with its share of the index, at the index's emptiest

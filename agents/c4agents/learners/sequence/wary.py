@@ -13,14 +13,14 @@ from c4agents.bots.alphabeta import AlphaBeta
 from c4agents.bots.scoring import WIN
 from c4agents.learner import State
 from c4agents.learners.sequence.player import SequencePlayer
-from c4env.board import Board
-from c4env.games import Games
-from c4env.kernels import Array
-from c4env.moves import format_moves
+from c4env.game.board import Board
+from c4env.game.games import Games
+from c4env.game.moves import format_moves
+from c4env.game.positions import Positions
+from c4env.game.repeats import without_repeats
 from c4env.player import best_columns, top_columns
-from c4env.positions import Positions
-from c4env.repeats import without_repeats
-from c4env.wrappers import Wrapper
+from c4env.player.wrappers import Wrapper
+from c4env.runtime.kernels import Array
 
 _SIGHT = 4  # plies; a move that loses within them is no way out
 _TRAP_MOVES = 5  # a trap is a winner's last few columns, whatever was played in between

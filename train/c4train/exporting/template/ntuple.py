@@ -14,7 +14,7 @@ import numpy as np
 from c4train.exporting.template.kaggle import check_game, field, stored_file
 from c4train.exporting.template.network import Network
 from c4train.exporting.template.rules import Rules, count
-from c4train.exporting.template.search import Search
+from c4train.exporting.template.selective_search import Search
 from c4train.exporting.template.stored import SETTINGS
 
 SHARE_OF_CLOCK = 0.85  # of the time for a move. The game's extra time is kept for loading, and for a busy machine

@@ -1,0 +1,101 @@
+"""A player under examination: every move that it may play, and what is taken for granted about it."""
+
+import random
+import sys
+
+import numpy as np
+
+from c4agents.defences.shortcuts import check_shortcuts
+from c4agents.defences.tree import Tree
+from c4env.errors import InputError
+from c4env.game.board import Board
+from c4env.game.positions import Positions
+from c4env.player import Player, TieBreaker, chosen_columns, listed_choices
+from c4env.player.declarations import guarantees_of
+from c4env.player.faults import position_name
+from c4env.runtime.kernels import Array
+
+_SAMPLE = 16  # positions of each batch on which a player's guarantees are tried
+_ALONE = 4  # ... and which a player without them is asked about one at a time
+_KEPT = 64  # earlier positions that such a player is asked about again, with each batch
+
+_ASSUMED = {
+    "no_chance": "It uses no chance but to break the ties that it lists. None showed, but a rare draw from a generator "
+    "of its own could go unseen.",
+    "no_memory": "It keeps no memory that changes its moves. It answered alike when asked again in another order, but "
+    "a change that comes later could go unseen.",
+}
+
+
+class Subject:
+    """`fault` says how the player was seen to use chance or memory in a way that `moves` doesn't cover."""
+
+    def __init__(self, player: Player, board: Board, seed: int = 0) -> None:
+        self.player, self.board, self.guarantees = player, board, guarantees_of(player)
+        self.fault: str | None = None
+        self._rng, self._shuffler = np.random.default_rng(seed), np.random.default_rng([seed, 1])
+        self._kept = np.empty((0, 2), np.int64), np.empty((0, board.columns), np.bool_)
+        self._has_answered = False
+
+    def assumptions(self) -> list[str]:
+        """What a verdict takes for granted, since the player doesn't guarantee it."""
+        return [sentence for name, sentence in _ASSUMED.items() if name not in self.guarantees.names()]
+
+    def tree(self, root: Positions, memory_mb: float) -> Tree:
+        """A tree that leaves out what the player guarantees."""
+        return Tree(root, memory_mb, self.guarantees.symmetric, self.guarantees.takes_wins)
+
+    def moves(self, positions: Positions) -> Array:
+        """(n, columns) bool: all that the player may play. Of a random player, it is one draw."""
+        if not self._has_answered and self.assumptions():  # setting itself up, it may draw from a global generator
+            chosen_columns(self.player, positions[:1], self._shuffler)
+        self._has_answered = True
+        before = self._generators()
+        if isinstance(self.player, TieBreaker):
+            moves = listed_choices(self.player, positions)
+        else:
+            moves = np.eye(self.board.columns, dtype=np.bool_)[chosen_columns(self.player, positions, self._rng)]
+        used = [name for name, state in self._generators().items() if state != before.get(name, state)]
+        self.fault = self.fault or (f"it drew from {used[0]}" if used else self._second_thoughts(positions, moves))
+        return moves
+
+    def certain_moves(self, positions: Positions) -> Array:
+        """`moves`, for a proof."""
+        moves = self.moves(positions)
+        if self.fault:
+            raise InputError(
+                f"This player chooses at random, or by what it remembers: {self.fault}. So nothing can be proven of "
+                "it. If it uses chance only to break ties, give it a method choices(positions) that marks the tied "
+                "columns. `c4 exploit` takes any player."
+            )
+        sample = self._shuffler.integers(len(positions), size=min(_SAMPLE, len(positions)))
+        check_shortcuts(self.player, self.guarantees, positions[sample], moves[sample], self._shuffler)
+        return moves
+
+    def _generators(self) -> dict[str, object]:
+        """The states of the generators that the player might draw from, by name."""
+        states: dict[str, object] = {"the generator that it was given": self._rng.bit_generator.state}
+        if not self.guarantees.no_chance:
+            _, words, *place = np.random.get_state()
+            states |= {"Python's `random`": random.getstate(), "`numpy.random`": (np.asarray(words).tobytes(), place)}
+            if torch := sys.modules.get("torch"):
+                states["PyTorch's generator"] = torch.get_rng_state().numpy().tobytes()
+        return states
+
+    def _second_thoughts(self, positions: Positions, moves: Array) -> str | None:
+        """Ask again: about a sample or, without guarantees, about all of them and some earlier ones, shuffled."""
+        if not self.assumptions():
+            return self._other_answer(positions[:_SAMPLE], moves[:_SAMPLE])
+        bits, moves = (np.concatenate(pair) for pair in zip(self._kept, (positions.bits, moves), strict=True))
+        order = self._shuffler.permutation(len(bits))
+        positions, moves = Positions(self.board, bits[order]), moves[order]
+        self._kept = positions.bits[:_KEPT].copy(), moves[:_KEPT].copy()
+        batches = [slice(None), *(slice(row, row + 1) for row in range(min(_ALONE, len(moves))))]
+        return next(filter(None, (self._other_answer(positions[rows], moves[rows]) for rows in batches)), None)
+
+    def _other_answer(self, positions: Positions, moves: Array) -> str | None:
+        again = chosen_columns(self.player, positions, self._shuffler)
+        changed = np.flatnonzero(~moves[np.arange(len(again)), again])
+        return (
+            f"asked again about {position_name(positions[changed[0]])}, it chose another move" if changed.size else None
+        )

@@ -1,0 +1,50 @@
+"""Small drawings of boards, for a batch to show at a prompt or in a notebook. Grids are as `Positions.grids` gives."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from c4env.runtime.kernels import Array
+
+NAMES = ("Red", "Blue")
+MARKS = ".XO"  # empty, Red, Blue
+PAINT = ((246, 247, 250), (222, 62, 62), (44, 112, 224))
+FRAME = (34, 42, 62)
+
+_ACROSS = 4  # boards in a row of text
+_CELL = 20  # pixels
+
+
+def outcome_text(plies: int, winner: int, finished: bool) -> str:
+    return ("Draw", "Red wins", "Blue wins")[winner] if finished else f"{NAMES[plies % 2]} to move"
+
+
+def text_diagrams(grids: Array, captions: Sequence[str]) -> str:
+    numbers = " ".join(str(column + 1) for column in range(grids.shape[2]))
+    boards = [
+        [*(" ".join(MARKS[disc] for disc in row) for row in grid), numbers, caption]
+        for grid, caption in zip(grids, captions, strict=True)
+    ]
+    strips = (zip(*boards[start : start + _ACROSS], strict=True) for start in range(0, len(boards), _ACROSS))
+    return "\n\n".join("\n".join("".join(f"{part:20}" for part in line).rstrip() for line in strip) for strip in strips)
+
+
+def html_diagrams(grids: Array, captions: Sequence[str]) -> str:
+    return "".join(
+        f'<figure style="display: inline-block; margin: 6px">{_svg(grid)}<figcaption>{caption}</figcaption></figure>'
+        for grid, caption in zip(grids, captions, strict=True)
+    )
+
+
+def _svg(grid: Array) -> str:
+    rows, columns = grid.shape
+    discs = (
+        f'<circle cx="{column + 0.5}" cy="{row + 0.5}" r="0.42" fill="rgb{PAINT[disc]}"/>'
+        for (row, column), disc in np.ndenumerate(grid)
+    )
+    numbers = (f'<text x="{column + 0.5}" y="{rows + 0.7}">{column + 1}</text>' for column in range(columns))
+    return (
+        f'<svg width="{_CELL * columns}" viewBox="0 0 {columns} {rows + 1}" font-size="0.6" text-anchor="middle" '
+        f'fill="currentColor"><rect width="{columns}" height="{rows}" fill="rgb{FRAME}"/>'
+        f"{''.join([*discs, *numbers])}</svg>"
+    )

@@ -1,0 +1,1 @@
+"""The one game loop, which the environments, matches and training all use. Start at `arena`."""

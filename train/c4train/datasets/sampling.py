@@ -1,0 +1,149 @@
+"""The kinds of graded position, the built-in test positions, and the seeded maker of such sets."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from c4agents.bots.scoring import sensible_columns
+from c4agents.bots.tactical import WINS, Tactical
+from c4agents.solver.scores import plies_left
+from c4agents.solver.solver import Solver
+from c4env.errors import InputError, one_of, whole_number
+from c4env.game.board import Board
+from c4env.game.moves import format_moves
+from c4env.game.positions import Positions
+from c4env.player import Player, best_columns, chosen_columns
+from c4env.runtime.kernels import Array
+from c4train.datasets.position_set import PositionSet
+from c4train.datasets.reading import read_file
+from c4train.seeds import check_seed
+
+PHASES = ("opening", "middle", "end")
+DIFFICULTIES = ("easy", "medium", "hard")
+KINDS = tuple(f"{phase}-{difficulty}" for phase in PHASES for difficulty in DIFFICULTIES)
+MAX_COUNT = 100_000
+_SHIPPED = Path(__file__).parent.parent / "positions"
+_BATCH = 256
+_PATIENCE = 20  # batches in a row that may add nothing before a kind counts as exhausted
+
+_log = logging.getLogger("c4env")
+
+
+def shipped_path(board: Board) -> Path | None:
+    path = _SHIPPED / f"{board}.txt"
+    return path if path.exists() else None
+
+
+def shipped_set(board: Board) -> PositionSet:
+    path = shipped_path(board)
+    if path is None:
+        raise InputError(
+            f"There are no built-in test positions for {board}. Name a file, such as one from "
+            f"`c4 positions --board {board} --phase end`."
+        )
+    return read_file(path, board)
+
+
+def kinds_of(positions: Positions, scores: Array) -> Array:
+    """Indices into KINDS. The phase goes by thirds of the board played, and the difficulty by thirds left to play."""
+    cells, plies = positions.board.cells, positions.plies()
+    return 3 * _phases(plies, cells) + np.minimum(3 * (plies_left(cells, plies, scores) - 1) // cells, 2)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The games that positions are drawn from: random moves that allow no win in one, and after `opening_plies` of
+    those, a `player`'s moves for both sides."""
+
+    board: Board
+    player: Player | None = None
+    opening_plies: int = 0
+
+    def __post_init__(self) -> None:
+        whole_number("opening_plies", self.opening_plies, 0, self.board.cells)
+
+    def draw(self, lengths: Array, rng: np.random.Generator) -> tuple[list[str], Positions]:
+        """One position for each length that its game reaches with no win in one on the board."""
+        board, moves = self.board, np.full((len(lengths), self.board.cells), -1)
+        games, positions = np.arange(len(lengths)), Positions.from_moves([""] * len(lengths), board)
+        reached = []
+        for ply in range(board.cells):
+            quiet = Tactical(board).scores(positions).max(axis=1) < WINS
+            reached += games[quiet & (lengths[games] == ply)].tolist()
+            going = quiet & (lengths[games] > ply)
+            games, positions = games[going], positions[going]
+            if self.player is None or ply < self.opening_plies or not len(games):
+                moves[games, ply] = best_columns(sensible_columns(positions), rng)
+            else:
+                moves[games, ply] = chosen_columns(self.player, positions, rng)
+            legal = positions.masks()[np.arange(len(games)), moves[games, ply]]  # a forfeit ends its game
+            games, positions = games[legal], positions[legal].play(moves[games[legal], ply])
+        texts = [format_moves(moves[game]) for game in sorted(reached)]
+        return texts, Positions.from_moves(texts, board)
+
+
+def make_positions(
+    source: Source,
+    count: int,
+    seed: int,
+    phases: list[str],
+    progress: Callable[[int], object] = lambda made: None,
+    *,
+    exclude_graded: bool = False,
+) -> PositionSet:
+    """`count` distinct positions of each kind in `phases`, where the source has so many, with every score.
+
+    No clock is involved, so the seed fixes them.
+    `exclude_graded` leaves out the built-in test positions and their mirror images.
+    """
+    whole_number("count", count, 1, MAX_COUNT)
+    check_seed(seed)
+    wanted = sorted({PHASES.index(one_of("phase", phase, PHASES)) for phase in phases})
+    board, solver = source.board, Solver(source.board, memory_mb=1024)
+    graded = set(shipped_set(board).positions.keys().tolist()) if shipped_path(board) else set()
+    met: set[int] = set()  # the built-in test positions that have come up
+    games: list[str] = []
+    tables = [np.empty((0, board.columns), np.int8)]
+    for phase in wanted:
+        rng = np.random.default_rng([seed, phase])
+        lengths = np.flatnonzero(_phases(np.arange(board.cells), board.cells) == phase)
+        found: dict[int, dict[int, str]] = {3 * phase + difficulty: {} for difficulty in range(3 - phase)}
+        idle = 0
+        while len(lengths) and idle < _PATIENCE and any(len(group) < count for group in found.values()):
+            moves, positions = source.draw(rng.choice(lengths, _BATCH), rng)
+            scores = solver.solve(positions, progress=lambda *_: progress(len(games)))
+            idle += 1
+            for text, key, kind in zip(moves, positions.keys(), kinds_of(positions, scores), strict=True):
+                if kind in found and len(found[kind]) < count and key not in found[kind]:
+                    if key not in met:
+                        idle = 0
+                    if key in graded:
+                        met.add(key)
+                    if not (exclude_graded and key in graded):
+                        found[kind][key] = text
+        for kind, group in found.items():
+            chosen = Positions.from_moves(group.values(), board)
+            tables.append(solver.column_scores(chosen, progress=lambda done, _: progress(len(games) + done)))
+            games.extend(group.values())
+            if source.player is not None and len(group) < count:
+                _log.warning(
+                    "The player's games gave only %s %s positions. For more, give it noise or more opening plies.",
+                    f"{len(group):,}",
+                    KINDS[kind],
+                )
+    if met and not exclude_graded:
+        _log.warning(
+            "%s of these positions are built-in test positions, which `c4 grade` uses: an agent that trains on them "
+            "would be tested on them too. Add --exclude-graded for a set that has none.",
+            f"{len(met):,}",
+        )
+    table, blank = np.concatenate(tables), [""] * len(games)
+    best = table.max(axis=1)
+    return PositionSet(games, blank, blank, Positions.from_moves(games, board), best, table, np.sign(best))
+
+
+def _phases(plies: Array, cells: int) -> Array:
+    return np.maximum(3 * plies - 1, 0) // cells

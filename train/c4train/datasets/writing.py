@@ -1,0 +1,90 @@
+"""Data sets for supervised learning: solved positions in text, CSV or arrays."""
+
+import os
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from c4agents.solver.scores import FULL
+from c4agents.storage import replacing, write_text
+from c4env.errors import InputError, shown
+from c4env.game.board import STANDARD, Board
+from c4env.player import Player
+from c4env.player.specs import make_players
+from c4env.runtime.kernels import Array
+from c4train.datasets.position_set import MARKS, PositionSet
+from c4train.datasets.sampling import KINDS, PHASES, Source, kinds_of, make_positions
+from c4train.outputs import check_output
+
+
+def draw_positions(
+    out: str | os.PathLike[str] | None = None,
+    *,
+    board: Board | str | None = None,
+    count: int = 1000,
+    phases: Sequence[str] = (),
+    seed: int = 0,
+    player: str | Player | None = None,
+    opening_plies: int = 4,
+    exclude_graded: bool = False,
+    progress: Callable[[int], object] = lambda made: None,
+) -> PositionSet:
+    """`count` solved positions of each kind in `phases` (by default all), from random games or from `player`'s.
+
+    `out` is a `.txt`, `.csv` or `.npz` file to write them to.
+    """
+    if out is not None and Path(out).suffix.lower() not in _WRITERS:
+        raise InputError(f"Can't tell what to write from {shown(os.fspath(out))}. Name a .txt, .csv or .npz file.")
+    board, players = make_players([] if player is None else [player], board)
+    check_output(out, [player])
+    source = Source(board, players[0], opening_plies) if players else Source(board)
+    wanted = [phases] if isinstance(phases, str) else list(phases or PHASES)
+    solved = make_positions(source, count, seed, wanted, progress, exclude_graded=exclude_graded)
+    if out is not None:
+        _WRITERS[Path(out).suffix.lower()](Path(out), solved)
+    return solved
+
+
+def format_line(moves: str, score: int, column_scores: Array) -> str:
+    """A line that `read_positions` reads back: `-` is a full column, and `?` is not known."""
+    return " ".join([moves or '""', *(MARKS.get(value, str(value)) for value in [score, *column_scores.tolist()])])
+
+
+def as_lines(solved: PositionSet) -> list[str]:
+    """The lines of a text file, with a comment before each kind."""
+    lines, kinds = [], kinds_of(solved.positions, solved.scores).tolist()
+    for kind, indices in groupby(range(len(solved)), kinds.__getitem__):
+        lines.append(f"# {KINDS[kind]}")
+        lines += [format_line(solved.moves[i], int(solved.scores[i]), solved.column_scores[i]) for i in indices]
+    return lines
+
+
+def _write_lines(path: Path, solved: PositionSet) -> None:
+    write_text(path, "\n".join([f"# --board {solved.positions.board}", *as_lines(solved), ""]))
+
+
+def _write_csv(path: Path, solved: PositionSet) -> None:
+    board = solved.positions.board
+    lines = [f"# --board {board}"] * (board != STANDARD)
+    lines.append(",".join(["moves", "score", *(f"col{column + 1}" for column in range(board.columns))]))
+    for moves, score, columns in zip(solved.moves, solved.scores.tolist(), solved.column_scores.tolist(), strict=True):
+        lines.append(",".join([f'"{moves}"', str(score), *("" if value == FULL else str(value) for value in columns)]))
+    write_text(path, "\n".join([*lines, ""]))
+
+
+def _write_arrays(path: Path, solved: PositionSet) -> None:
+    with replacing(path) as file:
+        np.savez_compressed(
+            file,
+            observations=solved.observations,
+            masks=solved.masks,
+            scores=solved.scores,
+            column_scores=solved.column_scores,
+            moves=np.array(solved.moves, str),
+            board=str(solved.positions.board),
+        )
+
+
+_WRITERS = {".txt": _write_lines, ".csv": _write_csv, ".npz": _write_arrays}
