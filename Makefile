@@ -2,7 +2,7 @@
 PYTHON ?= python3
 PINS := requirements-dev.txt
 
-.PHONY: train test lint wheel-check lowest-check kaggle-check bench
+.PHONY: train test lint wheel-check lowest-check kaggle-check arm-check bench
 
 train: .venv/ready
 	.venv/bin/c4 train sequence $(ARGS)
@@ -24,6 +24,9 @@ lowest-check:
 
 kaggle-check: .venv-dev/ready
 	PYTHON=$(PYTHON) bash .ci/kaggle-check
+
+arm-check: .venv-dev/ready
+	bash .ci/arm-check $(ARGS)
 
 bench: .venv/ready .venv-peers/ready
 	.venv/bin/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
