@@ -44,4 +44,5 @@ bench: .venv/ready .venv-peers/ready
 .venv-peers/ready: benchmarks/peers.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/pip install --quiet -r benchmarks/peers.txt
+	.venv-peers/bin/pip install --quiet --no-deps kaggle-environments==1.33.2  # it pins an old Gymnasium
 	touch $@

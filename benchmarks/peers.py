@@ -89,6 +89,13 @@ def bitbully_seconds(method, games):
     return seconds(lambda: [solve(board) for board in boards])
 
 
+def kaggle_seconds(pairs):
+    from kaggle_environments import make
+
+    game = make("connectx")
+    return seconds(lambda: [game.run(pair) for pair in pairs])
+
+
 if __name__ == "__main__":
     answers, sys.stdout = sys.stdout, sys.stderr
     for line in sys.stdin:

@@ -9,6 +9,7 @@ from pathlib import Path
 import environments
 import gpu
 import in_and_out
+import marking
 import playouts
 import proving
 import scaling
@@ -31,6 +32,7 @@ BENCHMARKS = {
     "gpu": gpu.recipe,
     "uci": in_and_out.uci_file,
     "submission": in_and_out.submission,
+    "class": marking.a_class,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,
     "solver": solving.beside_bitbully,

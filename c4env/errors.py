@@ -1,4 +1,4 @@
-"""The one exception for a user's mistake, and the checks that raise it."""
+"""The exception for a user's mistake, and the checks that raise it."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -8,6 +8,17 @@ from numbers import Integral, Real
 
 class InputError(ValueError):
     """Something that the user gave can't be used. The message names the cause and the fix."""
+
+
+class PlayerError(InputError):
+    """A fault in a player's own code, of the `kind` load, error, illegal or timeout. `cause` omits who and where."""
+
+    def __init__(self, kind: str, cause: str, preamble: str = "") -> None:
+        super().__init__(preamble + cause)
+        self.kind, self.cause, self._preamble = kind, cause, preamble
+
+    def __reduce__(self) -> tuple[type, tuple[str, ...]]:
+        return PlayerError, (self.kind, self.cause, self._preamble)
 
 
 def shown(value: object, limit: int = 70) -> str:

@@ -76,10 +76,14 @@ class Repaired(Wrapper):
         search: SearchOptions | None = None,
     ) -> None:
         super().__init__(player)
-        self.player, self.board, self.exceptions, self.stored_claims = player, board, exceptions, list(stored_claims)
+        self.board, self.exceptions, self.stored_claims = board, exceptions, list(stored_claims)
         self.claims = [claim for claim in stored_claims if claim.search == search]
         if isinstance(player, TieBreaker):
             self.choices = self._choices
+
+    @property
+    def player(self) -> Player:
+        return self._player
 
     @cached_property
     def guarantees(self) -> Guarantees:

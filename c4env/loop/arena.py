@@ -16,6 +16,7 @@ from c4env.game.moves import parse_moves
 from c4env.game.positions import Positions, as_columns, column_fault
 from c4env.loop import steps, turns
 from c4env.loop.openings import check_opening_plies, random_openings
+from c4env.loop.seats import FAILED, OnFault, Seat
 from c4env.player import Player, is_plain_random
 from c4env.player.specs import make_player
 from c4env.runtime.kernels import Array
@@ -39,13 +40,14 @@ class Arena:
         opening_plies: int = 0,
         illegal_move: str = "forfeit",
         opponent_may_forfeit: bool = False,
+        on_fault: OnFault | None = None,
     ) -> None:
         count = whole_number("The number of games in a batch", count, 1, MAX_GAMES)
         self.board = board
         self._seat = (*SEATS, "random").index(one_of("seat", seat, (*SEATS, "random")))
         self._opening_plies = check_opening_plies(board, opening_plies)
         self._strict = one_of("illegal_move", illegal_move, ("forfeit", "raise")) == "raise"
-        self._opponent_may_forfeit = opponent_may_forfeit
+        self._opponent_may_forfeit, self._on_fault = opponent_may_forfeit or on_fault is not None, on_fault
         self._state = np.zeros((count, turns.FIELDS), np.int64)
         self._state[:, turns.ENDING] = turns.PLAYED_OUT
         self._moves = np.full((count, board.cells), -1, np.int8)
@@ -58,11 +60,12 @@ class Arena:
         return len(self._state)
 
     def set_opponent(self, opponent: str | Player | None) -> None:
-        self._opponent = None if opponent is None else make_player(opponent, self.board)
-        if self._opponent is None:
+        player = None if opponent is None else make_player(opponent, self.board)
+        self._opponent = None if player is None else Seat(player, self._on_fault)
+        if player is None:
             self._replies = turns.NOBODY
         else:
-            self._replies = turns.RANDOM if is_plain_random(self._opponent) else turns.PLAYER
+            self._replies = turns.RANDOM if is_plain_random(player) else turns.PLAYER
         live = ~self.finished()  # it is the agent's turn in each, also when self-play ends here
         self._state[live, turns.SEAT] = self._state[live, turns.PLIES] & 1
 
@@ -99,6 +102,7 @@ class Arena:
                 break
             if self._replies != turns.PLAYER:
                 return
+            self.forget(which)
             self._reply(which)
             which = which[self._state[which, turns.ENDING] != turns.LIVE]
             if not len(which):
@@ -108,6 +112,7 @@ class Arena:
     def set_up(self, which: Array, openings: Array, seats: Array) -> None:
         """Start the games in `which` from legal openings. The opponent may end one before the agent's turn."""
         self._split(turns.set_up, len(which), which, self._replies, openings, seats.astype(np.int64))
+        self.forget(which)
         self._reply(which)
 
     def place(self, positions: Positions) -> None:
@@ -117,6 +122,17 @@ class Arena:
         state[:, turns.PLIES], state[:, turns.SEAT], state[:, turns.WINNER] = plies, plies & 1, 0
         state[:, turns.ENDING] = np.where(plies < self.board.cells, turns.LIVE, turns.PLAYED_OUT)
         self._moves[:] = -1
+        self.forget()
+
+    def forget(self, which: Array | None = None) -> None:
+        """End the opponent's memory of these games, or of all."""
+        if self._opponent:
+            self._opponent.forget(which)
+
+    def forfeit(self, which: Array) -> None:
+        """The side to move loses these live games."""
+        self._state[which, turns.ENDING] = turns.FORFEITED
+        self._state[which, turns.WINNER] = 2 * (self._state[which, turns.PLIES] & 1) - 1
 
     def _resume(self, which: Array, moves: str | Sequence[str]) -> None:
         """Start the games in `which` from one move string, or one for each game in the batch, the agent to move."""
@@ -227,7 +243,10 @@ class Arena:
         which, positions = self.waiting(among, for_reply=True)
         if not len(which):
             return
-        columns = as_columns(self._opponent.choose(positions, self._rng), len(which), "the opponent's columns")
+        columns = as_columns(self._opponent.choose(which, positions, self._rng), len(which), "the opponent's columns")
+        if self._on_fault and FAILED in columns:
+            self.forfeit(which[columns == FAILED])
+            which, columns = which[columns != FAILED], columns[columns != FAILED]
         refused = min(self._split(turns.reply, len(which), which, columns, not self._opponent_may_forfeit))
         if refused < len(which):
             fault = column_fault(columns[refused], self.board)
@@ -241,8 +260,12 @@ class Arena:
     def _restoring(self) -> Iterator[None]:
         state, moves = self._backups
         split(turns.back_up, len(state), turns.GRAIN, self._state, self._moves, state, moves)
+        assert self._opponent
+        questions = self._opponent.questions
         try:
             yield
         except BaseException:
             self._state[:], self._moves[:] = state, moves
+            if self._opponent.questions != questions:  # it has seen moves that are now taken back
+                self.forget()
             raise

@@ -1,7 +1,7 @@
 """Plays a batch of whole games in an arena, and records them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import accumulate
 
 import numpy as np
@@ -11,8 +11,9 @@ from c4env.game.board import Board
 from c4env.game.games import BOTH, Games, NoteShapes
 from c4env.game.positions import Positions, as_columns
 from c4env.loop.arena import Arena
+from c4env.loop.seats import FAILED, OnFault, Seat
 from c4env.loop.turns import GRAIN
-from c4env.player import NoteTaker, Player, Thinker
+from c4env.player import NoteTaker, Player, Thinker, has_memory
 from c4env.runtime.arrays import full
 from c4env.runtime.kernels import Array, kernel
 from c4env.runtime.machine import count_bits
@@ -30,20 +31,36 @@ def play_games(
     rng: np.random.Generator,
     *,
     opponent_may_forfeit: bool = False,
+    on_fault: OnFault | None = None,
 ) -> Games:
-    """One game from each opening (a move array), with `player` in the given seat, or in both without an opponent."""
+    """One game from each opening (a move array), with `player` in the given seat, or in both without an opponent.
+
+    With `on_fault`, a player's fault loses it the game. Where a player has memory, the games are played one at a
+    time, so that only one copy of it takes up memory and a crash costs no other game.
+    """
     count = len(openings)
-    arena = Arena(count, board, opponent, opponent_may_forfeit=opponent_may_forfeit)
+    arena = Arena(count, board, opponent, opponent_may_forfeit=opponent_may_forfeit, on_fault=on_fault)
     arena.seed(rng)
-    arena.set_up(arena.everyone, openings, seats)
-    ask, notebook, actions = _asking(player), _Notebook(count, board), np.zeros(count, np.int64)
-    live, positions = arena.waiting(arena.everyone)
-    while len(live):
-        columns, notes = ask(positions, rng)
-        notebook.write(live, positions, notes)
-        actions[live] = as_columns(columns, len(live), "the player's columns")
-        arena.play(actions)
-        live, positions = arena.waiting(live)
+    seat, notebook, actions = Seat(player, on_fault), _Notebook(count, board), np.zeros(count, np.int64)
+    keeps_notes = on_fault is None and isinstance(player, NoteTaker | Thinker)
+    at_once = 1 if has_memory(player) or (opponent is not None and has_memory(opponent)) else count
+    for start in range(0, count, at_once):
+        part = slice(start, start + at_once)
+        arena.set_up(arena.everyone[part], openings[part], seats[part])
+        live, positions = arena.waiting(arena.everyone[part])
+        while len(live):
+            if keeps_notes:
+                columns, notes = _noted_moves(seat.player_in(start, positions), positions, rng)
+                notebook.write(live, positions, notes)
+            else:
+                columns = seat.choose(live, positions, rng)
+            actions[live] = as_columns(columns, len(live), "the player's columns")
+            if on_fault:
+                arena.forfeit(live[actions[live] == FAILED])
+            arena.play(actions)
+            live, positions = arena.waiting(live)
+        seat.forget()
+        arena.forget()
     moves, winners, forfeits = arena.record()
     seats = np.full(count, BOTH, np.int8) if opponent is None else seats.astype(np.int8)
     agent_forfeited = forfeits & (winners != np.array([1, -1, 0])[seats])
@@ -60,18 +77,14 @@ def play_games(
     )
 
 
-def _asking(player: Player) -> Callable[[Positions, np.random.Generator], tuple[Array, Notes]]:
-    """How to get a player's columns, with whatever notes it keeps."""
+def _noted_moves(player: Player, positions: Positions, rng: np.random.Generator) -> tuple[Array, Notes]:
+    """A player's columns, with whatever notes it keeps."""
     if isinstance(player, NoteTaker):
-        return player.choose_with_notes
+        return player.choose_with_notes(positions, rng)
     if isinstance(player, Thinker) and player.note_size:
-
-        def think(positions: Positions, rng: np.random.Generator) -> tuple[Array, Notes]:
-            columns, numbers = player.think(positions, rng)
-            return columns, {"think": np.broadcast_to(numbers, (len(positions), player.note_size))}
-
-        return think
-    return lambda positions, rng: (player.choose(positions, rng), {})
+        columns, numbers = player.think(positions, rng)
+        return columns, {"think": np.broadcast_to(numbers, (len(positions), player.note_size))}
+    return player.choose(positions, rng), {}
 
 
 class _Notebook:

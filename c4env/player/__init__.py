@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from c4env.errors import InputError
+from c4env.errors import InputError, PlayerError, shown
 from c4env.game.board import Board
 from c4env.game.positions import Positions, as_columns
 from c4env.player.declarations import Guarantees, Scale
@@ -24,6 +24,31 @@ class Player(Protocol):
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         """One 0-based column for each position. It is called on live games only."""
         ...
+
+
+class Rememberer(Player, Protocol):
+    """A player with memory."""
+
+    def new_game(self) -> Player:
+        """A fresh player for one game and one seat, which is asked about that game's positions alone, in order."""
+        ...
+
+
+def has_memory(player: Player) -> TypeGuard[Rememberer]:
+    return callable(getattr(player, "new_game", None))
+
+
+def is_hosted(player: Player) -> bool:
+    """Whether it runs in a process of its own, where its `choose` gives each position to a fresh copy."""
+    return getattr(player, "is_hosted", False) is True
+
+
+def fresh_copy(player: Player) -> Player:
+    """The player for a new game, which for one with no memory is itself."""
+    copy = player.new_game() if has_memory(player) else player
+    if not callable(getattr(copy, "choose", None)):
+        raise InputError(f"A player's new_game() must return a fresh player for one game, and not {shown(copy)}.")
+    return copy
 
 
 @runtime_checkable
@@ -126,9 +151,7 @@ class _Policy:
     name: str
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return as_columns(
-            self.policy(positions.observations(), positions.masks()), len(positions), "a policy's columns"
-        )
+        return _as_moves(self.policy(positions.observations(), positions.masks()), len(positions), "a policy's columns")
 
 
 def as_player(policy: Callable[[Array, Array], ArrayLike]) -> Player:
@@ -138,11 +161,20 @@ def as_player(policy: Callable[[Array, Array], ArrayLike]) -> Player:
 
 def chosen_columns(player: Player, positions: Positions, rng: np.random.Generator) -> Array:
     """`player.choose`, checked for type, shape and range. A full column is for the caller to judge."""
-    columns = as_columns(player.choose(positions, rng), len(positions), "a player's columns")
+    columns = _as_moves(player.choose(positions, rng), len(positions), "a player's columns")
     if len(columns) and (columns.min() < 0 or columns.max() >= positions.board.columns):
         wrong = columns.min() if columns.min() < 0 else columns.max()
-        raise InputError(f"A player chose column {wrong}, which is outside 0 to {positions.board.columns - 1}.")
+        raise PlayerError(
+            "illegal", f"A player chose column {wrong}, which is outside 0 to {positions.board.columns - 1}."
+        )
     return columns
+
+
+def _as_moves(answer: ArrayLike, count: int, what: str) -> Array:
+    try:
+        return as_columns(answer, count, what)
+    except InputError as error:
+        raise PlayerError("illegal", str(error)) from None
 
 
 def listed_choices(player: TieBreaker, positions: Positions) -> Array:

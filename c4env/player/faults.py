@@ -2,35 +2,39 @@
 
 import sysconfig
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from c4env.errors import InputError, described
+from c4env.errors import InputError, PlayerError, described
 from c4env.game.grids import find_games
 from c4env.game.moves import format_moves
 from c4env.game.positions import Positions
 from c4env.player import Player, chosen_columns
-from c4env.player.wrappers import Transparent
+from c4env.player.wrappers import ASKING, Transparent
 from c4env.runtime.kernels import Array
-from c4env.runtime.threads import OutOfTimeError
+from c4env.runtime.threads import OutOfTimeError, interrupted_at_limit
 
-# The optional members that ask a player something. Each takes positions first.
-_ASKING = ("scores", "sampled_scores", "details", "choices", "choose_with_notes", "think")
 _LIBRARIES = [str(Path(__file__).parents[1]), *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))]
 
 
 class Guarded(Transparent):
-    """Reports what `player` raises, and a choice that is no column, as an `InputError`."""
+    """Reports what `player` raises, and a choice that is no column, as a `PlayerError`."""
 
     def __init__(self, player: Player, spec: str) -> None:
         vars(self)["_spec"] = spec
         super().__init__(player)
 
     def _passed_on(self, name: str, member: Any) -> Any:
-        return _Asking(self._spec, member) if name in _ASKING and callable(member) else member
+        return _Asking(self._spec, member) if name in ASKING and callable(member) else member
+
+    def _new_game(self) -> Player:
+        try:
+            return super()._new_game()
+        except (Exception, SystemExit) as error:
+            raise PlayerError("error", cause_of(error), f"The player {self._spec} failed in new_game(). ") from error
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return _Asking(self._spec, lambda some: chosen_columns(self._player, some, rng))(positions)
@@ -42,17 +46,23 @@ class _Asking:
 
     def __call__(self, positions: Positions, *others: Any, **options: Any) -> Any:
         try:
-            return self._ask(positions, *others, **options)
+            with interrupted_at_limit():
+                return self._ask(positions, *others, **options)
         except (OutOfTimeError, MemoryError):
             raise
         except (Exception, SystemExit) as error:
             culprits, last = _narrowed(lambda some: self._ask(some, *others, **options), positions, error)
-            raise fault_in(self._spec, culprits, last) from error
+            raise failure_on(self._spec, culprits, last) from error
 
 
-def fault_in(spec: str, positions: Positions, error: BaseException) -> InputError:
+def as_fault(error: BaseException) -> PlayerError:
+    return error if isinstance(error, PlayerError) else PlayerError("error", cause_of(error))
+
+
+def failure_on(spec: str, positions: Positions, error: BaseException) -> PlayerError:
     place = position_name(positions) if len(positions) == 1 else f"a batch of {len(positions):,} positions"
-    return InputError(f"The player {spec} failed on {place}. {cause_of(error)}")
+    fault = as_fault(error)
+    return PlayerError(fault.kind, fault.cause, f"The player {spec} failed on {place}. ")
 
 
 def position_name(position: Positions) -> str:
@@ -65,9 +75,14 @@ def position_name(position: Positions) -> str:
 
 def cause_of(error: BaseException) -> str:
     """The error, and the line of the user's code that led to it."""
-    files = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(Path(frame.filename))]
-    line = f" ({Path(files[-1].filename).name}, line {files[-1].lineno})" if files else ""
+    line = users_line((frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__))
     return (str(error) if isinstance(error, InputError) else described(error)) + line
+
+
+def users_line(frames: Iterable[tuple[str, int | None]]) -> str:
+    """The last of a traceback's files and lines that is not a library's, in brackets."""
+    own = [(Path(file), line) for file, line in frames if _is_users(Path(file))]
+    return f" ({own[-1][0].name}, line {own[-1][1]})" if own else ""
 
 
 def _is_users(file: Path) -> bool:

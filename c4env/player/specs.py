@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
-from c4env.errors import InputError, number, shown
+from c4env.errors import InputError, PlayerError, number, shown
 from c4env.game.board import STANDARD, Board
 from c4env.player import BoardBound, Named, Player, as_player
 from c4env.player.faults import Guarded
-from c4env.player.kaggle import Submission
+from c4env.player.kaggle.archives import is_submission
+from c4env.player.kaggle.submission import Submission
 from c4env.player.wrappers import Noisy
 from c4env.registry import Registry, check_keywords, import_nearby
 
@@ -33,7 +34,7 @@ def register_player(name: str) -> Callable[[Factory], Factory]:
 
 @dataclass(frozen=True)
 class Spec:
-    """A parsed spec. `target` is a registered name, a path, `module.attribute`, or a submission's file."""
+    """A parsed spec. `target` is a registered name, a path, `module.attribute`, or a submission's path."""
 
     kind: str  # "name", "path", "py" or "kaggle"
     target: str
@@ -80,7 +81,10 @@ class Spec:
             else:
                 player = call_with_options(_LOADERS["checkpoint"], [self.path(), board], options)
         except InputError as error:
-            raise InputError(f"Player {shown(str(self), 200)}: {error}") from error
+            preamble = f"Player {shown(str(self), 200)}: "
+            if isinstance(error, PlayerError):
+                raise PlayerError(error.kind, error.cause, preamble) from error
+            raise InputError(f"{preamble}{error}") from error
         return Noisy(player, noise) if noise else player
 
     def path(self) -> Path:
@@ -89,12 +93,18 @@ class Spec:
         if not os.path.lexists(path):
             hint = PLAYERS.advice(self.target)
             raise InputError(f"no player has this name, and there is no such run folder or checkpoint. {hint}")
+        if is_submission(path) and not (path / "checkpoints").is_dir():
+            raise InputError(
+                f"this is code, which c4 runs only when it is told to. For a submission, write kaggle:{path}"
+            )
         return path
 
     def files(self) -> list[Path]:
         """What the spec names on disk."""
         if self.kind == "py":
             return [Path(*self.target.split(".")[:-1] or ".").absolute().with_suffix(".py")]
+        if self.kind == "kaggle" and self._expanded().is_dir():
+            return list(self._expanded().rglob("*"))
         return [] if self.kind == "name" else [self._expanded()]
 
     def _expanded(self) -> Path:
@@ -117,7 +127,11 @@ def make_player(spec: str | Player, board: Board | str | None = None) -> Player:
     return spec
 
 
-def make_players(specs: Iterable[str | Player], board: Board | str | None = None) -> tuple[Board, list[Player]]:
+def make_players(
+    specs: Iterable[str | Player],
+    board: Board | str | None = None,
+    make: Callable[[str | Player, Board], Player] = make_player,
+) -> tuple[Board, list[Player]]:
     """Players that can meet, and their board: the one given, or else the first trained agent's, or else 7x6."""
     players = list(specs)
     for index, spec in enumerate(players):
@@ -126,7 +140,7 @@ def make_players(specs: Iterable[str | Player], board: Board | str | None = None
             if isinstance(player, BoardBound) and isinstance(player.board, Board):
                 board = player.board
     board = Board.parse(STANDARD if board is None else board)
-    return board, [make_player(spec, board) for spec in players]
+    return board, [make(spec, board) for spec in players]
 
 
 def player_name(spec: str | Player) -> str:
@@ -176,8 +190,8 @@ def _import_player(target: str) -> Player:
         found = getattr(import_nearby(module), attribute)
         if isinstance(found, type):
             found = found()
-    except Exception as error:
-        raise InputError(f"loading it failed with {type(error).__name__}: {error}") from error
+    except (Exception, SystemExit) as error:
+        raise PlayerError("load", f"loading it failed with {type(error).__name__}: {error}") from error
     if isinstance(found, Player):
         return found
     if not callable(found):

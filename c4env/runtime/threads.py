@@ -1,6 +1,8 @@
 """Runs a kernel over a batch on several threads. The result never depends on their number."""
 
 import os
+import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -25,6 +27,7 @@ _UNWATCHED = 50_000  # how long a search may run without a look at the clock or 
 _threads: int | None = None
 _pool = ThreadPoolExecutor(MAX_THREADS, "c4")
 _deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
+_called_off: ContextVar[threading.Event | None] = ContextVar("called off", default=None)
 
 
 class OutOfTimeError(TimeoutError):
@@ -73,9 +76,31 @@ def time_limit(seconds: float | None) -> Iterator[None]:
         _deadline.reset(token)
 
 
+def obey(called_off: threading.Event) -> None:
+    """From now on, this thread's time is up as soon as the event is set."""
+    _called_off.set(called_off)
+
+
 def check_time() -> None:
-    if time.monotonic() > _deadline.get():
+    if time.monotonic() > _deadline.get() or ((event := _called_off.get()) and event.is_set()):
         raise OutOfTimeError("The search reached its time limit.")
+
+
+@contextmanager
+def interrupted_at_limit() -> Iterator[None]:
+    """Makes the time limit hold for Python code that never calls `check_time`, where an alarm signal can be had."""
+    left = _deadline.get() - time.monotonic()
+    is_free = left < 1e8 and hasattr(signal, "setitimer") and signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
+    if not is_free or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    signal.signal(signal.SIGALRM, lambda *_: check_time())
+    try:
+        signal.setitimer(signal.ITIMER_REAL, max(left, 0) + 0.5, 0.5)
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
 
 
 def split(work: Callable[..., object], count: int, grain: int, *arguments: object) -> list[Any]:

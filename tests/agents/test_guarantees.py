@@ -16,7 +16,7 @@ from c4env.game.positions import plain_keys
 from c4env.player.declarations import guarantees_of, scale_of
 from c4env.player.faults import Guarded
 from c4env.player.specs import PLAYERS
-from c4env.player.wrappers import Noisy, Transparent, Wrapper
+from c4env.player.wrappers import Forgetful, Noisy, Transparent, Wrapper
 from c4train import train
 from c4train.play.pupil import Pupil
 from made_up import NEURAL, NUMBERS, SATURATING, VECTORS, sample, saved
@@ -146,6 +146,7 @@ def recorded(player, board, mirrored, over_wins):
 WRAPPED = {
     Transparent: [(lambda player, board: Transparent(player, name="mine"), ALL)],
     Guarded: [(lambda player, board: Guarded(player, "py:mine"), ALL)],
+    Forgetful: [(lambda player, board: Forgetful(player), ALL)],
     Noisy: [(lambda player, board: Noisy(player, 0.2), Guarantees(no_memory=True))],
     Repaired: [
         (lambda player, board: recorded(player, board, True, False), ALL),

@@ -130,7 +130,8 @@ def test_a_known_trap_gets_one_warning(changes, warning, caplog):
 
 @pytest.mark.parametrize("name", recipes())
 def test_a_recipe_has_no_trap_at_any_budget(name):
-    assert not list(traps(build_trainer(load_config(name, {"games": 1000}))))
+    anywhere = {"learner.device": "auto"} if name == "neural-gpu" else {}
+    assert not list(traps(build_trainer(load_config(name, {"games": 1000} | anywhere))))
 
 
 def test_rounds_grow_as_a_twentieth_of_the_games_so_far_and_resume_exactly():

@@ -97,7 +97,7 @@ def test_set_reaches_into_sections_and_lists():
 
 @pytest.mark.parametrize("name", recipes())
 def test_a_recipe_builds_and_survives_being_stored(name):
-    config = load_config(name)
+    config = load_config(name, {"learner.device": "auto"} if name == "neural-gpu" else None)
     assert build_trainer(config).round_size() == (config.first_round_games or config.round_games)
     assert read(format_yaml(config.values())) == config
 

@@ -9,7 +9,7 @@ from c4env import Board, InputError, Positions, as_player
 from c4train import evaluate, grade, tournament, train
 from c4train.datasets.sampling import KINDS, kinds_of, shipped_path, shipped_set
 from c4train.datasets.writing import as_lines, draw_positions
-from c4train.judging.ratings import bradley_terry
+from c4train.judging.tournaments.ratings import bradley_terry
 from runs import small
 
 LEFTMOST = as_player(lambda observations, masks: masks.argmax(axis=1))

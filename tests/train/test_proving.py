@@ -211,8 +211,9 @@ def test_at_its_memory_limit_it_is_not_finished(monkeypatch):
     ("command", "cause"),
     [
         ("prove lines --repair x.npz", "needs a trained agent"),
-        ("prove ntuple --repair sequence/checkpoints/best.npz", "not a repair of this agent"),
-        ("prove ntuple:checkpoint=best --repair ntuple/checkpoints/best.npz", "not a repair of this agent"),
+        ("prove ntuple --repair sequence/checkpoints/best.npz", "the run's own files"),
+        ("prove ntuple --repair other.npz", "not a repair of this agent"),
+        ("prove ntuple:checkpoint=best --repair ntuple/checkpoints/best.npz", "the run's own files"),
         ("prove ntuple --repair no/such/x.npz", "Can't write"),
         ("prove champion:depth=1 --from 4", "nothing to prove"),
         ("prove lines --board 8x7 --from 1212121", "already over"),
@@ -221,6 +222,7 @@ def test_at_its_memory_limit_it_is_not_finished(monkeypatch):
     ],
 )
 def test_a_mistake_gets_one_message(c4, command, cause):
+    shutil.copy("sequence/checkpoints/best.npz", "other.npz")
     done = c4(*command.split())
     assert (done.returncode, done.stdout, cause in done.stderr) == (2, "", True)
 

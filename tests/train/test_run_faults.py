@@ -67,7 +67,7 @@ def test_a_tournament_enters_the_best_checkpoint_and_skips_a_damaged_one(caplog)
 
 def test_a_tournament_skips_a_checkpoint_that_is_pruned_as_it_starts(monkeypatch, caplog):
     paths = numbered(train(small(), "run").path)
-    monkeypatch.setattr("c4train.judging.ratings.numbered", lambda run: paths)
+    monkeypatch.setattr("c4train.judging.tournaments.entrants.numbered", lambda run: paths)
     paths[0].unlink()
     assert len(tournament("run", games=2).ratings) == len(paths) + 1
     assert paths[0].name in caplog.text

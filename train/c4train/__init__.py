@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from c4train.exporting.exports import export
     from c4train.judging.evaluation import evaluate
     from c4train.judging.grading import grade
-    from c4train.judging.ratings import tournament
     from c4train.judging.review import review
+    from c4train.judging.tournaments.round_robin import tournament
     from c4train.plots.plotting import figure, plot
     from c4train.proving.exploits import exploit
     from c4train.proving.proofs import prove
@@ -59,7 +59,7 @@ _HOMES = {
     "resume": "training.session",
     "review": "judging.review",
     "sweep": "sweeps.runner",
-    "tournament": "judging.ratings",
+    "tournament": "judging.tournaments.round_robin",
     "train": "training.session",
 }
 

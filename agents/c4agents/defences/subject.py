@@ -5,19 +5,22 @@ import sys
 
 import numpy as np
 
+from c4agents.bots.scoring import sensible_columns
 from c4agents.defences.shortcuts import check_shortcuts
 from c4agents.defences.tree import Tree
 from c4env.errors import InputError
 from c4env.game.board import Board
 from c4env.game.positions import Positions
-from c4env.player import Player, TieBreaker, chosen_columns, listed_choices
+from c4env.player import Player, TieBreaker, best_columns, chosen_columns, fresh_copy, has_memory, listed_choices
 from c4env.player.declarations import guarantees_of
 from c4env.player.faults import position_name
+from c4env.player.wrappers import for_lone_positions
 from c4env.runtime.kernels import Array
 
 _SAMPLE = 16  # positions of each batch on which a player's guarantees are tried
 _ALONE = 4  # ... and which a player without them is asked about one at a time
 _KEPT = 64  # earlier positions that such a player is asked about again, with each batch
+_GAMES = 100  # in which a player with memory must play as its fresh copies do
 
 _ASSUMED = {
     "no_chance": "It uses no chance but to break the ties that it lists. None showed, but a rare draw from a generator "
@@ -25,13 +28,18 @@ _ASSUMED = {
     "no_memory": "It keeps no memory that changes its moves. It answered alike when asked again in another order, but "
     "a change that comes later could go unseen.",
 }
+_ASSUMED_OF_COPIES = (
+    "It keeps no memory that changes its moves. Each answer was that of a fresh copy, and what it remembers within a "
+    "game could change one."
+)
 
 
 class Subject:
     """`fault` says how the player was seen to use chance or memory in a way that `moves` doesn't cover."""
 
     def __init__(self, player: Player, board: Board, seed: int = 0) -> None:
-        self.player, self.board, self.guarantees = player, board, guarantees_of(player)
+        self._in_games, self.player = player, for_lone_positions(player)
+        self.board, self.guarantees = board, guarantees_of(player)
         self.fault: str | None = None
         self._rng, self._shuffler = np.random.default_rng(seed), np.random.default_rng([seed, 1])
         self._kept = np.empty((0, 2), np.int64), np.empty((0, board.columns), np.bool_)
@@ -39,7 +47,23 @@ class Subject:
 
     def assumptions(self) -> list[str]:
         """What a verdict takes for granted, since the player doesn't guarantee it."""
-        return [sentence for name, sentence in _ASSUMED.items() if name not in self.guarantees.names()]
+        assumed = _ASSUMED | ({"no_memory": _ASSUMED_OF_COPIES} if has_memory(self._in_games) else {})
+        return [sentence for name, sentence in assumed.items() if name not in self.guarantees.names()]
+
+    def try_in_games(self, root: Positions) -> None:
+        """Fresh copies hide what a player with memory does in a game. So it must play their moves in some games too."""
+        if not has_memory(self._in_games):
+            return
+        for _ in range(_GAMES):
+            copy, position = fresh_copy(self._in_games), root
+            while not position.finished()[0]:
+                column = chosen_columns(copy, position, self._shuffler)
+                if not self.certain_moves(position)[0, column[0]]:
+                    self.fault = f"in a game, it chose another move on {position_name(position)} than a fresh copy does"
+                    raise self._refusal()
+                position = position.play(column)
+                if not position.finished()[0]:
+                    position = position.play(best_columns(sensible_columns(position), self._shuffler))
 
     def tree(self, root: Positions, memory_mb: float) -> Tree:
         """A tree that leaves out what the player guarantees."""
@@ -63,14 +87,17 @@ class Subject:
         """`moves`, for a proof."""
         moves = self.moves(positions)
         if self.fault:
-            raise InputError(
-                f"This player chooses at random, or by what it remembers: {self.fault}. So nothing can be proven of "
-                "it. If it uses chance only to break ties, give it a method choices(positions) that marks the tied "
-                "columns. `c4 exploit` takes any player."
-            )
+            raise self._refusal()
         sample = self._shuffler.integers(len(positions), size=min(_SAMPLE, len(positions)))
         check_shortcuts(self.player, self.guarantees, positions[sample], moves[sample], self._shuffler)
         return moves
+
+    def _refusal(self) -> InputError:
+        return InputError(
+            f"This player chooses at random, or by what it remembers: {self.fault}. So nothing can be proven of "
+            "it. If it uses chance only to break ties, give it a method choices(positions) that marks the tied "
+            "columns. `c4 exploit` takes any player."
+        )
 
     def _generators(self) -> dict[str, object]:
         """The states of the generators that the player might draw from, by name."""

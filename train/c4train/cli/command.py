@@ -10,6 +10,8 @@ from typing import Annotated, Any
 from typer import Option, Typer
 from typer.core import TyperCommand, TyperGroup
 
+from c4train.cli.display import prints_aside
+
 _Imports = Annotated[
     list[str] | None,
     Option(
@@ -70,7 +72,8 @@ def add_command(app: Typer, command: Callable[..., None], panel: str, example: s
     def with_imports(imports: list[str] | None, **arguments: Any) -> None:
         from c4env.registry import import_modules
 
-        import_modules(imports or ())
+        with prints_aside():
+            import_modules(imports or ())
         command(**arguments)
 
     own = inspect.signature(command)

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from typing import Any
 
 from rich.console import Console
@@ -25,6 +25,11 @@ def print_json(values: Any) -> None:
 
 def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def prints_aside() -> AbstractContextManager[object]:
+    """For a block that may run a user's code. What that prints must not land in the result."""
+    return redirect_stdout(sys.stderr)
 
 
 def in_colour() -> bool:
@@ -95,7 +100,8 @@ def progress_bar(title: str) -> Iterator[Bar]:
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, refresh_per_second=4
     )
     try:
-        yield Bar(progress, title)
+        with prints_aside():
+            yield Bar(progress, title)
     finally:
         if progress.live.is_started:
             progress.stop()

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import c4train
-from c4train.cli.display import print_json, print_report, progress_bar, typed
+from c4train.cli.display import print_json, print_report, prints_aside, progress_bar, typed
 from c4train.cli.options import BoardOption, Json, Seed
 
 
@@ -35,7 +35,9 @@ def export(
 
     An n-tuple agent searches as far as Kaggle's clock allows, unless PLAYER has a depth or an effort.
     """
-    print_report(c4train.export(player, out, proven_from=proven_from), json, False)
+    with prints_aside():
+        result = c4train.export(player, out, proven_from=proven_from)
+    print_report(result, json, False)
 
 
 def positions(

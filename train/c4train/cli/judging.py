@@ -8,9 +8,11 @@ from typer import Argument, Option
 import c4train
 from c4train.cli.display import (
     in_colour,
+    note,
     print_json,
     print_report,
     print_table,
+    prints_aside,
     progress_bar,
     report_faults,
 )
@@ -28,6 +30,9 @@ from c4train.cli.options import (
 )
 from c4train.tables import SCORE_LEGEND
 
+_ON_FAULT = "If a player raises, gives no column or is out of time: `stop`, or `forfeit` the game."
+_SaveGames = Annotated[Path | None, Option(metavar="FILE", help="Write every game as a move string.")]
+
 
 def eval(
     player: PlayerArgument,
@@ -41,7 +46,8 @@ def eval(
     empty_board: Annotated[bool, Option(help="Whether to play from the empty board too.", show_default="yes")] = True,
     board: BoardOption = None,
     seed: Seed = 0,
-    save_games: Annotated[Path | None, Option(metavar="FILE", help="Write every game as a move string.")] = None,
+    on_fault: Annotated[str, Option(metavar="WHAT", help=_ON_FAULT)] = "stop",
+    save_games: _SaveGames = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
@@ -59,6 +65,7 @@ def eval(
             empty_board=empty_board,
             board=board,
             seed=seed,
+            on_fault=on_fault,
             progress=bar,
         )
     if save_games:
@@ -102,30 +109,55 @@ def grade(
 
 def tournament(
     players: Annotated[
-        list[str],
+        list[str] | None,
         Argument(
             metavar="PLAYER...", help="Players. A run named alone enters all its checkpoints.", show_default=False
         ),
-    ],
+    ] = None,
+    submissions: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Enter each .py, .tar.gz, checkpoint, run and folder with a main.py in it."),
+    ] = None,
+    seconds: Annotated[
+        float | None, Option(metavar="S", help="Those submissions' time a move.", show_default="2")
+    ] = None,
+    overage: Annotated[float | None, Option(metavar="S", help="Their extra time a game.", show_default="60")] = None,
+    on_fault: Annotated[
+        str | None, Option(metavar="WHAT", help=_ON_FAULT, show_default="forfeit with --submissions, or else stop")
+    ] = None,
     games: Annotated[int, Option(metavar="N", help="Games for each pair.")] = 200,
     opening_plies: OpeningPlies = 4,
+    sample: Annotated[int, Option(metavar="N", help="Test positions for each error rate; 0 for none.")] = 200,
     checkpoints: Annotated[bool, Option("--checkpoints", help="Enter all the checkpoints of every run.")] = False,
     board: BoardOption = None,
     seed: Seed = 0,
+    save_games: _SaveGames = None,
     json: Json = False,
     csv: Csv = False,
 ) -> None:
     """Play a round robin, and give Elo ratings with `random` at 0."""
-    with progress_bar("Pairs") as bar:
-        result = c4train.tournament(
-            players,
-            games=games,
-            opening_plies=opening_plies,
-            checkpoints=checkpoints,
-            board=board,
-            seed=seed,
-            progress=bar,
-        )
+    from c4train.judging.tournaments.round_robin import TournamentInterrupted
+
+    try:
+        with progress_bar("Pairs") as bar:
+            result = c4train.tournament(
+                players or (),
+                games=games,
+                opening_plies=opening_plies,
+                checkpoints=checkpoints,
+                board=board,
+                seed=seed,
+                submissions=submissions,
+                seconds=seconds,
+                overage=overage,
+                on_fault=on_fault,
+                sample=sample,
+                save_games=save_games,
+                progress=bar,
+            )
+    except TournamentInterrupted as interrupted:
+        note("Stopped. The table has what was played.")
+        result = interrupted.result
     print_report(result, json, csv)
 
 
@@ -168,10 +200,11 @@ def move(
     from c4train.judging.opinions import ask, live_position
     from c4train.judging.solutions import quick_verdicts, verdict_on
 
-    own_board, (agent,) = make_players([player], board)
-    moves = typed_moves(moves, own_board)
-    position = live_position(moves, own_board)
-    opinion, verdicts = ask(agent, position, seed), quick_verdicts(Solver(own_board, memory_mb=64), position)
+    with prints_aside():
+        own_board, (agent,) = make_players([player], board)
+        moves = typed_moves(moves, own_board)
+        position = live_position(moves, own_board)
+        opinion, verdicts = ask(agent, position, seed), quick_verdicts(Solver(own_board, memory_mb=64), position)
     if json:
         print_json({"player": player, "board": str(own_board), "moves": moves.strip(), **opinion, "solver": verdicts})
         return

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 _SPEC = (
     "A bot such as `alphabeta:depth=4`, `perfect`, `master`, a run folder, a checkpoint, `py:module.attribute` or "
-    "`kaggle:FILE.py`."
+    "`kaggle:FILE` (a submission: .py, .tar.gz or a folder)."
 )
 
 PlayerArgument = Annotated[str, Argument(metavar="PLAYER", help=_SPEC, show_default=False)]

@@ -15,7 +15,8 @@ from c4env.errors import InputError, one_of, whole_number
 from c4env.game.board import Board
 from c4env.game.moves import format_moves
 from c4env.game.positions import Positions
-from c4env.player import Player, best_columns, chosen_columns
+from c4env.loop.seats import Seat
+from c4env.player import Player, best_columns
 from c4env.runtime.kernels import Array
 from c4train.datasets.position_set import PositionSet
 from c4train.datasets.reading import read_file
@@ -69,16 +70,16 @@ class Source:
         """One position for each length that its game reaches with no win in one on the board."""
         board, moves = self.board, np.full((len(lengths), self.board.cells), -1)
         games, positions = np.arange(len(lengths)), Positions.from_moves([""] * len(lengths), board)
-        reached = []
+        reached, seat = [], None if self.player is None else Seat(self.player)
         for ply in range(board.cells):
             quiet = Tactical(board).scores(positions).max(axis=1) < WINS
             reached += games[quiet & (lengths[games] == ply)].tolist()
             going = quiet & (lengths[games] > ply)
             games, positions = games[going], positions[going]
-            if self.player is None or ply < self.opening_plies or not len(games):
+            if seat is None or ply < self.opening_plies or not len(games):
                 moves[games, ply] = best_columns(sensible_columns(positions), rng)
             else:
-                moves[games, ply] = chosen_columns(self.player, positions, rng)
+                moves[games, ply] = seat.checked(games, positions, rng)
             legal = positions.masks()[np.arange(len(games)), moves[games, ply]]  # a forfeit ends its game
             games, positions = games[legal], positions[legal].play(moves[games[legal], ply])
         texts = [format_moves(moves[game]) for game in sorted(reached)]

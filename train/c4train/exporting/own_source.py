@@ -9,7 +9,7 @@ from c4env.errors import InputError
 from c4env.game.board import Board
 from c4env.player import Player, TieBreaker, chosen_columns, listed_choices
 from c4env.player.faults import position_name
-from c4env.player.kaggle import Submission
+from c4env.player.kaggle.submission import Submission
 from c4train.exporting.trials import trial_positions
 
 

@@ -10,14 +10,14 @@ from typing import Any
 
 from c4agents.inputs import StartUnknownError, warm_start_of
 from c4agents.storage import write_text
-from c4env.errors import InputError
-from c4env.game.board import STANDARD, Board
+from c4env.errors import InputError, PlayerError
+from c4env.game.board import Board
 from c4env.game.games import FIRST, SEATS, SECOND, Games
 from c4env.player import Player
-from c4env.player.specs import Spec, make_players, player_name
+from c4env.player.specs import Spec, make_player, make_players, player_name
+from c4train.judging.faults import Fault, FaultLog, fault_blocks, forfeits, or_absent, watched
 from c4train.judging.match_table import match_blocks
-from c4train.judging.matches import Tally, Terms
-from c4train.judging.solutions import OUTCOMES
+from c4train.judging.matches import Tally, Terms, game_lines
 from c4train.judging.warm_starts import warm_start_blocks
 from c4train.outputs import check_output
 from c4train.tables import Block, Report
@@ -49,6 +49,7 @@ class Evaluation(Report):
     matches: list[Match]
     untrained: list[Match]  # the same matches before any training, for a run or a checkpoint
     warm_start: str | None  # its run's `start_from`, which is then what `untrained` is of
+    faults: list[Fault] = field(default_factory=list)  # in `matches`, if they were to be forfeited
 
     def as_dict(self) -> dict[str, Any]:
         matches, untrained = ([match.as_dict() for match in each] for each in (self.matches, self.untrained))
@@ -59,6 +60,7 @@ class Evaluation(Report):
             "matches": matches,
             "untrained": untrained,
             "warm_start": self.warm_start,
+            "faults": list(map(asdict, self.faults)),
         }
 
     def rows(self) -> list[dict[str, Any]]:
@@ -79,20 +81,17 @@ class Evaluation(Report):
     def blocks(self) -> list[Block]:
         report = self.as_dict()
         table = match_blocks(report["matches"], report["untrained"])
-        return [f"{self.player} on {self.board}", *table, *warm_start_blocks(self.warm_start)]
+        return [
+            f"{self.player} on {self.board}",
+            *table,
+            *fault_blocks(self.faults),
+            *warm_start_blocks(self.warm_start),
+        ]
 
     def save_games(self, path: str | os.PathLike[str]) -> None:
-        """One move string a line. A comment has the result, the seat, the opponent and any board but 7x6."""
-        lines, board = [], "" if self.board == str(STANDARD) else f", --board {self.board}"
-        for match in self.matches:
-            games = match.played
-            for moves, seat, result, forfeit in zip(
-                games.move_strings(), games.seats, games.results(), games.forfeits, strict=True
-            ):
-                verdict = "forfeit" if forfeit else OUTCOMES[result]
-                lines.append(f"{moves}  # {verdict} as {SEATS[seat]} against {match.opponent}{board}\n")
+        """One move string a line, with the result in a comment."""
         check_output(path, [self.player, *(match.opponent for match in self.matches)])
-        write_text(Path(path), "".join(lines))
+        write_text(Path(path), "".join(game_lines(match.played, match.opponent) for match in self.matches))
 
 
 def evaluate(
@@ -104,11 +103,17 @@ def evaluate(
     empty_board: bool = True,
     board: Board | str | None = None,
     seed: int = 0,
+    on_fault: str = "stop",
     progress: Callable[[int, int], object] | None = None,
 ) -> Evaluation:
-    """Play `games` games against each opponent from the empty board, and as many from random openings."""
+    """Play `games` games against each opponent from the empty board, and as many from random openings.
+
+    A player that raises, answers with no column or runs out of time raises `InputError` or, with `on_fault="forfeit"`,
+    loses that game.
+    """
+    log = FaultLog() if forfeits(on_fault) else None
     rivals: list[Any] = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
-    board, (agent, *built) = make_players([player, *rivals], board)
+    board, (agent, *built) = make_players([player, *rivals], board, or_absent if log else make_player)
     starts = match_starts(Terms(board, games, opening_plies, seed), empty_board)
     agents = [agent]
     spec = Spec.parse(player_name(player)) if isinstance(player, str | os.PathLike) else None
@@ -117,12 +122,18 @@ def evaluate(
     named = list(zip(map(player_name, rivals), built, strict=True))
     matches: list[Match] = []
     each = len(named) * len(starts)
-    for contestant in agents:
-        for match in play_matches(contestant, named, starts):
+    if log:
+        named = [(name, watched(name, rival)) for name, rival in named]
+        agents = [watched(player_name(player), contestant) for contestant in agents]
+    for contestant, own_log in zip(agents, (log, log and FaultLog()), strict=False):
+        for match in play_matches(contestant, named, starts, own_log, player_name(player)):
             matches.append(match)
             if progress:
                 progress(len(matches), len(agents) * each)
-    return Evaluation(player_name(player), str(board), seed, matches[:each], matches[each:], warm_start_of(agent))
+    faults = log.faults() if log else []
+    return Evaluation(
+        player_name(player), str(board), seed, matches[:each], matches[each:], warm_start_of(agent), faults
+    )
 
 
 def _untrained(spec: Spec, board: Board) -> list[Player]:
@@ -141,9 +152,19 @@ def match_starts(terms: Terms, empty_board: bool = True) -> list[Terms]:
     return [replace(terms, opening_plies=0), terms] if empty_board and terms.opening_plies else [terms]
 
 
-def play_matches(player: Player, opponents: Iterable[tuple[str, Player]], starts: Sequence[Terms]) -> Iterator[Match]:
+def play_matches(
+    player: Player,
+    opponents: Iterable[tuple[str, Player]],
+    starts: Sequence[Terms],
+    log: FaultLog | None = None,
+    own_name: str = "",
+) -> Iterator[Match]:
+    """With a `log`, a fault loses its game and is entered there."""
     for name, opponent in opponents:
         for terms in starts:
-            games = terms.play(player, opponent)
+            raised: dict[int, PlayerError] = {}
+            games = terms.play(player, opponent, raised=raised if log else None)
+            if log:
+                log.add((own_name, name), games, raised)
             first, second = (Tally.of(games[games.seats == seat]) for seat in (FIRST, SECOND))
             yield Match(name, terms.opening_plies, Tally.of(games), first, second, games)

@@ -16,6 +16,7 @@ from c4env.game.board import Board
 from c4env.game.positions import Positions
 from c4env.player import Player, chosen_columns
 from c4env.player.specs import make_players, player_name
+from c4env.player.wrappers import for_lone_positions
 from c4env.runtime.kernels import Array
 from c4train.datasets.position_set import PositionSet
 from c4train.datasets.reading import read_file
@@ -80,7 +81,9 @@ def grade(
     graded = PositionSet.join(sets or [shipped_set(board)])
 
     started = time.monotonic()
-    answers = _answer(agent, graded, rng, solver, time_limit, progress or (lambda done, count: None))
+    answers = _answer(
+        for_lone_positions(agent), graded, rng, solver, time_limit, progress or (lambda done, count: None)
+    )
     known = answers.known()
     if not known.any():
         raise InputError(
@@ -114,7 +117,7 @@ def is_error(best: Array, played: Array) -> Array:
 
 def quick_errors(player: Player, solved: PositionSet, rng: np.random.Generator) -> Errors:
     """The overall figure alone, on a set that has every column's score."""
-    columns = chosen_columns(player, solved.positions, rng)
+    columns = chosen_columns(for_lone_positions(player), solved.positions, rng)
     return Errors.of(is_error(solved.scores, solved.column_scores[np.arange(len(columns)), columns]))
 
 

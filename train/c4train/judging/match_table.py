@@ -34,6 +34,6 @@ def match_blocks(matches: Sequence[Mapping[str, Any]], earlier: Sequence[Mapping
         "W-D-L: wins, draws and losses when moving first or second. In the score a draw",
         "counts half. The 95% interval takes only the distinct games as its sample.",
         *(["Untrained wins: the same agent before its first training game."] if earlier else []),
-        *([f"Forfeits: {forfeits:,} of the losses were by a move into a full column."] if forfeits else []),
+        *([f"Forfeits: {forfeits:,} of the losses were by a full column or another fault."] if forfeits else []),
     ]
     return [Table([*header, "Untrained\nwins"] if earlier else header, rows), "\n".join(legend)]

@@ -4,13 +4,14 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from c4env.errors import whole_number
-from c4env.game.board import Board
-from c4env.game.games import Games
+from c4env.errors import PlayerError, whole_number
+from c4env.game.board import STANDARD, Board
+from c4env.game.games import SEATS, Games
 from c4env.loop.openings import check_opening_plies, random_openings
 from c4env.loop.whole_games import play_games
 from c4env.player import Player
 from c4train.judging.intervals import Interval, share_interval
+from c4train.judging.solutions import OUTCOMES
 from c4train.seeds import check_seed
 
 MAX_GAMES = 1_000_000
@@ -25,7 +26,7 @@ class Tally:
     wins: int
     draws: int
     losses: int
-    forfeits: int  # the losses by a move into a full column
+    forfeits: int  # the losses by a move into a full column, or by another fault
     distinct: int
     win_rate: float
     win_interval: Interval
@@ -63,22 +64,44 @@ class Terms:
         check_seed(self.seed)
         check_opening_plies(self.board, self.opening_plies)
 
-    def play(self, player: Player, opponent: Player, opponent_may_forfeit: bool = False) -> Games:
-        """Each opening is played twice, with `player` first and then second."""
+    def play(
+        self,
+        player: Player,
+        opponent: Player,
+        opponent_may_forfeit: bool = False,
+        raised: dict[int, PlayerError] | None = None,
+    ) -> Games:
+        """Each opening is played twice, with `player` first and then second.
+
+        With `raised`, a fault loses its game, and is entered there under the game's index.
+        """
         drawing, playing = np.random.default_rng([self.seed, self.opening_plies]).spawn(2)
         openings = random_openings(self.board, np.full((self.games + 1) // 2, self.opening_plies), drawing)
-        batches = []
-        for start in range(0, self.games, _AT_ONCE):
+
+        def batch(start: int) -> Games:
             pairs, seats = np.divmod(np.arange(start, min(start + _AT_ONCE, self.games)), 2)
-            batches.append(
-                play_games(
-                    player,
-                    opponent,
-                    self.board,
-                    openings[pairs],
-                    seats,
-                    playing,
-                    opponent_may_forfeit=opponent_may_forfeit,
-                )
+            return play_games(
+                player,
+                opponent,
+                self.board,
+                openings[pairs],
+                seats,
+                playing,
+                opponent_may_forfeit=opponent_may_forfeit,
+                on_fault=None if raised is None else lambda game, fault: raised.update({start + game: fault}),
             )
-        return Games.join(batches)
+
+        return Games.join([batch(start) for start in range(0, self.games, _AT_ONCE)])
+
+
+def game_lines(games: Games, opponent: str, player: str = "") -> str:
+    """One move string a line. A comment has the result, the seat, the opponent and any board but 7x6."""
+    board = "" if games.board == STANDARD else f", --board {games.board}"
+    lines = []
+    for moves, seat, result, forfeit in zip(
+        games.move_strings(), games.seats, games.results(), games.forfeits, strict=True
+    ):
+        verdict = f"{OUTCOMES[result]} by forfeit" if forfeit and player else "forfeit" if forfeit else OUTCOMES[result]
+        comment = f"{player and f'{player}:'} {verdict} as {SEATS[seat]} against {opponent}{board}"
+        lines.append(f"{moves}  # {' '.join(comment.split())}\n")
+    return "".join(lines)

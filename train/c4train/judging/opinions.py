@@ -8,6 +8,7 @@ from c4env.game.board import Board
 from c4env.game.moves import parse_moves
 from c4env.game.positions import Positions
 from c4env.player import Explainer, Player, Sampler, Scorer, chosen_columns
+from c4env.player.wrappers import for_lone_positions
 from c4train.seeds import check_seed
 
 
@@ -17,6 +18,7 @@ def live_position(moves: str, board: Board) -> Positions:
 
 def column_scores(player: Player, position: Positions, seed: int = 0) -> list[float | None] | None:
     """The player's scores if it has any, with None for a column that it rules out."""
+    player = for_lone_positions(player)
     if not isinstance(player, Scorer):
         return None
     rng = np.random.default_rng(seed)
@@ -26,7 +28,7 @@ def column_scores(player: Player, position: Positions, seed: int = 0) -> list[fl
 
 def ask(player: Player, position: Positions, seed: int) -> dict[str, Any]:
     """Its 1-based `column`, its `scores`, and any `details(positions)` that it has for each column."""
-    rng = np.random.default_rng(check_seed(seed))
+    player, rng = for_lone_positions(player), np.random.default_rng(check_seed(seed))
     details = player.details(position) if isinstance(player, Explainer) else {}
     column = int(chosen_columns(player, position, rng)[0]) + 1
     opinion = {"column": column, "scores": column_scores(player, position, seed)}

@@ -1,4 +1,6 @@
-"""What the page can ask about a game. Each question carries the whole game, so the server keeps none."""
+"""What the page can ask about a game. Each question carries the whole game, so the server keeps only what
+a player with memory remembers.
+"""
 
 from typing import Annotated, Any, cast
 
@@ -13,7 +15,8 @@ from c4env.game.board import Board
 from c4env.game.moves import parse_moves
 from c4env.game.positions import Positions
 from c4env.game.render import outcome, winning_cells
-from c4env.player import Player, chosen_columns
+from c4env.loop.seats import OpenGames
+from c4env.player import Player
 from c4env.runtime.threads import time_limit
 from c4train.judging.opinions import column_scores, live_position
 from c4train.judging.review import move_outcomes
@@ -48,7 +51,7 @@ class Question(Settings):
 
 class Referee:
     def __init__(self, menu: dict[str, Offer]) -> None:
-        self._menu = menu
+        self._menu, self._memory = menu, OpenGames()
         self._solvers = {
             str(board): Solver(board, memory_mb=128) for board in {b for e in menu.values() for b in e.players}
         }
@@ -101,7 +104,8 @@ class Referee:
         if question.learner_seats:
             self._player(question, LEARNER)
         if column is None:
-            column = int(chosen_columns(self._player(question), position, np.random.default_rng(question.seed))[0]) + 1
+            moves, rng = question.moves.strip(), np.random.default_rng(question.seed)
+            column = self._memory.column(self._player(question), moves, position, rng) + 1
         played = question.model_copy(update={"moves": f"{question.moves.strip()}{column}"})
         after = self.state(played)
         return after | self.record(played) if after["finished"] and question.learner_seats else after

@@ -12,7 +12,8 @@ from c4env.game.diagrams import NAMES
 from c4env.game.games import SEATS
 from c4env.game.positions import Positions
 from c4env.game.render import as_text, outcome
-from c4env.player import Player, chosen_columns
+from c4env.loop.seats import OpenGames
+from c4env.player import Player
 from c4env.player.specs import Spec, make_players
 from c4train.play.hints import hint
 from c4train.play.pupil import Pupil, classroom
@@ -51,7 +52,7 @@ def _stored_board(folder: Path) -> Board:
 class _Game:
     def __init__(self, board: Board, opponent: Player, person: int, rng: np.random.Generator, colour: bool) -> None:
         self.board, self.opponent, self.person, self.rng, self.colour = board, opponent, person, rng, colour
-        self.moves = ""
+        self.moves, self._memory = "", OpenGames()
 
     def position(self) -> Positions:
         return Positions.from_moves([self.moves], self.board)
@@ -72,7 +73,7 @@ class _Game:
         print(f"\n{as_text(self.position(), self.colour)}\n")
 
     def _reply(self) -> None:
-        column = int(chosen_columns(self.opponent, self.position(), self.rng)[0])
+        column = self._memory.column(self.opponent, self.moves, self.position(), self.rng)
         if not self.position().masks()[0, column]:
             raise InputError(f"After '{self.moves}' the opponent chose column {column + 1}, which is full.")
         self.moves += str(column + 1)

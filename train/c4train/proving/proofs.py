@@ -13,18 +13,19 @@ from c4agents.defences.subject import Subject
 from c4agents.defences.tree import LIMITS
 from c4agents.defences.walk import DRAW, WIN, walk
 from c4agents.repaired import Repaired, taken_apart
-from c4agents.solver.solver import MAX_MEMORY_MB, MAX_SECONDS
+from c4agents.solver.solver import MAX_MEMORY_MB
 from c4agents.trained import agent_of
-from c4env.errors import number, one_of, whole_number
+from c4env.errors import one_of, whole_number
 from c4env.game.board import Board
 from c4env.game.moves import format_moves
 from c4env.game.positions import Positions
 from c4env.player import Player
-from c4env.player.specs import make_players, player_name
+from c4env.player.specs import player_name
 from c4env.runtime import threads
 from c4train.datasets.notation import typed_moves
 from c4train.judging.opinions import live_position
 from c4train.proving.goals import best_goal
+from c4train.proving.loading import player_within
 from c4train.proving.repair_file import RepairFile
 from c4train.proving.verdict import Proof
 
@@ -48,10 +49,9 @@ def prove(
 
     With `repair`, first add the exceptions that it needs, and save it in that file with the claim that is proven.
     """
-    board, (agent,) = make_players([player], board)
+    board, agent, seconds = player_within(player, board, time_limit)
     start = typed_moves(start, board).strip()
     root, started = live_position(start, board), time.monotonic()
-    seconds = number("time_limit", time_limit, 0.001, MAX_SECONDS)
     whole_number("memory_mb", memory_mb, 32, MAX_MEMORY_MB)
     file = None if repair is None else RepairFile(player, Path(repair))
     goal = best_goal(start, root) if goal is None else one_of("goal", goal, _GOALS)
@@ -103,6 +103,8 @@ def _check(proof: Proof, player: Player, root: Positions, memory_mb: int, tell: 
 
     try:
         refutation = walk(tree, subject.certain_moves, _GOALS[proof.goal], progress)
+        if refutation is None:
+            subject.try_in_games(root)
     except tuple(LIMITS) as error:
         return replace(proof, positions=tree.size, limit=LIMITS[type(error)])
     if refutation is None:

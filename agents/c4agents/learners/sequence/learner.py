@@ -18,6 +18,7 @@ from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.player import Player, Scorer
 from c4env.player.specs import Spec
+from c4env.player.wrappers import for_lone_positions
 from c4env.runtime.kernels import Array, kernel
 from c4env.runtime.machine import count_bits
 
@@ -53,7 +54,7 @@ class SequenceSettings(LearnerSettings):
             return WaryPlayer(player, stored_games(state, board))
 
     def by_weights(self, board: Board, state: State | None) -> SequencePlayer:
-        guide = Spec.parse(self.guide).build(board) if self.guide else None
+        guide = for_lone_positions(Spec.parse(self.guide).build(board)) if self.guide else None
         if guide is not None and not isinstance(guide, Scorer):
             raise InputError(f"The guide '{self.guide}' gives no scores, so it has no best columns. Use a bot.")
         with reading_state():

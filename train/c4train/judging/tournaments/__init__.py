@@ -1,0 +1,1 @@
+"""Round robins. Begin with `round_robin.py`."""
