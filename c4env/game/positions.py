@@ -73,9 +73,9 @@ class Positions:
 
     def grids(self) -> Array:
         """(n, rows, columns) int8: top row first, with 0 for empty, 1 for the first player and 2 for the second."""
-        own, theirs = np.moveaxis(self.observations(), -1, 0)
-        second = (self.plies() % 2).astype(np.int8)[:, None, None]
-        return own * (1 + second) + theirs * (2 - second)
+        out = np.empty((len(self), self.board.rows, self.board.columns), np.int8)
+        _write_grids(self.observations(), out)
+        return out
 
     def masks(self) -> Array:
         """(n, columns) bool: the open columns."""
@@ -158,6 +158,16 @@ def _reachable_bits(grids: Array, board: Board, what: str) -> Array:
         others = f" In all, {len(faults):,} of the {len(grids):,} are refused." * (len(faults) > 1)
         raise InputError(f"No game gives {what} {index}: {faults[index]}.{others}")
     return bits
+
+
+@kernel
+def _write_grids(observations: Array, grids: Array) -> None:
+    for i in range(len(grids)):
+        second = observations[i].sum() & 1
+        for row in range(grids.shape[1]):
+            for column in range(grids.shape[2]):
+                own, theirs = observations[i, row, column, 0], observations[i, row, column, 1]
+                grids[i, row, column] = own * (1 + second) + theirs * (2 - second)
 
 
 def as_columns(columns: ArrayLike, count: int, what: str) -> Array:

@@ -55,7 +55,7 @@ def play_games(
             else:
                 columns = seat.choose(live, positions, rng)
             actions[live] = as_columns(columns, len(live), "the player's columns")
-            if on_fault:
+            if on_fault and FAILED in actions[live]:
                 arena.forfeit(live[actions[live] == FAILED])
             arena.play(actions)
             live, positions = arena.waiting(live)

@@ -81,8 +81,12 @@ def obey(called_off: threading.Event) -> None:
     _called_off.set(called_off)
 
 
+def is_time_up() -> bool:
+    return time.monotonic() > _deadline.get() or ((event := _called_off.get()) is not None and event.is_set())
+
+
 def check_time() -> None:
-    if time.monotonic() > _deadline.get() or ((event := _called_off.get()) and event.is_set()):
+    if is_time_up():
         raise OutOfTimeError("The search reached its time limit.")
 
 

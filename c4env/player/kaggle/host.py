@@ -8,20 +8,22 @@ import threading
 import time
 import weakref
 from contextlib import suppress
+from contextvars import Context, copy_context
+from dataclasses import dataclass
+from math import inf
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from typing import IO, Any
+from typing import Any
 
 import psutil
 
 from c4env.errors import PlayerError
 from c4env.player.kaggle.archives import MainFile
 from c4env.runtime.reaper import entrust, reap
-from c4env.runtime.threads import check_time
+from c4env.runtime.threads import check_time, is_time_up
 
 MEMORY_MB = 1200  # when all submissions' processes take more, idle ones make way for a new one
 _START_SECONDS = 120
-_GLANCE_SECONDS = 0.05  # between looks at the command's time limit
+_GLANCE_SECONDS = 0.1  # between looks at the clock
 
 _hosts: "weakref.WeakSet[Host]" = weakref.WeakSet()
 _hosts_lock = threading.Lock()
@@ -60,7 +62,7 @@ class Host:
             self._lock.release()
 
     def _running(self) -> "_Process":
-        if self._process is None or self._process.owner != os.getpid():
+        if self._process is None or not self._process.is_running():
             _make_room()
             self._process, file = _Process(), str(self._main.path)
             setup = [file, self._arguments[1] | {"__raw_path__": file}, list(map(str, sys.path))]
@@ -95,53 +97,65 @@ def _make_room() -> None:
             sizes[host] = host.megabytes()
 
 
+@dataclass
+class _Wait:
+    """For an answer. A pipe can't be read with a timeout on every system, so a thread ends the process instead."""
+
+    deadline: float = inf
+    context: Context | None = None  # has the command's time limit
+    is_late: bool = False
+    is_over: bool = False  # the process has been ended, and its id may be another's
+
+
 class _Process:
     def __init__(self) -> None:
         self._popen = subprocess.Popen(
             [sys.executable, "-P", Path(__file__).with_name("guest.py")],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            bufsize=0,
             env={"PYTHONHASHSEED": "0"} | dict(os.environ),  # the order of a set of texts is chance too
             start_new_session=True,  # Ctrl-C is for c4 to handle
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self.pid, self.owner = self._popen.pid, os.getpid()
+        self.pid, self.owner, self._wait = self._popen.pid, os.getpid(), _Wait()
         entrust(self.pid)
-        self.end = weakref.finalize(self, _end, self._popen, self.owner)
-        self._lines: SimpleQueue[bytes] = SimpleQueue()
-        threading.Thread(target=_read_lines, args=(self._popen.stdout, self._lines), daemon=True).start()
+        self.end = weakref.finalize(self, _end, self._popen, self.owner, self._wait)
+        threading.Thread(target=_watch, args=(self.pid, self._wait), daemon=True).start()
+
+    def is_running(self) -> bool:
+        return self.owner == os.getpid() and not self._wait.is_late
 
     def exchange(self, request: object, seconds: float, is_limited: bool = True) -> dict[str, Any] | None:
-        assert self._popen.stdin
-        with suppress(OSError):  # the reader will find that the process has gone
-            self._popen.stdin.write(json.dumps(request).encode() + b"\n")
-        deadline = time.monotonic() + seconds
-        while True:
-            try:
-                return dict(json.loads(self._lines.get(timeout=_GLANCE_SECONDS)))
-            except Empty:
-                if time.monotonic() > deadline:
-                    return None
-                if is_limited:
-                    check_time()
-            except (ValueError, TypeError):
-                with suppress(subprocess.TimeoutExpired):
-                    self._popen.wait(1)
-                raise PlayerError("error", f"Its process ended, with the status {self._popen.returncode}.") from None
+        popen, wait = self._popen, self._wait
+        assert popen.stdin and popen.stdout
+        wait.deadline, wait.context = time.monotonic() + seconds, copy_context() if is_limited else None
+        try:
+            popen.stdin.write(json.dumps(request).encode() + b"\n")
+            popen.stdin.flush()
+            return dict(json.loads(popen.stdout.readline()))
+        except (OSError, ValueError, TypeError):
+            if wait.is_late:
+                check_time()
+                return None
+            with suppress(subprocess.TimeoutExpired):
+                popen.wait(1)
+            raise PlayerError("error", f"Its process ended, with the status {popen.returncode}.") from None
+        finally:
+            wait.deadline, wait.context = inf, None
 
 
-def _read_lines(pipe: IO[bytes], lines: SimpleQueue[bytes]) -> None:
-    """On a thread, since Windows can't wait for a pipe with a timeout. An empty line is the end."""
-    with pipe, os.fdopen(pipe.fileno(), "rb", closefd=False) as buffered:
-        for line in buffered:
-            lines.put(line)
-    lines.put(b"")
+def _watch(pid: int, wait: _Wait) -> None:
+    while not wait.is_over:
+        context = wait.context
+        if time.monotonic() > wait.deadline or (context is not None and context.run(is_time_up)):
+            wait.is_late = True
+            reap(pid)
+            return
+        time.sleep(_GLANCE_SECONDS)
 
 
-def _end(popen: "subprocess.Popen[bytes]", owner: int) -> None:
+def _end(popen: "subprocess.Popen[bytes]", owner: int, wait: _Wait) -> None:
+    wait.is_over = True
     if owner == os.getpid():  # a forked child leaves its parent's processes alone
-        reap(popen.pid)
-        popen.wait()
-        assert popen.stdin
-        popen.stdin.close()
+        with suppress(OSError), popen:
+            reap(popen.pid)
