@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from c4agents.bots.scoring import sensible_columns
+    from c4agents.examples import Examples
     from c4agents.learner import Learner, LearnerSettings, register_learner
     from c4agents.learners.features import feature_planes, mirror
     from c4agents.learners.neural.hyperparameters import register_network
+    from c4agents.learners.neural.methods.method import Method, register_method
     from c4agents.learners.returns import lambda_returns
     from c4agents.solver.book_builder import build_book
     from c4agents.solver.scores import FULL, UNKNOWN
@@ -16,14 +18,17 @@ if TYPE_CHECKING:
 __all__ = [
     "FULL",
     "UNKNOWN",
+    "Examples",
     "Learner",
     "LearnerSettings",
+    "Method",
     "Solver",
     "build_book",
     "feature_planes",
     "lambda_returns",
     "mirror",
     "register_learner",
+    "register_method",
     "register_network",
     "sensible_columns",
 ]
@@ -31,14 +36,17 @@ __all__ = [
 _HOMES = {
     "FULL": "solver.scores",
     "UNKNOWN": "solver.scores",
+    "Examples": "examples",
     "Learner": "learner",
     "LearnerSettings": "learner",
+    "Method": "learners.neural.methods.method",
     "Solver": "solver.solver",
     "build_book": "solver.book_builder",
     "feature_planes": "learners.features",
     "lambda_returns": "learners.returns",
     "mirror": "learners.features",
     "register_learner": "learner",
+    "register_method": "learners.neural.methods.method",
     "register_network": "learners.neural.hyperparameters",
     "sensible_columns": "bots.scoring",
 }

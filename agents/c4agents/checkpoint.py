@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
 from c4agents.claims import Claim, SearchOptions
 from c4agents.learner import Learner, LearnerSettings, State, for_play, learner_settings, restore
+from c4agents.origin import DataFile, Origin
 from c4agents.repaired import Exceptions
 from c4agents.settings import Settings, lower_case
 from c4agents.storage import DamagedFileError, read_archive, write_archive
@@ -22,6 +23,7 @@ from c4env.runtime.kernels import Array
 
 FORMAT, VERSION = "c4env checkpoint", 3
 FOLDER = "checkpoints"
+WEIGHTS, PICKLES = ".safetensors", (".pt", ".pth", ".ckpt")  # the endings of files with a bare `state_dict`
 _log = logging.getLogger("c4env")
 
 AnyLearnerSettings = Annotated[SerializeAsAny[LearnerSettings], BeforeValidator(learner_settings)]
@@ -38,8 +40,12 @@ class Header(Settings):
     depth: int | None = None  # how version 1 gave a search
     claims: list[Claim] = Field(default_factory=list)
     start_from: str | None = None  # the agent that its run began as
+    data: list[DataFile] = Field(default_factory=list)
     imports: list[str] = Field(default_factory=list)  # named in messages, and never imported
     trainer: dict[str, Any] = Field(default_factory=dict)  # where its run stood; not needed to play
+
+    def origin(self) -> Origin:
+        return Origin(self.start_from, self.data)
 
     @model_validator(mode="before")
     @classmethod
@@ -62,15 +68,18 @@ class Checkpoint:
     state: State
     pool: Sequence[State] = field(default_factory=list)  # the states of the run's past selves
     exceptions: Exceptions | None = None  # of an agent that has been repaired
+    data_keys: Array | None = None  # the `keys()` of every position in the header's `data`, if they are known
 
     def for_play(self) -> "Checkpoint":
-        return Checkpoint(self.header, for_play(self.state), exceptions=self.exceptions)
+        return replace(self, state=for_play(self.state), pool=[])
 
     def save(self, path: Path, compress: bool = False) -> None:
         arrays = {f"learner/{name}": array for name, array in self.state.items()}
         arrays |= {f"pool{i}/{name}": array for i, past in enumerate(self.pool) for name, array in past.items()}
         if self.exceptions is not None:
             arrays |= {"exceptions/keys": self.exceptions.keys, "exceptions/columns": self.exceptions.columns}
+        if self.data_keys is not None:
+            arrays["data/keys"] = self.data_keys
         write_archive(path, self.header.model_dump(mode="json"), arrays, compress)
 
     @classmethod
@@ -86,7 +95,8 @@ class Checkpoint:
         exceptions = Exceptions(*(stored.get(name, np.empty(0)) for name in ("keys", "columns"))) if stored else None
         if exceptions is not None and not exceptions.is_well_formed(Board.parse(checked.board)):
             raise DamagedFileError(f"{path} is damaged: its exceptions are not positions with columns.")
-        return cls(checked, state, list(groups.values()), exceptions)
+        data_keys = groups.pop("data", {}).get("keys")
+        return cls(checked, state, list(groups.values()), exceptions, data_keys)
 
     def check_board(self, board: Board | None) -> Board:
         own = Board.parse(self.header.board)
@@ -107,8 +117,9 @@ def listed_imports(stored: Mapping[str, Any]) -> list[str]:
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
 
 
-def numbered_path(run: Path, games: int) -> Path:
-    return run / FOLDER / f"{games:012d}.npz"
+def numbered_path(run: Path, steps: int) -> Path:
+    """A step is a training game, or an example of a data stage."""
+    return run / FOLDER / f"{steps:012d}.npz"
 
 
 def numbered(run: Path) -> list[Path]:
@@ -116,12 +127,17 @@ def numbered(run: Path) -> list[Path]:
     return sorted(path for path in (run / FOLDER).glob("*.npz") if path.stem.isdecimal())
 
 
-def stored_games(path: Path) -> int | None:
-    """How many games a checkpoint has trained for, read without its weights. None if it is gone or damaged."""
+def stored_amounts(path: Path) -> tuple[int, int] | None:
+    """The games and the examples that a checkpoint has trained on, read without its weights. None if it is damaged."""
     try:
-        return read_archive(path, FORMAT, VERSION, header_only=True)[0].get("games")
-    except InputError:
+        header = read_archive(path, FORMAT, VERSION, header_only=True)[0]
+        return header["games"], header.get("trainer", {}).get("examples", 0)
+    except (InputError, KeyError):
         return None
+
+
+def stored_games(path: Path) -> int | None:
+    return amounts[0] if (amounts := stored_amounts(path)) else None
 
 
 def best_path(run: Path) -> Path:
@@ -150,6 +166,11 @@ def open_spec(spec: Spec) -> tuple[Path, Checkpoint]:
 def open_checkpoint(path: Path) -> tuple[Path, Checkpoint]:
     """A checkpoint file, or the newest checkpoint of a run folder that is not damaged."""
     if not path.is_dir():
+        if path.suffix.lower() in (WEIGHTS, *PICKLES):
+            raise InputError(
+                f"{path} has only a network's weights. Make a run of it: c4 train neural --set start_from={path} "
+                "--set games=0"
+            )
         return path, Checkpoint.load(path)
     for candidate in reversed(numbered(path)):
         try:

@@ -1,6 +1,7 @@
 """A run's own copies of the trained agents that its config names. One of them may be where it began."""
 
 import hashlib
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,8 +24,8 @@ def input_name(spec: Spec) -> str:
     return str(replace(spec, options={key: value for key, value in spec.options.items() if key == "checkpoint"}))
 
 
-def input_path(run: Path, name: str) -> Path:
-    return run / "inputs" / f"{hashlib.sha256(name.encode()).hexdigest()[:12]}.npz"
+def input_path(run: Path, name: str, suffix: str = ".npz") -> Path:
+    return run / "inputs" / (hashlib.sha256(os.fsencode(name)).hexdigest()[:12] + suffix)
 
 
 class StartUnknownError(InputError):
@@ -43,9 +44,3 @@ def starting_state(checkpoint: Path, start_from: str | None) -> State | None:
             "Name the run, or that agent itself."
         )
     return Checkpoint.load(copy).state
-
-
-def warm_start_of(player: object) -> str | None:
-    """The `start_from` of a trained agent's run."""
-    found = getattr(player, "warm_start", None)
-    return found if isinstance(found, str) else None

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Protocol, Self, TypeVar, runtime_checkable
 import numpy as np
 
 from c4agents.claims import SearchOptions
+from c4agents.examples import Examples
 from c4agents.settings import Settings, lower_case, plain_key
 from c4env.errors import InputError, shown
 from c4env.game.board import Board
@@ -78,6 +79,19 @@ class OpeningChooser(Protocol):
         ...
 
 
+@runtime_checkable
+class Studying(Protocol):
+    """A learner that can take a curriculum's `data` stage. Both return figures to log, such as a loss."""
+
+    def learn_from(self, examples: Examples, rng: np.random.Generator) -> Mapping[str, float]:
+        """Learn from one round of examples, which come shuffled."""
+        ...
+
+    def loss_on(self, examples: Examples) -> Mapping[str, float]:
+        """The same figures for the held-out examples, from which it learns nothing."""
+        ...
+
+
 class LearnerSettings(Settings):
     """A config's `learner` section. Subclass it, give it fields and `build`, and name it with `register_learner`."""
 
@@ -112,6 +126,10 @@ class LearnerSettings(Settings):
     def default_search(self) -> SearchOptions:
         """The options that mean the same as giving none."""
         return {}
+
+    def idle_settings(self) -> Iterator[tuple[str, str]]:
+        """The keys that were given and can have no effect, each with the rest of "It has no effect ..."."""
+        return iter(())
 
     def on_any_machine(self) -> Self:
         """These settings, with the `machine_settings` at their defaults."""

@@ -39,17 +39,18 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        if not isinstance(given, Mapping):
-            return given
+        return cls.by_plain_keys(given) if isinstance(given, Mapping) else given
+
+    @classmethod
+    def by_plain_keys(cls, given: Mapping[Any, Any]) -> dict[str, Any]:
         values: dict[str, Any] = {}
         for key, value in given.items():
             name = plain_key(key)
             if name in values:
                 raise InputError(f"the key '{name}' is given twice. Keep one.")
             if name not in cls.model_fields:
-                raise InputError(
-                    f"unknown key {shown(key)}. {suggestion(name, [*cls.model_fields, *cls.resolved_keys])}"
-                )
+                valid = [*cls.model_fields, *cls.resolved_keys]
+                raise InputError(f"unknown key {shown(key)}. {suggestion(name, valid) if valid else 'There are none.'}")
             values[name] = value
         return values
 

@@ -28,13 +28,13 @@ def load_agent(
     file, stored = open_checkpoint(chosen_path(path, checkpoint))
     stored.check_board(board)
     if one_of("untrained", untrained, ("yes", "no")) == "yes":
-        return _player(file, stored.header, starting_state(file, stored.header.start_from), options)
+        return _player(file, stored, starting_state(file, stored.header.start_from), options)
     return agent_of(file, stored, options)
 
 
 def agent_of(file: Path, stored: Checkpoint, options: dict[str, Any]) -> Player:
     """The player of a checkpoint that is in `file`, or is about to be."""
-    header, player = stored.header, _player(file, stored.header, stored.state, options)
+    header, player = stored.header, _player(file, stored, stored.state, options)
     if stored.exceptions is None:
         return player
     return Repaired(player, Board.parse(header.board), stored.exceptions, header.claims, search_of(header, options))
@@ -47,14 +47,16 @@ def search_of(header: Header, options: dict[str, Any]) -> SearchOptions:
     return asked or own or header.learner.default_search()
 
 
-def _player(file: Path, header: Header, state: State | None, options: dict[str, Any]) -> Player:
-    board = Board.parse(header.board)
+def _player(file: Path, stored: Checkpoint, state: State | None, options: dict[str, Any]) -> Player:
+    header, board = stored.header, Board.parse(stored.header.board)
     with made_with(header.imports):
         build = settings_for(file, header.learner).build_player
         player = call_with_options(
             build, [board, header.seed, state], search_of(header, options) | options, also=("checkpoint", "untrained")
         )
-    facts: dict[str, object] = {"warm_start": header.start_from} if header.start_from else {}
+    facts: dict[str, object] = {}
+    if header.start_from or header.data:
+        facts |= {"origin": header.origin(), "data_keys": stored.data_keys}
     if not isinstance(player, BoardBound):  # commands take the board from the agent, whoever wrote its learner
         facts["board"] = board
     return with_facts(player, **facts)

@@ -12,11 +12,21 @@ from c4env.player.declarations import Guarantees, declared, guarantees_of
 from c4env.runtime.kernels import Array
 
 # Every optional member is in one of these. The first are true however a wrapper plays.
-DESCRIBING = ("board", "scores", "details", "score_scale", "ordering_values", "warm_start", "is_hosted")
+DESCRIBING = (
+    "board",
+    "scores",
+    "details",
+    "expected_results",
+    "score_scale",
+    "ordering_values",
+    "origin",
+    "data_keys",
+    "is_hosted",
+)
 PLAYING = ("name", "sampled_scores", "choices", "choose_with_notes", "think", "note_size")
 VOUCHING = ("guarantees", "claims", "portable")
 # Those of them that ask a player something. Each takes positions first.
-ASKING = ("scores", "sampled_scores", "details", "choices", "choose_with_notes", "think")
+ASKING = ("scores", "sampled_scores", "details", "expected_results", "choices", "choose_with_notes", "think")
 
 
 class Wrapper:

@@ -66,7 +66,7 @@ def test_the_device_unpacks_the_same_features_and_masks(text, inputs, mask):
 def test_replayed_updates_equal_plain_ones_as_the_rate_falls(kind, rng):
     board, settings = Board(5, 4), LEARNERS[kind] | {"anneal_games": 1000, "epochs": 2}
     games = self_play(build(board, **settings), board, rng, count=100)
-    one_batch = len(build(board, **settings).objective.samples(games))
+    one_batch = len(build(board, **settings).method.samples(games)["positions"])
     plain, replayed = (build(board, **settings | {"batch": one_batch, "cuda_graph": on}) for on in (False, True))
     for _ in range(5):
         assert replayed.learn(games) == pytest.approx(plain.learn(games), abs=1e-5)

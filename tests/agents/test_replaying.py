@@ -48,17 +48,19 @@ def test_dqns_target_is_the_result_or_the_target_networks_value_of_the_networks_
     settings = {"mask": "legal", "discount": 0.5, "n_step": n_step, "replay": 7}
     learner, moves = build(BOARD, **LEARNERS["dqn"] | settings), "1122334"
     target = learner.player()
-    learner.load_state(learner.state() | {"head.bias": np.float32([0, 0, 9, 0, 0, 0])})
+    learner.load_state(
+        learner.state() | {"training/objective/games": np.array(1)} | {"head.bias": np.float32([0, 0, 9, 0, 0, 0])}
+    )
     positions = Positions.from_moves([moves[:ply] for ply in range(7)], BOARD)
     best = learner.player().scores(positions).argmax(axis=1)
     assert not np.array_equal(best, target.scores(positions).argmax(axis=1))
     values = target.scores(positions)[np.arange(7), best]
 
-    samples = learner.objective.samples(Games.from_moves([moves] * 20, [seat] * 20, BOARD))
-    plies = samples.positions.plies().tolist()
+    samples = learner.method.samples(Games.from_moves([moves] * 20, [seat] * 20, BOARD))
+    plies = samples["positions"].plies().tolist()
     assert set(plies) == set(range(7) if seat == 2 else range(seat, 7, 2))
     expected = [endings[ply] if ply in endings else weight * values[ply + plies_ahead] for ply in plies]
-    assert samples.targets == pytest.approx(expected, abs=1e-5)
+    assert samples["targets"] == pytest.approx(expected, abs=1e-5)
 
 
 def test_dqns_target_network_and_epsilon_follow_the_games(rng):
@@ -85,10 +87,10 @@ def test_with_a_trace_of_one_alphazero_learns_the_games_result(rng):
     learner = build(BOARD, **LEARNERS["alphazero"] | {"trace": 1, "mask": "legal"})
     game = self_play(learner, BOARD, rng, count=20)
     game = game[game.winners != 0][:1]
-    samples, moves = learner.objective.samples(game), game.transitions()
-    plies = samples.positions.plies()
-    assert (len(samples), samples.targets.tolist()) == (2 * len(moves), moves.results[plies].tolist())
-    assert samples.notes["policy"] == pytest.approx(moves.notes["policy"][plies], abs=1e-3)
+    samples, moves = learner.method.samples(game), game.transitions()
+    plies = samples["positions"].plies()
+    assert (len(plies), samples["targets"].tolist()) == (2 * len(moves), moves.results[plies].tolist())
+    assert samples["policy"] == pytest.approx(moves.notes["policy"][plies], abs=1e-3)
 
 
 @pytest.mark.parametrize("kind", ["dqn", "alphazero"])

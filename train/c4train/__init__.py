@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from c4train.config import load_config
-    from c4train.datasets.reading import read_positions
+    from c4train.datasets.reading import read_games, read_positions
     from c4train.datasets.writing import draw_positions
     from c4train.exporting.exports import export
     from c4train.judging.evaluation import evaluate
@@ -33,6 +33,7 @@ __all__ = [
     "open_run",
     "plot",
     "prove",
+    "read_games",
     "read_metrics",
     "read_positions",
     "resume",
@@ -54,6 +55,7 @@ _HOMES = {
     "open_run": "run_folders.run",
     "plot": "plots.plotting",
     "prove": "proving.proofs",
+    "read_games": "datasets.reading",
     "read_metrics": "sources",
     "read_positions": "datasets.reading",
     "resume": "training.session",

@@ -36,5 +36,9 @@ class Schedule:
         self.games = 0  # learned from so far
         self.spent = 0.0  # the share of the run's budget that is used up
 
+    def scale_for_data(self) -> float:
+        """A data stage has a schedule of its own, and `spent` is then the share of that stage."""
+        return max(FLOOR, 1 - self.spent)
+
     def scale(self) -> float:
         return max(FLOOR, 1 - (self.spent if self._anneal_games == "auto" else self.games / self._anneal_games))

@@ -18,7 +18,9 @@ def export(
     out: Annotated[
         Path,
         Option(
-            metavar="FILE", help="FILE.py for Kaggle's ConnectX, or FILE.onnx for a neural agent.", show_default=False
+            metavar="FILE",
+            help="FILE.py for Kaggle's ConnectX, or for a neural agent FILE.onnx or FILE.safetensors.",
+            show_default=False,
         ),
     ],
     proven_from: Annotated[

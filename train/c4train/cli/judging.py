@@ -1,5 +1,6 @@
 """`c4 eval`, `c4 grade`, `c4 tournament`, `c4 review` and `c4 move`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -193,11 +194,12 @@ def move(
     player: PlayerArgument, moves: MovesArgument = "", board: BoardOption = None, seed: Seed = 0, json: Json = False
 ) -> None:
     """Show a position, the player's score for each column beside the solver's, and its move."""
+    from c4agents.origin import origin_of
     from c4agents.solver.solver import Solver
     from c4env.game.render import as_text, outcome
     from c4env.player.specs import make_players
     from c4train.datasets.notation import typed_moves
-    from c4train.judging.opinions import ask, live_position
+    from c4train.judging.opinions import ask, expectation, live_position
     from c4train.judging.solutions import quick_verdicts, verdict_on
 
     with prints_aside():
@@ -205,8 +207,10 @@ def move(
         moves = typed_moves(moves, own_board)
         position = live_position(moves, own_board)
         opinion, verdicts = ask(agent, position, seed), quick_verdicts(Solver(own_board, memory_mb=64), position)
+        expected, origin = expectation(agent, position, opinion["column"], seed), origin_of(agent)
     if json:
-        print_json({"player": player, "board": str(own_board), "moves": moves.strip(), **opinion, "solver": verdicts})
+        asked = {"player": player, "board": str(own_board), "moves": moves.strip(), "origin": asdict(origin)}
+        print_json(asked | opinion | expected | {"solver": verdicts})
         return
     print(f"{as_text(position, in_colour())}\n")
     rows = [[name, *map(_cell, values)] for name, values in opinion.items() if isinstance(values, list)]
@@ -224,6 +228,12 @@ def move(
         print_table(["column", *(str(column + 1) for column in range(own_board.columns))], rows)
         print("", *legend, "", sep="\n")
     column = opinion["column"]
+    if expected["value"] is not None:
+        print(f"It expects {expected['value']:+.2f}, where +1 is a win for the side to move and -1 a loss.")
+    if expected["line"]:
+        print(f"If it played both sides, the game would go on {expected['line']}.")
+    for sentence in origin.sentences():
+        print(sentence)
     print(f"{outcome(position)}: {player} plays column {column}. {verdict_on(column - 1, verdicts, masks)}")
 
 

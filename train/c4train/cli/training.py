@@ -1,5 +1,6 @@
 """`c4 train` and `c4 sweep`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -137,7 +138,7 @@ def _print_run(run: "Run", picture: Path, json: bool) -> None:
                 "plot": str(picture),
                 "untrained": first,
                 "final": last,
-                "warm_start": run.config.start_from,
+                "origin": asdict(run.origin()),
             }
         )
         return

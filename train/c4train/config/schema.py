@@ -11,7 +11,7 @@ from c4agents.learner import LearnerSettings
 from c4agents.learners.neural.settings import NeuralSettings
 from c4agents.learners.ntuple.learner import NTupleSettings
 from c4agents.learners.schedule import AUTO
-from c4agents.settings import GameCount, Real, Settings, Share, Whole
+from c4agents.settings import MAX_GAMES, GameCount, Real, Settings, Share, Whole, plain_key
 from c4env.errors import InputError, shown
 from c4env.game.board import Board
 from c4env.player.specs import Spec
@@ -36,6 +36,12 @@ def _spec(text: str) -> str:
     return str(spec)
 
 
+def _file(text: str) -> str:
+    if text.strip() in ("", "-") or "\0" in text:
+        raise InputError(f"expected the name of a file, not {shown(text)}.")
+    return text.strip()
+
+
 def as_list(value: object) -> object:
     return [value] if isinstance(value, str | Mapping) else value
 
@@ -45,7 +51,7 @@ Plies = Annotated[Whole, Field(ge=0, le=59)]
 
 
 class Stage(Settings):
-    """It ends after `games` games or at `score`, whichever comes first. The last stage never ends."""
+    """It ends after `games` games or at `score`, whichever comes first. As the last stage it never ends."""
 
     opponent: Annotated[dict[PlayerSpec, Annotated[Real, Field(gt=0, le=1e9)]], Field(min_length=1, max_length=32)]
     games: GameCount | None = None
@@ -65,6 +71,27 @@ class Stage(Settings):
         if len({_spec(name) for name in names}) < len(names):
             raise InputError("a player is given twice. Give it once, with a weight.")
         return names if isinstance(names, Mapping) else dict.fromkeys(names, 1)
+
+
+class DataStage(Settings):
+    """It ends after `epochs` passes over a file of solved positions or of games."""
+
+    data: Annotated[str, AfterValidator(_file)]
+    epochs: Annotated[Whole, Field(ge=1, le=1_000_000)] = 1
+    held_out: Annotated[Real, Field(ge=0, le=0.5)] = 0.05
+    zero_based: bool = False
+    format: str | None = None
+
+
+def _stage(given: Any) -> Stage | DataStage:
+    keys = set(map(plain_key, given)) if isinstance(given, Mapping) else set()
+    if {"data", "opponent"} <= keys:
+        raise InputError("a stage has either data or an opponent. Write two stages, each after a dash.")
+    has_data = isinstance(given, DataStage) or ("opponent" not in keys and keys & {"data", "epochs"})
+    return (DataStage if has_data else Stage).model_validate(given)
+
+
+AnyStage = Annotated[Stage | DataStage, BeforeValidator(_stage)]
 
 
 class OpeningsSection(Settings):
@@ -93,7 +120,7 @@ class EvaluationSection(Settings):
     )
     games: Annotated[Whole, Field(ge=2, le=1_000_000)] = 400
     opening_plies: Plies = 4
-    grade: bool = True
+    grade: Annotated[bool | Annotated[str, AfterValidator(_file)], Field(union_mode="left_to_right")] = True
 
     @field_validator("opponents")
     @classmethod
@@ -122,14 +149,14 @@ class Config(Settings):
     name: str = "run"
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
     board: Annotated[str, BeforeValidator(lambda text: str(Board.parse(text)))] = "7x6"
-    games: GameCount | None = None
+    games: Annotated[Whole, Field(ge=0, le=MAX_GAMES)] | None = None
     stop: StopSection = StopSection()
     round_games: Annotated[Whole, Field(ge=1, le=65_536)] = 256
     first_round_games: Annotated[Whole, Field(ge=1, le=65_536)] | None = None  # from which rounds grow to round_games
     learner: AnyLearnerSettings = Field(default="sequence", validate_default=True)
     start_from: str | None = None
-    curriculum: Annotated[list[Stage], BeforeValidator(as_list), Field(min_length=1, max_length=100)] = Field(
-        default_factory=lambda: [Stage(opponent={"random": 1})]
+    curriculum: Annotated[list[AnyStage], BeforeValidator(as_list), Field(min_length=1, max_length=100)] = Field(
+        default_factory=lambda: [_stage("random")]
     )
     openings: OpeningsSection = OpeningsSection()
     pool: PoolSection = PoolSection()
@@ -152,9 +179,9 @@ class Config(Settings):
 
     @field_validator("curriculum")
     @classmethod
-    def _stages_end(cls, stages: list[Stage]) -> list[Stage]:
+    def _stages_end(cls, stages: list[AnyStage]) -> list[AnyStage]:
         for index, stage in enumerate(stages[:-1]):
-            if stage.games is None and stage.score is None:
+            if isinstance(stage, Stage) and stage.games is None and stage.score is None:
                 raise InputError(f"stage {index} would never end, and others follow it. Give it games or a score.")
         return stages
 
@@ -174,11 +201,20 @@ class Config(Settings):
         return self
 
     def budget(self) -> Budget:
-        return Budget(self.games, self.stop.minutes, self.stop.score)
+        has_data = [isinstance(stage, DataStage) for stage in self.curriculum]
+        return Budget.of(self.games, self.stop.minutes, self.stop.score, has_data)
+
+    def playing_stages(self) -> list[Stage]:
+        return [stage for stage in self.curriculum if isinstance(stage, Stage)]
+
+    def files(self) -> list[str]:
+        """The files of positions or games that it names."""
+        data = [stage.data for stage in self.curriculum if isinstance(stage, DataStage)]
+        return [*data, self.evaluation.grade] if isinstance(self.evaluation.grade, str) else data
 
     def opponents(self) -> list[str]:
         """Every spec that the run meets, in training or in evaluation."""
-        named = [spec for stage in self.curriculum for spec in stage.opponent] + self.evaluation.opponents
+        named = [spec for stage in self.playing_stages() for spec in stage.opponent] + self.evaluation.opponents
         return list(dict.fromkeys(named))
 
     def values(self) -> dict[str, Any]:

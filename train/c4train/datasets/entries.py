@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
-
 from c4env.game.board import Board
 from c4env.game.grids import find_games
 from c4env.runtime.kernels import Array
+from c4train.datasets.bulk import Bulk, move_strings
 from c4train.datasets.letters import as_letters
 
 
@@ -29,12 +28,12 @@ class Entries:
     unit: str = "line"  # what the numbers count
     passed_over: list[str] = field(default_factory=list)  # the names of the columns that weren't read
     names_board: bool = True  # whether the file shows which board it is for
+    bulk: Bulk | None = None  # further positions, which are checked already
 
     def add_grids(self, grids: Array, entries: dict[int, Entry], board: Board) -> None:
         """Add `entries`, each with a game that gives its grid, in letters, which `--zero-based` leaves alone."""
         _, moves, faults = find_games(grids.reshape(-1, board.rows, board.columns), board)
-        digits = np.where(moves < 0, 0, moves + ord("1")).astype(np.uint8).view(f"S{board.cells}")[:, 0].astype(str)
-        for index, (game, (number, entry)) in enumerate(zip(digits.tolist(), entries.items(), strict=True)):
+        for index, (game, (number, entry)) in enumerate(zip(move_strings(moves), entries.items(), strict=True)):
             if index in faults:
                 self.errors[number] = f"no game gives this grid: {faults[index]}."
             else:

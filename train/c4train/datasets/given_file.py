@@ -34,7 +34,7 @@ class GivenFile:
 
     def names_board(self) -> bool:
         """Whether a comment says which board the file is for. It is refused if that is another."""
-        named = _BOARD_COMMENT.search(self.text)
+        named = _BOARD_COMMENT.search(self.text) if "--board" in self.text else None
         if named and Board.parse(named[1]) != self.board:
             raise InputError(
                 f"{self.name} says that it is for the {named[1]} board, not for {self.board}. Use --board {named[1]}."

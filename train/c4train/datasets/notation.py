@@ -55,18 +55,21 @@ def typed_moves(moves: str, board: Board, zero_based: bool = False) -> str:
     return moves.translate(_FROM_ZERO)
 
 
-def check_numbering(cells: Iterable[str], board: Board, zero_based: bool, source: str) -> None:
-    """Refuse a file that counts columns the other way. Its games that avoid the edge would be read a column off."""
+def check_numbering(cells: Iterable[str], board: Board, zero_based: bool, source: str, agreeing: int = 0) -> None:
+    """Refuse a file that counts columns the other way. Its games that avoid the edge would be read a column off.
+
+    `agreeing` further games use the edge that only the given way of counting has.
+    """
     games = list(filter(None, map(_digits, cells)))
     last = str(board.columns)
     from_0 = [game for game in games if "0" in game and last not in game and not _was_rounded(game)]
     from_1 = [game for game in games if last in game and "0" not in game]
-    if not zero_based and from_0 and len(from_0) >= len(from_1):
+    if not zero_based and from_0 and len(from_0) >= len(from_1) + agreeing:
         raise InputError(
             f"{source} seems to count columns from 0, as in {shown(from_0[0])}. If it does, add --zero-based. "
             f"If not, write each move as 1 to {board.columns}."
         )
-    if zero_based and from_1 and len(from_1) >= len(from_0):
+    if zero_based and from_1 and len(from_1) >= len(from_0) + agreeing:
         raise InputError(f"{source} seems to count columns from 1, as in {shown(from_1[0])}. Leave out --zero-based.")
 
 

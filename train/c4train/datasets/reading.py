@@ -9,11 +9,14 @@ import numpy as np
 from c4agents.solver.scores import UNKNOWN
 from c4env.errors import InputError, one_of, shown
 from c4env.game.board import STANDARD, Board
+from c4env.game.games import BOTH, Games
 from c4env.game.moves import parse_moves
 from c4env.game.positions import Positions
-from c4train.datasets.entries import Entries
+from c4train.datasets.bulk import Bulk, move_strings
+from c4train.datasets.entries import Entries, Entry
 from c4train.datasets.forms import kaggle, npz, table, uci
 from c4train.datasets.given_file import GivenFile
+from c4train.datasets.letters import as_letters
 from c4train.datasets.notation import check_numbering, move_string, read_scores
 from c4train.datasets.position_set import PositionSet
 
@@ -42,6 +45,27 @@ def read_positions(
     return given
 
 
+def read_games(
+    path: str | os.PathLike[str], board: Board | str = STANDARD, *, zero_based: bool = False, format: str | None = None
+) -> Games:
+    """The finished games of a file in any form, with the agent in both seats. Other lines get a warning."""
+    given = read_positions(path, board, zero_based=zero_based, format=format)
+    games = finished_games(given)
+    if not len(games):
+        raise InputError(f"{os.fspath(path)} has no finished game, only positions. read_positions reads those.")
+    if len(games) < len(given):
+        _log.warning("%s: skipped %d games that have not ended.", os.fspath(path), len(given) - len(games))
+    return games
+
+
+def finished_games(given: PositionSet) -> Games:
+    board, rows = given.positions.board, np.flatnonzero(given.positions.finished())
+    digits = np.array([given.moves[row] for row in rows], f"S{board.cells}").view(np.int8).reshape(-1, board.cells)
+    moves, none = np.where(digits, digits - ord("1"), -1).astype(np.int8), np.zeros(len(rows), np.int8)
+    notes = np.empty((*moves.shape, 0), np.float32)
+    return Games(board, moves, none + BOTH, given.positions.winners()[rows], none, none.astype(bool), notes)
+
+
 def read_file(
     path: str | os.PathLike[str],
     board: Board,
@@ -58,24 +82,21 @@ def read_file(
     file = GivenFile(path, board, zero_based)
     forms = (form for form in FORMS.values() if form.is_mine(file))
     source, entries = file.name, (next(forms) if format is None else FORMS[one_of("format", format, FORMS)]).read(file)
-    check_numbering((entry.moves for entry in entries.found.values()), board, zero_based, source)
-    read, errors = [], dict(entries.errors)
-    for number, entry in sorted(entries.found.items()):
-        try:
-            moves = move_string(entry.moves, board, zero_based)
-            bits, given = parse_moves(moves, board, live=live)[1], read_scores(entry.scores, moves, board)
-            outcome = UNKNOWN if entry.result is None else entry.result * (-1) ** len(moves)
-            read.append((moves, f"{source}, {entries.unit} {number}", entry.comment, bits, given, outcome))
-        except InputError as error:
-            errors[number] = str(error)
+    bulk = _usable_bulk(entries, board, live)
+    agreeing = int((bulk.moves == (0 if zero_based else board.columns - 1)).any(axis=1).sum())
+    check_numbering((entry.moves for entry in entries.found.values()), board, zero_based, source, agreeing)
+    one_by_one, errors = _read_entries(entries, board, zero_based, live)
     faults = tuple(f"{source}, {entries.unit} {number}: {errors[number]}" for number in sorted(errors))
-    if not read:
+    if not len(bulk.numbers) + len(one_by_one.numbers):
         cause = faults[0] if faults else "Write one move string a line."
         raise InputError(f"{source} has no position for the {board} board. {cause}")
 
-    games, places, remarks, boards, scores, results = map(list, zip(*read, strict=True))
-    stated = np.array(scores, np.int8)
-    outcomes = np.where(stated[:, 0] == UNKNOWN, results, np.sign(stated[:, 0])).astype(np.int8)
+    read = Bulk.join(one_by_one, bulk)
+    positions, stated, numbers = Positions(board, read.bits), read.scores, read.numbers.tolist()
+    outcomes = np.where(stated[:, 0] == UNKNOWN, UNKNOWN, np.sign(stated[:, 0])).astype(np.int8)
+    for row in np.searchsorted(read.numbers, one_by_one.numbers).tolist():
+        if outcomes[row] == UNKNOWN and (result := entries.found[numbers[row]].result) is not None:
+            outcomes[row] = result * (-1) ** np.count_nonzero(read.moves[row] >= 0)
     if entries.passed_over:
         _log.warning("%s: passed over these columns: %s.", source, ", ".join(map(shown, entries.passed_over[:20])))
     if not entries.names_board and board != STANDARD and (stated[:, 0] != UNKNOWN).any():
@@ -85,5 +106,31 @@ def read_file(
             board,
             board,
         )
-    positions = Positions(board, np.array(boards))
-    return PositionSet(games, places, remarks, positions, stated[:, 0], stated[:, 1:], outcomes, faults)
+    places = [f"{source}, {entries.unit} {number}" for number in numbers]
+    comments = [read.comments.get(number, "") for number in numbers]
+    games = move_strings(read.moves)
+    return PositionSet(games, places, comments, positions, stated[:, 0], stated[:, 1:], outcomes, faults)
+
+
+def _usable_bulk(entries: Entries, board: Board, live: bool) -> Bulk:
+    """A finished game that is not wanted becomes an entry, for its message."""
+    bulk = entries.bulk or Bulk.empty(0, board)
+    if not (live and len(bulk.numbers)):
+        return bulk
+    is_over = Positions(board, bulk.bits).finished()
+    for number, game in zip(bulk.numbers[is_over].tolist(), move_strings(bulk.moves[is_over]), strict=True):
+        entries.found[number] = Entry(as_letters(game), [])
+    return bulk.only(~is_over)
+
+
+def _read_entries(entries: Entries, board: Board, zero_based: bool, live: bool) -> tuple[Bulk, dict[int, str]]:
+    read, errors = Bulk.empty(len(entries.found), board), dict(entries.errors)
+    for row, (number, entry) in enumerate(entries.found.items()):
+        read.numbers[row], read.comments[number] = number, entry.comment
+        try:
+            moves = move_string(entry.moves, board, zero_based)
+            read.moves[row], read.bits[row] = parse_moves(moves, board, live=live)
+            read.scores[row] = read_scores(entry.scores, moves, board)
+        except InputError as error:
+            errors[number] = str(error)
+    return read.only(~np.isin(read.numbers, list(errors))), errors

@@ -3,12 +3,15 @@
 import logging
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from c4agents.checkpoint import WEIGHTS
 from c4agents.claims import Claim, in_words
+from c4agents.learners.neural.weights import weights_file
 from c4agents.learners.ntuple.values import NTupleValues
+from c4agents.origin import Origin, origin_of
 from c4agents.portable import NeuralForm, portable_form
 from c4agents.repaired import Exceptions, taken_apart
 from c4agents.storage import replacing
@@ -18,18 +21,20 @@ from c4env.player.specs import Spec, make_players, player_name
 from c4train.exporting.ntuple_file import ntuple_submission
 from c4train.exporting.own_source import check_same_moves
 from c4train.exporting.proven import UNSEARCHED, claims_from
+from c4train.judging.origins import origin_blocks, origin_cells
 from c4train.outputs import check_output
 from c4train.tables import Block, Report, bullets
 
 _KAGGLE_MB = 100
 _EXPORTABLE = (
     "These can be exported, without noise: `master`, `champion` and any ntuple run or checkpoint, as FILE.py; any "
-    "neural one at depth=0 or depth=1, as FILE.py or FILE.onnx; and a player of your own that has a method "
-    "portable(), as FILE.py."
+    "neural one at depth=0 or depth=1, as FILE.py, FILE.onnx or FILE.safetensors; and a player of your own that "
+    "has a method portable(), as FILE.py."
 )
 _SEARCHES = {
     "none": "It plays without search.",
     "clock": "It searches as far as Kaggle's clock allows.",
+    "weights": "It has the network's state_dict alone: no mask, search or exceptions.",
     "own": "It is the source that the player gave.",
 }
 
@@ -41,19 +46,22 @@ class Export(Report):
     file: str
     bytes: int
     needs: str  # the one library that runs the file
-    search: str  # none, clock, own, depth=N or effort=N
+    search: str  # none, clock, own, weights, depth=N or effort=N
     proven_from: list[str]  # where a searching agent keeps to its proof
     claims: list[Claim]  # those that hold for the file
     other_claims: list[Claim]  # the rest of those that the checkpoint stores
+    origin: Origin
 
     def as_dict(self) -> dict[str, Any]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
+        values["origin"] = asdict(self.origin)
         return values | {name: [claim.model_dump() for claim in values[name]] for name in ("claims", "other_claims")}
 
     def rows(self) -> list[dict[str, Any]]:
         claims = {"claims": self.claims, "other_claims": self.other_claims}
         starts = {"proven_from": " ".join(moves or '""' for moves in self.proven_from)}
-        return [self.as_dict() | starts | {name: "; ".join(map(str, each)) for name, each in claims.items()}]
+        values = {key: value for key, value in self.as_dict().items() if key != "origin"} | origin_cells(self.origin)
+        return [values | starts | {name: "; ".join(map(str, each)) for name, each in claims.items()}]
 
     def blocks(self) -> list[Block]:
         blocks: list[Block] = [
@@ -66,7 +74,7 @@ class Export(Report):
             blocks.append(bullets(title, (in_words(claim.start, claim.goal) for claim in self.claims)))
         if self.other_claims:
             blocks.append(bullets("Not proven of the file, but only of the checkpoint, is that it:", self.other_claims))
-        return blocks
+        return [*blocks, *origin_blocks(self.origin)]
 
 
 @dataclass(frozen=True)
@@ -80,7 +88,7 @@ class _File:
 def export(
     player: str | Player, out: str | os.PathLike[str], *, proven_from: str | Sequence[str] | None = None
 ) -> Export:
-    """Write a trained agent as a Kaggle ConnectX submission (`.py`), or a neural one as an ONNX model (`.onnx`).
+    """Write a trained agent as a Kaggle ConnectX submission (`.py`), or a neural one as `.onnx` or `.safetensors`.
 
     An n-tuple submission searches until Kaggle's clock stops it, or up to a `depth` or `effort` that the spec names.
     Where its checkpoint has claims that were proven without search, it plays as proven. `proven_from` names the starts
@@ -88,8 +96,10 @@ def export(
     """
     path, name = Path(out), player_name(player)
     suffix = path.suffix.lower()
-    if suffix not in (".py", ".onnx"):
-        raise InputError(f"The ending of {shown(str(path))} names no form of export. Give a FILE.py or a FILE.onnx.")
+    if suffix not in (".py", ".onnx", WEIGHTS):
+        raise InputError(
+            f"The ending of {shown(str(path))} names no form of export. Give a FILE.py, FILE.onnx or FILE.safetensors."
+        )
     check_output(path, [player])
     board, (agent,) = make_players([player])
     bare, exceptions, stored = taken_apart(agent)
@@ -97,6 +107,11 @@ def export(
         case NTupleValues() as values, ".py":
             file = _ntuple_file(player, values, exceptions, stored, proven_from)
             board = values.board
+        case NeuralForm() as form, ".safetensors":
+            board = form.player.board
+            file = _File(
+                weights_file(form.player.model.state(), board, origin_of(agent).data), "safetensors", "weights"
+            )
         case NeuralForm() as form, _:
             file, board = _neural_file(form, exceptions, name, suffix), form.player.board
         case str() as source, ".py" if not exceptions:
@@ -116,7 +131,18 @@ def export(
         stream.write(file.data)
     starts = [] if file.search == "none" else [claim.start for claim in file.claims]
     others = [claim for claim in stored if claim not in file.claims]
-    return Export(name, str(board), str(path), len(file.data), file.needs, file.search, starts, file.claims, others)
+    return Export(
+        name,
+        str(board),
+        str(path),
+        len(file.data),
+        file.needs,
+        file.search,
+        starts,
+        file.claims,
+        others,
+        origin_of(agent),
+    )
 
 
 def _ntuple_file(

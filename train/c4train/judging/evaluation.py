@@ -8,7 +8,8 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from c4agents.inputs import StartUnknownError, warm_start_of
+from c4agents.inputs import StartUnknownError
+from c4agents.origin import Origin, origin_of
 from c4agents.storage import write_text
 from c4env.errors import InputError, PlayerError
 from c4env.game.board import Board
@@ -18,7 +19,7 @@ from c4env.player.specs import Spec, make_player, make_players, player_name
 from c4train.judging.faults import Fault, FaultLog, fault_blocks, forfeits, or_absent, watched
 from c4train.judging.match_table import match_blocks
 from c4train.judging.matches import Tally, Terms, game_lines
-from c4train.judging.warm_starts import warm_start_blocks
+from c4train.judging.origins import origin_blocks, origin_cells
 from c4train.outputs import check_output
 from c4train.tables import Block, Report
 
@@ -48,7 +49,7 @@ class Evaluation(Report):
     seed: int
     matches: list[Match]
     untrained: list[Match]  # the same matches before any training, for a run or a checkpoint
-    warm_start: str | None  # its run's `start_from`, which is then what `untrained` is of
+    origin: Origin  # a warm start is what `untrained` is of
     faults: list[Fault] = field(default_factory=list)  # in `matches`, if they were to be forfeited
 
     def as_dict(self) -> dict[str, Any]:
@@ -59,7 +60,7 @@ class Evaluation(Report):
             "seed": self.seed,
             "matches": matches,
             "untrained": untrained,
-            "warm_start": self.warm_start,
+            "origin": asdict(self.origin),
             "faults": list(map(asdict, self.faults)),
         }
 
@@ -74,7 +75,7 @@ class Evaluation(Report):
                 for result, count in (("wins", tally.wins), ("draws", tally.draws), ("losses", tally.losses))
             }
             | {"untrained_win_rate": before and before.both.win_rate, "untrained_score": before and before.both.score}
-            | {"warm_start": self.warm_start is not None}
+            | origin_cells(self.origin)
             for match, before in zip_longest(self.matches, self.untrained)
         ]
 
@@ -85,7 +86,7 @@ class Evaluation(Report):
             f"{self.player} on {self.board}",
             *table,
             *fault_blocks(self.faults),
-            *warm_start_blocks(self.warm_start),
+            *origin_blocks(self.origin),
         ]
 
     def save_games(self, path: str | os.PathLike[str]) -> None:
@@ -131,9 +132,7 @@ def evaluate(
             if progress:
                 progress(len(matches), len(agents) * each)
     faults = log.faults() if log else []
-    return Evaluation(
-        player_name(player), str(board), seed, matches[:each], matches[each:], warm_start_of(agent), faults
-    )
+    return Evaluation(player_name(player), str(board), seed, matches[:each], matches[each:], origin_of(agent), faults)
 
 
 def _untrained(spec: Spec, board: Board) -> list[Player]:

@@ -3,10 +3,11 @@
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from c4agents.origin import Origin
 from c4env.runtime.kernels import Array
 from c4train.judging.intervals import Interval, share_interval
-from c4train.judging.warm_starts import warm_start_blocks
-from c4train.tables import SCORE_LEGEND, Block, Report, Table, percent
+from c4train.judging.origins import origin_blocks, origin_cells
+from c4train.tables import SCORE_LEGEND, Block, Report, Table, paragraph, percent
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Mistake:
     played_score: int | None  # None for a full column
     best: list[int]
     best_score: int
+    kind: str  # the position's phase and difficulty
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,7 +50,9 @@ class Grade(Report):
     worst: list[Mistake]
     skipped: list[str]  # a message for each line or position that could not be graded
     mistakes: list[Mistake] | None  # all of them, worst first, if they were asked for
-    warm_start: str | None  # its run's `start_from`
+    origin: Origin
+    in_data: int | None  # how many of the positions were in its run's data, if it had any and that is known
+    unseen: Marks | None  # on the others
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -65,6 +69,7 @@ class Grade(Report):
                 "error_rate_high": marks.interval[1],
             }
             | {"best_move_rate": marks.best_move_rate}
+            | origin_cells(self.origin)
             for kind, marks in self._marks().items()
         ]
 
@@ -94,11 +99,20 @@ class Grade(Report):
                 for m in listed
             ]
             title = "Worst mistakes" if self.mistakes is None else "Mistakes"
-            blocks += [Table([f"{title}\nafter the moves", "Played", "Score", "Best", "Score"], rows), SCORE_LEGEND]
-        return [*blocks, *warm_start_blocks(self.warm_start)]
+            header = [f"{title}\nafter the moves", "Played", "Score", "Best", "Score"]
+            if self.mistakes is not None:
+                header, rows = [*header, "Kind"], [[*row, m.kind] for row, m in zip(rows, listed, strict=True)]
+            blocks += [Table(header, rows), SCORE_LEGEND]
+        return [*blocks, *origin_blocks(self.origin), *self._overlap()]
+
+    def _overlap(self) -> list[Block]:
+        if self.in_data is None:
+            return ["It isn't known how many of these positions were in its training data."] * bool(self.origin.data)
+        seen = f"{self.in_data:,} of the {self.overall.positions:,} positions were in its training data"
+        return [paragraph(f"{seen}, as they are or mirrored." + ' The row "unseen" has the rest.' * bool(self.unseen))]
 
     def _marks(self) -> dict[str, Marks]:
-        return self.kinds | {"all": self.overall}
+        return self.kinds | {"all": self.overall} | ({"unseen": self.unseen} if self.unseen else {})
 
 
 def _spaced(columns: list[int]) -> str:

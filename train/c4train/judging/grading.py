@@ -3,12 +3,13 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from c4agents.inputs import warm_start_of
+from c4agents.origin import in_data, origin_of
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, Solver
 from c4env.errors import InputError, number
@@ -20,7 +21,7 @@ from c4env.player.wrappers import for_lone_positions
 from c4env.runtime.kernels import Array
 from c4train.datasets.position_set import PositionSet
 from c4train.datasets.reading import read_file
-from c4train.datasets.sampling import KINDS, kinds_of, shipped_set
+from c4train.datasets.sampling import KINDS, PHASES, kinds_of, shipped_set
 from c4train.judging.grades import Errors, Grade, Marks, Mistake
 from c4train.judging.score_checks import check_errors, check_sample
 from c4train.judging.solutions import solve_moves
@@ -96,7 +97,8 @@ def grade(
     kinds = kinds_of(graded.positions, answers.best)
     unsolved = [f"'{graded.moves[i]}' was not solved within {time_limit:g} s." for i in np.flatnonzero(~known)]
     worst_first = _worst_first(answers)[: None if mistakes else _WORST]
-    listed = [_mistake(index, graded, answers, solver, time_limit) for index in worst_first]
+    listed = [_mistake(index, KINDS[kinds[index]], graded, answers, solver, time_limit) for index in worst_first]
+    seen = in_data(getattr(agent, "data_keys", None), graded.positions)
     return Grade(
         player_name(player),
         str(board),
@@ -106,7 +108,9 @@ def grade(
         listed[:_WORST],
         [*graded.faults, *unsolved],
         listed if mistakes else None,
-        warm_start_of(agent),
+        origin_of(agent),
+        None if seen is None else int((known & seen).sum()),
+        answers.marks(known & ~seen) if seen is not None and (known & ~seen).any() else None,
     )
 
 
@@ -115,10 +119,15 @@ def is_error(best: Array, played: Array) -> Array:
     return (np.sign(best) != np.sign(played)) | (played == FULL)
 
 
-def quick_errors(player: Player, solved: PositionSet, rng: np.random.Generator) -> Errors:
-    """The overall figure alone, on a set that has every column's score."""
+def quick_grade(
+    player: Player, solved: PositionSet, data_keys: Array | None, rng: np.random.Generator
+) -> dict[str, Any]:
+    """A run's own grade, on a set that has every column's score: overall, and the rate in each of the `phases`."""
     columns = chosen_columns(for_lone_positions(player), solved.positions, rng)
-    return Errors.of(is_error(solved.scores, solved.column_scores[np.arange(len(columns)), columns]))
+    wrong = is_error(solved.scores, solved.column_scores[np.arange(len(columns)), columns])
+    phases, seen = kinds_of(solved.positions, solved.scores) // 3, in_data(data_keys, solved.positions)
+    rates = {PHASES[phase]: float(wrong[phases == phase].mean()) for phase in np.unique(phases)}
+    return asdict(Errors.of(wrong)) | {"phases": rates} | ({} if seen is None else {"in_data": int(seen.sum())})
 
 
 def _answer(
@@ -168,7 +177,7 @@ def _worst_first(answers: _Answers) -> Array:
 
 
 def _mistake(
-    index: int, graded: PositionSet, answers: _Answers, solver: Callable[[], Solver], time_limit: float
+    index: int, kind: str, graded: PositionSet, answers: _Answers, solver: Callable[[], Solver], time_limit: float
 ) -> Mistake:
     scores, best, played = graded.column_scores[index], int(answers.best[index]), int(answers.played[index])
     if UNKNOWN in scores:
@@ -181,4 +190,5 @@ def _mistake(
         None if played == FULL else played,
         (better[better != UNKNOWN] + 1).tolist(),
         best,
+        kind,
     )

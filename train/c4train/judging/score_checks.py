@@ -15,6 +15,7 @@ from c4train.judging.solutions import OUTCOMES, solve_moves
 _SAMPLE = 16
 _SAMPLE_SECONDS = 0.25  # for each position
 _AT_ONCE = 8
+_UNGRADED = "Nothing was graded."
 
 
 def contradictions(given: PositionSet, which: Array, scores: Array, column_scores: Array) -> list[str]:
@@ -41,16 +42,18 @@ def contradictions(given: PositionSet, which: Array, scores: Array, column_score
     return messages
 
 
-def check_sample(solver: Solver, given: PositionSet) -> None:
+def check_sample(solver: Solver, given: PositionSet, consequence: str = _UNGRADED) -> None:
     """Refuse a file if a quick sample of its scores, from its shortest game to its longest, has a wrong one."""
-    scored = np.flatnonzero(given.has_scores())
+    scored = np.flatnonzero(given.has_scores() & ~given.positions.finished())
+    if not len(scored):
+        return
     by_length = scored[np.argsort(given.positions.plies()[scored], kind="stable")]
     sample = np.unique(by_length[np.linspace(0, len(scored) - 1, _SAMPLE).astype(int)])
     scores = solver.solve(given.positions[sample], _SAMPLE_SECONDS)
     table = np.full_like(given.column_scores[sample], UNKNOWN)
     quick = (scores != UNKNOWN) & ~np.isin(given.column_scores[sample], (FULL, UNKNOWN)).all(axis=1)
     table[quick] = solver.column_scores(given.positions[sample[quick]], _SAMPLE_SECONDS)
-    _refuse(contradictions(given, sample, scores, table))
+    _refuse(contradictions(given, sample, scores, table), consequence)
 
 
 def check_errors(solver: Solver, given: PositionSet, doubted: Array, columns: Array, seconds: float) -> None:
@@ -70,10 +73,10 @@ def check_errors(solver: Solver, given: PositionSet, doubted: Array, columns: Ar
             _refuse(contradictions(given, which, best, table))
 
 
-def _refuse(messages: list[str]) -> None:
+def _refuse(messages: list[str], consequence: str = _UNGRADED) -> None:
     if messages:
         raise InputError(
-            f"{messages[0]} Nothing was graded. `c4 solve --file` writes the file with the right scores. If that "
+            f"{messages[0]} {consequence} `c4 solve --file` writes the file with the right scores. If that "
             "column is not the solver score, name the columns in a header row, such as `moves,best_move`. If the "
             "first column of the board is 0, add --zero-based."
         )

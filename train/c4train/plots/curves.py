@@ -10,7 +10,7 @@ import numpy as np
 from c4env.errors import InputError, shown, suggestion
 from c4env.runtime.kernels import Array
 from c4train.judging.intervals import mean_margin
-from c4train.run_folders.metrics import SUMMARY, scalars
+from c4train.run_folders.metrics import SUMMARY, scalars, steps_of
 from c4train.run_folders.run import Run
 
 MATCHES = {"wins": ("win_rate", "win_interval"), "score": ("score", "score_interval")}  # a value and its interval
@@ -34,17 +34,22 @@ class Curves:
     curves: dict[Key, Array]
     stages: list[tuple[float, str]]  # where the curriculum advanced, and to whom
     seeds: int = 1
+    has_examples: bool = False  # then the axis of games counts those too
 
 
 def run_curves(run: Run, x: str) -> Curves:
-    """Every curve that the run has. `x` is a record's `games` or `seconds`."""
+    """Every curve that the run has. `x` is `games` or `seconds`."""
     points = defaultdict(list)
-    records = run.records()
+    records: list[dict[str, Any]] = [record | {"games": steps_of(record)} for record in run.records()]
     for record in records:
         for key, *point in _points(record):
             points[key].append((record[x], *point))
     stages = [(record[x], " + ".join(record["opponents"])) for record in records if record["type"] == "stage"]
-    return Curves({key: np.array(rows).T for key, rows in points.items()}, stages)
+    return Curves(
+        {key: np.array(rows).T for key, rows in points.items()},
+        stages,
+        has_examples=any("examples" in record for record in records),
+    )
 
 
 def _points(record: dict[str, Any]) -> Iterator[tuple[Key, float, float, float]]:
@@ -76,7 +81,7 @@ def across_seeds(runs: list[Curves]) -> Curves:
         (float(np.mean([x for x, _ in marks])), marks[0][1])
         for marks in zip(*(run.stages for run in runs), strict=False)
     ]
-    return Curves(curves, stages, len(runs))
+    return Curves(curves, stages, len(runs), runs[0].has_examples)
 
 
 def choose_panels(names: Sequence[str], drawn: Sequence[Curves]) -> list[Panel]:
@@ -93,6 +98,7 @@ def _full_name(name: str, metrics: Collection[str]) -> str:
     plain = [metric for metric in metrics if not metric.startswith(SUMMARY)]
     found = (
         [metric for metric in metrics if metric.lower() == typed]
+        or [metric for metric in plain if metric.lower() == f"learner/{typed}"]
         or [metric for metric in plain if metric.lower().endswith(f"/{typed}")]
         or [metric for metric in plain if metric.lower().endswith(f"_{typed}")]
     )

@@ -55,7 +55,7 @@ def draw(drawn: Sequence[Curves], labels: Sequence[str], panels: Sequence[Panel]
         axes = figure.add_subplot(rows, columns, number)
         for curves, colour in zip(drawn, colours, strict=True):
             _draw_curves(axes, curves, panel, colour, look)
-        _dress_x(axes, look)
+        _dress_x(axes, look, any(curves.has_examples for curves in drawn))
         _dress_y(axes, panel, look)
     _add_legend(figure, drawn, panels, [(label, c, "solid") for label, c in zip(labels, colours, strict=True)], look)
     if look.title:
@@ -79,8 +79,8 @@ def _draw_curves(axes: Axes, curves: Curves, panel: Panel, colour: str, look: Lo
         axes.axvline(place, color=colour, linestyle="dotted", linewidth=1)
 
 
-def _dress_x(axes: Axes, look: Look) -> None:
-    axes.set_xlabel("training games" if look.x == "games" else "training time (s)")
+def _dress_x(axes: Axes, look: Look, has_examples: bool) -> None:
+    axes.set_xlabel("training games" + " and examples" * has_examples if look.x == "games" else "training time (s)")
     if look.log_x:
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(_log_ticks(*axes.get_xlim()))
@@ -119,7 +119,7 @@ def _log_ticks(low: float, high: float) -> LogLocator:
 
 
 def _is_share(panel: Panel) -> bool:
-    return panel.metric.rpartition("/")[2].endswith(_SHARES)
+    return panel.metric.rpartition("/")[2].endswith(_SHARES) or panel.metric.startswith("error_rate/")
 
 
 def _add_legend(

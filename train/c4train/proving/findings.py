@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 from urllib.parse import urlencode
 
+from c4agents.origin import Origin
+from c4train.judging.origins import origin_blocks
 from c4train.tables import Block, Report, Table, bullets, percent
 
 _CHANCE = {
@@ -53,6 +55,7 @@ class Exploits(Report):
     by_ply: list[PlyCount]
     lines: list[Line]  # the shortest, shortest first
     assumptions: list[str]  # what it takes for granted about a player that seems not to be random
+    origin: Origin
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -66,7 +69,7 @@ class Exploits(Report):
     def blocks(self) -> list[Block]:
         counts = sorted(self.by_ply, key=lambda count: count.seat)
         rows = [[c.seat, c.ply, f"{c.positions:,}", f"{c.mistakes:,}", percent(c.share)] for c in counts if c.positions]
-        blocks: list[Block] = [f"{self.player} on {self.board}, against every reply"]
+        blocks: list[Block] = [f"{self.player} on {self.board}, against every reply", *origin_blocks(self.origin)]
         if rows:
             blocks.append(Table(["Seat", "Ply", "Positions", "Mistakes", "Share"], rows))
             blocks.append("Positions: those with a win or a draw to keep. A mistake gives that up.")

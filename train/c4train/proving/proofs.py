@@ -12,6 +12,7 @@ from c4agents.defences.repair import find_exceptions
 from c4agents.defences.subject import Subject
 from c4agents.defences.tree import LIMITS
 from c4agents.defences.walk import DRAW, WIN, walk
+from c4agents.origin import origin_of
 from c4agents.repaired import Repaired, taken_apart
 from c4agents.solver.solver import MAX_MEMORY_MB
 from c4agents.trained import agent_of
@@ -55,7 +56,14 @@ def prove(
     whole_number("memory_mb", memory_mb, 32, MAX_MEMORY_MB)
     file = None if repair is None else RepairFile(player, Path(repair))
     goal = best_goal(start, root) if goal is None else one_of("goal", goal, _GOALS)
-    proof = Proof(player_name(player), str(board), start, goal, exceptions=taken_apart(agent)[1].count(board))
+    proof = Proof(
+        player_name(player),
+        str(board),
+        start,
+        goal,
+        exceptions=taken_apart(agent)[1].count(board),
+        origin=origin_of(agent),
+    )
     tell = progress or (lambda status: None)
     with threads.time_limit(seconds):
         try:

@@ -8,11 +8,13 @@ import shutil
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import asdict, dataclass
 from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from pathlib import Path
 
 from c4agents.checkpoint import FOLDER, Checkpoint
+from c4agents.origin import DataFile
 from c4agents.storage import write_text
 from c4env.errors import InputError, shown
 from c4env.registry import user_modules
@@ -25,6 +27,15 @@ _UNPORTABLE = re.compile(r'[:*?"<>|]|^ |[ .]$|^(con|prn|aux|nul|com\d|lpt\d)(?=\
 _PACKAGES = ("c4env", "numpy", "numba", "gymnasium", "torch")
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """What a config names, by those names. A run keeps a copy of each, so that they can't change under it."""
+
+    agents: Mapping[str, Checkpoint]
+    files: Mapping[str, Path]
+    data: list[DataFile]  # those of the files that it learns from, after those that its start has learned from
+
+
 def default_folders(name: str) -> Iterator[Path]:
     """runs/NAME, runs/NAME-2 and so on, without end."""
     if fault := _UNPORTABLE.search(name):
@@ -35,7 +46,7 @@ def default_folders(name: str) -> Iterator[Path]:
     return (RUNS / (name if number == 1 else f"{name}-{number}") for number in count(1))
 
 
-def create_run(config: Config, inputs: Mapping[str, Checkpoint], out: Path | None) -> Run:
+def create_run(config: Config, inputs: Inputs, out: Path | None) -> Run:
     """Make `out`, or else the first of the default folders that is free. It appears whole or not at all."""
     if out is not None:
         check_free(out)
@@ -81,13 +92,17 @@ def write_marker(folder: Path, marker: Mapping[str, object]) -> None:
     write_text(folder / "run.json", json.dumps(marker, indent=2) + "\n")
 
 
-def _fill(folder: Path, config: Config, inputs: Mapping[str, Checkpoint]) -> None:
+def _fill(folder: Path, config: Config, inputs: Inputs) -> None:
     (folder / FOLDER).mkdir()
     write_config(folder, config)
-    for original, checkpoint in inputs.items():
+    for original, checkpoint in inputs.agents.items():
         copy = Run(folder).input_path(original)
         copy.parent.mkdir(exist_ok=True)
         checkpoint.save(copy)
+    for original, path in inputs.files.items():
+        copy = Run(folder).file_path(original)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copyfile(path, copy)
     versions = {"python": platform.python_version()}
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
@@ -98,5 +113,6 @@ def _fill(folder: Path, config: Config, inputs: Mapping[str, Checkpoint]) -> Non
         "seed": config.seed,
         "versions": versions,
         "imports": user_modules(),
+        "data": list(map(asdict, inputs.data)),
     }
     write_marker(folder, marker)

@@ -17,7 +17,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from c4env.game.positions import Positions
 from c4env.game.render import as_picture
 from c4train.config import Config
-from c4train.run_folders.metrics import scalars
+from c4train.run_folders.metrics import scalars, steps_of
 from c4train.training.reports import Record
 from c4train.yamlfile import format_yaml
 
@@ -40,7 +40,7 @@ class EventLog:
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars(record)]
         if "sample" in record:
             values.append(Summary.Value(tag="sample_game", image=self._picture(record["sample"])))
-        self._emit(record["seconds"], step=record["games"], summary=Summary(value=values))
+        self._emit(record["seconds"], step=steps_of(record), summary=Summary(value=values))
 
     def close(self) -> None:
         self._writer.close()

@@ -9,11 +9,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from c4agents.checkpoint import FOLDER, best_path, numbered, stored_games
+from c4agents.checkpoint import FOLDER, best_path, numbered, stored_amounts, stored_games
+from c4agents.origin import DataFile, Origin
 from c4env.errors import InputError, described
 from c4train.budget import Budget
 from c4train.config.loading import MAX_STORED_BYTES, read_values
+from c4train.judging.origins import origin_blocks, origin_cells
 from c4train.run_folders.locks import is_locked
+from c4train.run_folders.metrics import steps_of
 from c4train.run_folders.run import RUNS, Run, ending
 from c4train.run_folders.stored_claims import ClaimedFile, read_claims
 from c4train.sources import Folders, as_paths
@@ -42,6 +45,10 @@ class RunSummary:
     error_rate: float | None = None
     problem: str | None = None
     warm_start: str | None = None  # its `start_from`
+    data: list[DataFile] = field(default_factory=list)
+
+    def origin(self) -> Origin:
+        return Origin(self.warm_start, self.data)
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ class RunList(Report):
         return asdict(self) | {"claims": claims}
 
     def rows(self) -> list[dict[str, Any]]:
-        return [asdict(run) for run in self.runs]
+        return [{k: v for k, v in vars(run).items() if k != "data"} | origin_cells(run.origin()) for run in self.runs]
 
     def blocks(self) -> list[Block]:
         claims = [
@@ -92,8 +99,8 @@ class RunList(Report):
             ]
             blocks.append(Table(["Checkpoint", "Games", "Score", "Errors", "MB"], rows))
             blocks.append(f"To use one, name it as in {self.runs[0].run}:checkpoint={self.checkpoints[-1].checkpoint}")
-        warm = [f"{run.run} had a warm start from {run.warm_start}." for run in self.runs if run.warm_start]
-        return [*blocks, _LEGEND, *warm, *(run.problem for run in self.runs if run.problem)]
+        origins = [block for run in self.runs for block in origin_blocks(run.origin(), run.run)]
+        return [*blocks, _LEGEND, *origins, *(run.problem for run in self.runs if run.problem)]
 
 
 def list_runs(folders: Folders = ()) -> RunList:
@@ -146,11 +153,13 @@ def _summary(path: Path) -> RunSummary:
 
 def _read_summary(run: Run) -> RunSummary:
     config, records = _config_values(run.config_path), run.records()
-    budget, learner = Budget(config.get("games"), **config.get("stop", {})), config["learner"]
+    stop, learner = config.get("stop", {}), config["learner"]
+    has_data = [isinstance(stage, dict) and "data" in stage for stage in config.get("curriculum") or ["random"]]
+    budget = Budget.of(config.get("games"), stop.get("minutes"), stop.get("score"), has_data)
     latest = next((record for record in reversed(records) if record["type"] == "evaluation"), None)
-    saved = [int(path.stem) for path in numbered(run.path)[-1:]]
+    saved = [int(path.stem) for path in numbered(run.path)[-1:] if not any(has_data)]
     is_live, is_over = is_locked(run.path), ending(budget, records) is not None
-    problem = None if is_live else _checkpoint_problem(run, records[-1]["games"] if is_over else None)
+    problem = None if is_live else _checkpoint_problem(run, steps_of(records[-1]) if is_over else None)
     return RunSummary(
         str(run.path),
         "damaged" if problem else "finished" if is_over else "running" if is_live else "stopped",
@@ -160,17 +169,18 @@ def _read_summary(run: Run) -> RunSummary:
         budget=str(budget),
         problem=problem,
         warm_start=config.get("start_from"),
+        data=run.data_files(),
         **_figures(latest),
     )
 
 
-def _checkpoint_problem(run: Run, final_games: int | None) -> str | None:
+def _checkpoint_problem(run: Run, final_steps: int | None) -> str | None:
     """Why the run doesn't play as the agent that its results are of."""
     advice, newest = f"`c4 train --resume {run.path}` goes on from the one before.", numbered(run.path)[-1:]
     if newest and stored_games(newest[0]) is None:
         return f"The newest checkpoint, {newest[0]}, is damaged or can't be read. {advice}"
-    if final_games is not None and final_games > max((int(path.stem) for path in newest), default=-1):
-        return f"The last checkpoint of {run.path}, after {final_games:,} games, is missing. {advice}"
+    if final_steps is not None and final_steps > max((int(path.stem) for path in newest), default=-1):
+        return f"The last checkpoint of {run.path}, number {final_steps}, is missing. {advice}"
     return None
 
 
@@ -189,7 +199,7 @@ def _section(text: str) -> dict[str, Any]:
 
 
 def _checkpoints(run: Run, summary: RunSummary) -> list[CheckpointSummary]:
-    evaluations = {} if summary.problem else {record["games"]: record for record in run.records("evaluation")}
+    evaluations = {} if summary.problem else {steps_of(record): record for record in run.records("evaluation")}
     files = {str(int(path.stem)): path for path in numbered(run.path)} | {"best": best_path(run.path)}
     found = []
     for name, path in files.items():
@@ -197,8 +207,9 @@ def _checkpoints(run: Run, summary: RunSummary) -> list[CheckpointSummary]:
             megabytes = round(path.stat().st_size / 2**20, 1)
         except FileNotFoundError:  # a live run has just pruned it
             continue
-        games = stored_games(path)
-        found.append(CheckpointSummary(name, games, **_figures(evaluations.get(games)), megabytes=megabytes))
+        amounts = stored_amounts(path)
+        games, steps = (amounts[0], sum(amounts)) if amounts else (None, -1)
+        found.append(CheckpointSummary(name, games, **_figures(evaluations.get(steps)), megabytes=megabytes))
     return found
 
 

@@ -24,6 +24,18 @@ def scalars(record: Mapping[str, Any]) -> Scalars:
         yield name, value
 
 
+def steps_of(record: Mapping[str, Any]) -> int:
+    """How far a run has come: its training games, and the examples of its data stages."""
+    return record["games"] + record.get("examples", 0)
+
+
+def _of_data(record: Mapping[str, Any]) -> Scalars:
+    yield "data/examples", record["examples"]
+    yield "data/epoch", record["epoch"]
+    yield from ((f"learner/{name}", value) for name, value in record["learner"].items())
+    yield from ((f"held_out/{name}", value) for name, value in record["held_out"].items())
+
+
 def _of_stage(record: Mapping[str, Any]) -> Scalars:
     yield "curriculum/stage", record["stage"]
 
@@ -44,6 +56,7 @@ def _of_evaluation(record: Mapping[str, Any]) -> Scalars:
     yield "evaluation/score", record["score"]
     if record["grade"]:
         yield "evaluation/error_rate", record["grade"]["error_rate"]
+        yield from ((f"error_rate/{phase}", rate) for phase, rate in record["grade"].get("phases", {}).items())
     for match in record["matches"]:
         start = "random_openings" if match["opening_plies"] else "empty_board"
         for seat in ("both", "first", "second"):
@@ -54,4 +67,4 @@ def _shares(prefix: str, counts: Mapping[str, int]) -> Scalars:
     return ((f"{prefix}/{result}", counts[result] / sum(counts[name] for name in _RESULTS)) for result in _RESULTS)
 
 
-_READERS = {"stage": _of_stage, "training": _of_training, "evaluation": _of_evaluation}
+_READERS = {"stage": _of_stage, "data": _of_data, "training": _of_training, "evaluation": _of_evaluation}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from c4agents.checkpoint import listed_imports
 from c4agents.inputs import input_path
+from c4agents.origin import DataFile, Origin
 from c4env.errors import InputError
 from c4env.registry import made_with
 from c4train.budget import Budget
@@ -19,7 +20,7 @@ from c4train.run_folders.metrics import scalars
 if TYPE_CHECKING:
     import pandas
 
-FORMAT, VERSION = "c4env run", 2
+FORMAT, VERSION = "c4env run", 3
 RUNS = Path("runs")
 
 
@@ -70,6 +71,12 @@ class Run:
                 raise InputError(f"{self.metrics_path}, line {number} is damaged. Delete that line.") from error
         return records
 
+    def data_files(self) -> list[DataFile]:
+        return [DataFile(**each) for each in self.marker().get("data", ())]
+
+    def origin(self) -> Origin:
+        return Origin(self.config.start_from, self.data_files())
+
     def is_finished(self) -> bool:
         return ending(self.config.budget(), self.records()) is not None
 
@@ -88,6 +95,11 @@ class Run:
         """The run's own copy of a trained agent that its config names."""
         return input_path(self.path, original)
 
+    def file_path(self, original: str) -> Path:
+        """The same for a file of positions or games."""
+        suffix = Path(original).suffix.lower()
+        return input_path(self.path, f"file:{original}", suffix if suffix[1:].isalnum() else "")
+
 
 def open_run(path: str | os.PathLike[str]) -> Run:
     """The run in a folder that `train` wrote, be it live, stopped or finished."""
@@ -97,7 +109,7 @@ def open_run(path: str | os.PathLike[str]) -> Run:
 def ending(budget: Budget, records: Sequence[dict[str, Any]]) -> str | None:
     """The key of the limit that ended a run with these records, or None if it has not ended."""
     last = records[-1] if records else {}
-    return budget.reached(last["games"], last["seconds"], last["score"]) if last.get("type") == "evaluation" else None
+    return budget.reached(last) if last.get("type") == "evaluation" else None
 
 
 def read_marker(path: Path, kind: str, newest: int, expected: str) -> dict[str, Any]:

@@ -15,7 +15,8 @@ from c4train.config import load_config
 from c4train.run_folders.run import Run
 from c4train.sweeps.process import OnShare, run_in_process
 from c4train.sweeps.user_code import UserCode
-from c4train.training.assembly import build_trainer, located, read_inputs
+from c4train.training.assembly import build_trainer
+from c4train.training.materials import located
 from c4train.training.traps import traps
 
 
@@ -42,7 +43,6 @@ def _build_trainers(
     found: list[str] = []
     for values in configs:
         config, players = load_config(values), {}
-        read_inputs(config, run=origin)
         if not on_this_machine:  # the devices that count are the workers'
             config = load_config(config, {"learner": config.learner.on_any_machine()})
             for text in config.opponents():

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from c4agents.origin import Origin
 from c4train.judging.intervals import Interval, mean_interval
-from c4train.judging.warm_starts import warm_start_blocks
+from c4train.judging.origins import origin_blocks, origin_cells
+from c4train.run_folders.metrics import steps_of
 from c4train.sweeps.plan import Plan
 from c4train.tables import Block, Report, Table, percent
 from c4train.training.reports import Record
@@ -38,7 +40,7 @@ class Standing:
     random_openings: Mean | None
     error_rate: Mean | None
     seconds: float
-    warm_start: str | None  # its runs' `start_from`
+    origin: Origin
 
     def figures(self) -> dict[str, Mean | None]:
         return {
@@ -66,7 +68,7 @@ class Comparison(Report):
             for name, figure in standing.figures().items():
                 low, high = (figure and figure.interval) or (None, None)
                 row |= {name: figure and figure.mean, f"{name}_low": low, f"{name}_high": high}
-            rows.append(row | {"seconds": standing.seconds, "warm_start": standing.warm_start})
+            rows.append(row | {"seconds": standing.seconds} | origin_cells(standing.origin))
         return rows
 
     def blocks(self) -> list[Block]:
@@ -96,9 +98,7 @@ class Comparison(Report):
             "Score: the mean over the evaluation's opponents and both kinds of start, where a\n"
             "draw counts half. Each figure is a mean across seeds, over its 95% interval."
         )
-        notes = [
-            warm_start_blocks(each.warm_start, f"Setting {rank}") for rank, each in enumerate(self.ranking, start=1)
-        ]
+        notes = [origin_blocks(each.origin, f"Setting {rank}") for rank, each in enumerate(self.ranking, start=1)]
         return [Table(header, rows), legend, *chain(*notes)]
 
 
@@ -114,12 +114,12 @@ def compare(plan: Plan, folder: Path, failures: dict[str, str]) -> Comparison:
                 setting or plan.jobs[0].config["name"],
                 len(finals),
                 score,
-                untrained=Mean.of([first["score"] for first, _ in ends if not first["games"]]),
+                untrained=Mean.of([first["score"] for first, _ in ends if not steps_of(first)]),
                 empty_board=_score_from(finals, random_openings=False),
                 random_openings=_score_from(finals, random_openings=True),
                 error_rate=Mean.of([final["grade"]["error_rate"] for final in finals if final["grade"]]),
                 seconds=round(float(np.mean([final["seconds"] for final in finals])), 1),
-                warm_start=runs[0].config.start_from,
+                origin=runs[0].origin(),
             )
             ranking.append(standing)
     return Comparison(str(folder), sorted(ranking, key=lambda standing: -standing.score.mean), failures)

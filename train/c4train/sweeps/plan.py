@@ -17,7 +17,7 @@ from c4train.config.overrides import parse_value
 from c4train.run_folders.run import Run, read_marker
 from c4train.yamlfile import parse_yaml
 
-FORMAT, VERSION = "c4env sweep", 2
+FORMAT, VERSION = "c4env sweep", 3
 MAX_RUNS = 1000
 _FILE = "sweep.json"
 

@@ -24,7 +24,8 @@ from c4train.sweeps.parcels import pack, unpack
 from c4train.sweeps.plan import Job, Plan
 from c4train.sweeps.user_code import UserCode
 from c4train.sweeps.worker import run_job
-from c4train.training.assembly import read_inputs, run_of
+from c4train.training.assembly import run_of
+from c4train.training.materials import read_materials
 
 OnSweep = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
 
@@ -154,4 +155,4 @@ def _parcel(job: Job, origin: Run | None) -> bytes:
     """The run's folder before its first game, with a copy of every agent that it names."""
     config = load_config(job.config)
     with tempfile.TemporaryDirectory() as scratch:
-        return pack(create_run(config, read_inputs(config, run=origin), Path(scratch) / "run").path)
+        return pack(create_run(config, read_materials(config, origin).inputs, Path(scratch) / "run").path)

@@ -4,9 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from c4agents.checkpoint import Checkpoint, open_spec
-from c4agents.inputs import input_name, start_spec
-from c4agents.learner import Learner, for_play, restore
+from c4agents.learner import Learner, Studying, restore
 from c4agents.storage import MAX_UNPACKED_BYTES, fits_in_archive
 from c4env.errors import InputError
 from c4env.game.board import Board
@@ -14,6 +12,7 @@ from c4env.player import Player
 from c4env.player.specs import Spec, make_player
 from c4train.config import POOL, SELF, Config, ConfigSource
 from c4train.run_folders.run import Run
+from c4train.training.materials import located, read_materials
 from c4train.training.trainer import Trainer
 
 Players = Mapping[str, Player]  # objects, by the names under which a config uses them
@@ -25,20 +24,6 @@ def run_of(config: ConfigSource) -> Run | None:
     return Run(path.parent) if path and path.is_file() and path.with_name("run.json").exists() else None
 
 
-def read_inputs(config: Config, players: Players | None = None, run: Run | None = None) -> dict[str, Checkpoint]:
-    """The trained agents that a config names. A run keeps a copy of each, so that they can't change under it."""
-    specs = [Spec.parse(text) for text in config.opponents() if text not in (SELF, POOL, *(players or {}))]
-    inputs = {}
-    for spec in [*specs, *([start_spec(config.start_from)] if config.start_from else [])]:
-        if spec.kind == "path":
-            try:
-                checkpoint = open_spec(located(spec, run))[1]
-            except InputError as error:
-                raise InputError(f"The config names '{spec.target}': {error}") from error
-            inputs[input_name(spec)] = checkpoint.for_play()
-    return inputs
-
-
 def build_trainer(
     config: Config, learner: Learner | None = None, players: Players | None = None, run: Run | None = None
 ) -> Trainer:
@@ -48,15 +33,15 @@ def build_trainer(
         learner = config.learner.build(board, config.seed)
     if isinstance(learner, type) or not isinstance(learner, Learner):
         raise InputError("A learner is an object with the methods explorer, player, learn, state and load_state.")
-    if config.start_from:
+    if len(config.playing_stages()) < len(config.curriculum) and not isinstance(learner, Studying):
+        raise InputError(
+            f"The {config.learner.kind} learner can't learn from data. ntuple and neural can, and so can a learner of "
+            "your own with the methods learn_from(examples, rng) and loss_on(examples)."
+        )
+    materials = read_materials(config, run, players or ())
+    if materials.start:
         try:
-            start = open_spec(located(start_spec(config.start_from), run))[1]
-            start.check_board(board)
-            if start.header.learner.kind != config.learner.kind:
-                raise InputError(
-                    f"it is a {start.header.learner.kind} agent, but the learner is {config.learner.kind}."
-                )
-            restore(learner, for_play(start.state))
+            restore(learner, materials.start.state)
         except InputError as error:
             raise InputError(f"start_from: {config.start_from}: {error}") from error
     _check_pool(config, learner)
@@ -64,15 +49,7 @@ def build_trainer(
     for text in config.opponents():
         if text not in (SELF, POOL, *opponents):
             opponents[text] = located(Spec.parse(text), run).build(board)
-    return Trainer(config, learner, opponents)
-
-
-def located(spec: Spec, run: Run | None) -> Spec:
-    """The spec of the run's own copy, where it has one."""
-    copy = run.input_path(input_name(spec)) if run and spec.kind == "path" else None
-    if copy is None or not copy.exists():
-        return spec
-    return Spec("path", str(copy), {key: value for key, value in spec.options.items() if key != "checkpoint"})
+    return Trainer(config, learner, opponents, materials)
 
 
 def _check_pool(config: Config, learner: Learner) -> None:

@@ -23,7 +23,7 @@ class Journal:
     def __init__(self, run: Run, trainer: Trainer, history: Sequence[Record]) -> None:
         self._run, self._trainer, self._imports = run, trainer, run.imports()
         self._best = _Best(best_path(run.path))
-        self._cut_short = [path for path in numbered(run.path) if int(path.stem) > trainer.games]
+        self._cut_short = [path for path in numbered(run.path) if int(path.stem) > trainer.steps]
         for leftover in run.path.rglob(".*.partial"):
             leftover.unlink()
         write_text(run.metrics_path, "".join(json.dumps(record) + "\n" for record in history))
@@ -51,16 +51,16 @@ class Journal:
     def save(self) -> None:
         """Write a checkpoint, unless nothing has happened since the last, and prune the older ones."""
         self._best.flush()
-        games, now = self._trainer.games, (self._trainer.standing(), self._records)
+        steps, now = self._trainer.steps, (self._trainer.standing(), self._records)
         if now == self._saved:
             return
         sync(self._metrics.fileno())
         _save_unless_held(
-            self._trainer.checkpoint(self._imports, records=self._records), numbered_path(self._run.path, games)
+            self._trainer.checkpoint(self._imports, records=self._records), numbered_path(self._run.path, steps)
         )
         self._saved = now
-        overtaken = [path for path in self._cut_short if int(path.stem) < games]
-        self._cut_short = [path for path in self._cut_short if int(path.stem) > games]
+        overtaken = [path for path in self._cut_short if int(path.stem) < steps]
+        self._cut_short = [path for path in self._cut_short if int(path.stem) > steps]
         prune(self._run.path, self._trainer.config.checkpoints, also=overtaken)
 
     def close(self) -> None:

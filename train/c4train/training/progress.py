@@ -48,17 +48,22 @@ class Stretch(BaseModel):
                 opponent: {seat: dict(zip(outcomes, counts, strict=True)) for seat, counts in seats.items()}
                 for opponent, seats in self.results.items()
             },
-            "learner": {name: total / self.rounds for name, total in self.figures.items()},
+            "learner": self.means(),
         }
+
+    def means(self) -> dict[str, float]:
+        return {name: total / self.rounds for name, total in self.figures.items()}
 
 
 class Progress(BaseModel):
     """Only the trainer changes it."""
 
     games: int = 0
-    rounds: int = 0
+    examples: int = 0
+    rounds: int = 0  # of games
     stage: int = 0
     stage_games: int = 0
+    data_rounds: int = 0  # in this stage
     recent: list[tuple[int, float]] = Field(default_factory=list)  # the games and points of the stage's latest rounds
     stretch: Stretch = Field(default_factory=Stretch)
     evaluation_due: bool = True
@@ -75,7 +80,7 @@ class Progress(BaseModel):
         return closed
 
     def next_stage(self) -> None:
-        self.stage, self.stage_games, self.recent = self.stage + 1, 0, []
+        self.stage, self.stage_games, self.data_rounds, self.recent = self.stage + 1, 0, 0, []
 
     def note_score(self, games: Games) -> float | None:
         """Add a round, and return the score over the window once the stage has filled it."""

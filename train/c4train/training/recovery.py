@@ -7,6 +7,7 @@ from c4agents.checkpoint import Checkpoint, numbered
 from c4agents.storage import DamagedFileError
 from c4env.errors import InputError
 from c4train.config import Config
+from c4train.run_folders.metrics import steps_of
 from c4train.run_folders.run import Run
 from c4train.training.reports import Record
 
@@ -32,7 +33,7 @@ def last_checkpoint(run: Run, config: Config) -> Checkpoint | None:
             )
         if header.games == config.games or not header.trainer.get("cut_short"):
             return checkpoint
-    if any(record["games"] for record in run.records()):
+    if any(map(steps_of, run.records())):
         kept = shutil.copyfile(run.metrics_path, run.path / "metrics-before-restart.jsonl")
         _log.warning(
             "%s has no checkpoint to go on from, so it starts again. Its curves are kept in %s.", run.path, kept

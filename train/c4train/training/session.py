@@ -15,7 +15,7 @@ from c4train.config import ConfigSource, load_config
 from c4train.run_folders.creation import check_free, create_run, write_config, write_marker
 from c4train.run_folders.locks import locked
 from c4train.run_folders.run import Run
-from c4train.training.assembly import Players, build_trainer, read_inputs, run_of
+from c4train.training.assembly import Players, build_trainer, run_of
 from c4train.training.journal import Journal
 from c4train.training.notebook import notebook_bar
 from c4train.training.recovery import history_of, last_checkpoint
@@ -51,11 +51,10 @@ def train(
         config = load_config(config, {"learner": UNREGISTERED})
     if out is not None:
         check_free(Path(out))
-    inputs = read_inputs(config, players, origin)
     trainer = build_trainer(config, learner, players, origin)
     for trap in traps(trainer):
         _log.warning(trap)
-    run = create_run(config, inputs, None if out is None else Path(out))
+    run = create_run(config, trainer.materials.inputs, None if out is None else Path(out))
     with locked(run.path):
         if learner is not None:
             remember(run.path, learner, is_new=True)
@@ -112,7 +111,7 @@ def _carry_on(
             for report in trainer.reports(stopper.allowed):
                 for record in [*journal.write(report), None]:
                     tell(run, report.games, record)
-                (progress or bar)(report.games, trainer.budget.expected_games(report.games, report.seconds))
+                (progress or bar)(trainer.steps, trainer.expected_steps())
         except KeyboardInterrupt:
             journal.save()
             raise

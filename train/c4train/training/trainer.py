@@ -1,39 +1,43 @@
-"""The method of training: rounds of games against a curriculum, and evaluations between them. It does no I/O."""
+"""The method of training: rounds of a curriculum's games or examples, and evaluations between them. It does no I/O."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from c4agents.checkpoint import Checkpoint, Header
-from c4agents.learner import Learner, Paced, restore
+from c4agents.examples import Examples
+from c4agents.learner import Learner, Paced, Studying, restore
 from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.player import Player
 from c4env.runtime.kernels import working_time
 from c4train.config.schema import Config, Stage
-from c4train.datasets.sampling import shipped_path, shipped_set
 from c4train.judging.evaluation import match_starts, play_matches
-from c4train.judging.grading import quick_errors
+from c4train.judging.grading import quick_grade
 from c4train.judging.matches import Terms
-from c4train.training.progress import Progress, Round, points
+from c4train.run_folders.metrics import steps_of
+from c4train.training.lessons import Lesson
+from c4train.training.materials import Materials
+from c4train.training.progress import Progress, Round, Stretch, points
 from c4train.training.reports import EvaluationReport, Record, RoundReport, SavePoint, TrainerReport
 from c4train.training.sparring import Sparring
 
 _LOGS_AN_EVALUATION = 5
 _TRIAL_GAMES = 200
 _ROUNDS_SO_FAR = 20  # a growing round is this many times smaller than the games before it
-_ROUND_STREAM, _GRADING_STREAM, _TRIAL_STREAM = 1001, 1002, 1003  # set apart the generators of one seed
+_EVALUATIONS_A_LESSON = 10
+_ROUND_STREAM, _GRADING_STREAM, _TRIAL_STREAM, _DATA_STREAM = range(1001, 1005)  # set apart the generators of one seed
 
 
 class Trainer:
-    def __init__(self, config: Config, learner: Learner, opponents: Mapping[str, Player]) -> None:
-        self.config, self.learner, self.budget = config, learner, config.budget()
+    def __init__(self, config: Config, learner: Learner, opponents: Mapping[str, Player], materials: Materials) -> None:
+        self.config, self.learner, self.budget, self.materials = config, learner, config.budget(), materials
         board, evaluation = Board.parse(config.board), config.evaluation
         self._yardsticks = [(name, opponents[name]) for name in evaluation.opponents]
         self._starts = match_starts(Terms(board, evaluation.games, evaluation.opening_plies, config.seed))
-        self._graded = shipped_set(board) if evaluation.grade and shipped_path(board) else None
         self._sparring = Sparring(config, opponents)
         self._sparring.add_past_self(learner)
         self._progress = Progress()
@@ -44,23 +48,42 @@ class Trainer:
     def games(self) -> int:
         return self._progress.games
 
+    @property
+    def steps(self) -> int:
+        return self.games + self._progress.examples
+
+    def expected_steps(self) -> int | None:
+        """How many the run will have taken in the end, at its pace so far. Nobody knows that of a run to a score."""
+        examples = sum(lesson.epochs * len(lesson.taught) for lesson in self.materials.lessons.values())
+        if not examples:
+            return self.budget.expected_games(self.games, self._seconds)
+        planned = examples + (self.budget.games or 0) if self.budget.data or self.budget.games is not None else None
+        return replace(self.budget, games=planned).expected_games(self.steps, self._seconds)
+
     def reports(self, stoppable: Callable[[], AbstractContextManager[None]] = nullcontext) -> Iterator[TrainerReport]:
         """Train to the end of the budget.
 
         Playing and evaluating change nothing, so they run inside `stoppable()`, where they may be abandoned.
         """
         self._clock_began = working_time() - self._seconds
-        save_due = not self.games
+        save_due = not self.steps
         while True:
             if self._progress.evaluation_due:
                 with stoppable():
                     evaluation = self._evaluate()
                 yield self._conclude(evaluation)
             # Saving before a round that the budget cuts short lets a longer run play that round whole.
-            if save_due or self._is_over or self._next_round() < self.round_size():
-                yield SavePoint(self.games, self._seconds)
+            lesson = self._lesson()
+            if save_due or self._is_over or (not lesson and self._next_round() < self.round_size()):
+                yield SavePoint(*self._moment())
             if self._is_over:
                 return
+            if lesson:
+                with stoppable():
+                    examples = lesson.round(self._progress.data_rounds)
+                yield self._study(lesson, examples)
+                save_due = self._progress.evaluation_due
+                continue
             with stoppable():
                 played = self._play()
             before = self.games
@@ -94,10 +117,13 @@ class Trainer:
             games=self.games,
             learner=config.learner,
             start_from=config.start_from,
+            data=self.materials.inputs.data,
             imports=imports,
             trainer=self.standing() | {"config": config.essentials()} | notes,
         )
-        return Checkpoint(header, self.learner.state(), self._sparring.past_states())
+        return Checkpoint(
+            header, self.learner.state(), self._sparring.past_states(), data_keys=self.materials.data_keys
+        )
 
     def restore(self, checkpoint: Checkpoint, history: Sequence[Record]) -> None:
         """Go on from a checkpoint. `history` has the records that lead up to it."""
@@ -106,10 +132,10 @@ class Trainer:
         self._progress = Progress.model_validate(checkpoint.header.trainer)
         logged = history[-1]["seconds"] if history else 0.0
         self._seconds, self._stretch_began = max(logged, checkpoint.header.trainer.get("seconds", 0.0)), logged
-        if history and (history[-1]["type"], history[-1]["games"]) == ("evaluation", self.games):
-            self._is_over = self.budget.reached(self.games, logged, history[-1]["score"]) is not None
+        if history and (history[-1]["type"], steps_of(history[-1])) == ("evaluation", self.steps):
+            self._is_over = self.budget.reached(history[-1]) is not None
         else:
-            self._progress.evaluation_due |= self._spent() == 1  # as when the budget was lowered
+            self._progress.evaluation_due |= self._is_spent()  # as when the budget was lowered
 
     def _play(self) -> Round:
         if isinstance(self.learner, Paced):
@@ -125,33 +151,69 @@ class Trainer:
         progress.add_round(len(games), cut_short=len(games) < self.round_size())
         if self._passed(config.pool.every, before):
             self._sparring.add_past_self(self.learner)
-        seconds = self._read_clock()
-        stretch, stretch_seconds, new_stage = None, seconds - self._stretch_began, None
+        self._read_clock()
+        entries = {}
+        ends_stage = not self._in_last_stage() and self._stage_is_over(games)
         progress.evaluation_due = self._passed(config.evaluation.every, before) or self._spent() == 1
+        progress.evaluation_due |= ends_stage and progress.stage + 1 in self.materials.lessons
         if progress.evaluation_due or self._passed(max(1, config.evaluation.every // _LOGS_AN_EVALUATION), before):
-            stretch, self._stretch_began = progress.close_stretch(), seconds
-        if not self._in_last_stage() and self._stage_is_over(games):
-            progress.next_stage()
-            new_stage = progress.stage, list(self._stage().opponent)
-        return RoundReport(self.games, seconds, stretch, stretch_seconds, new_stage)
+            seconds = max(self._seconds - self._stretch_began, 1e-3)
+            stretch = self._close_stretch()
+            entries["training"] = stretch.summary() | {"games_per_second": round(stretch.games / seconds, 1)}
+        return RoundReport(*self._moment(), entries | (self._next_stage() if ends_stage else {}))
+
+    def _study(self, lesson: Lesson, examples: Examples) -> RoundReport:
+        progress, learner, before = self._progress, self.learner, self._lesson_spent(lesson)
+        assert isinstance(learner, Studying)
+        if isinstance(learner, Paced):
+            learner.follow_budget(before)
+        rng = np.random.default_rng([self.config.seed, _DATA_STREAM, progress.examples])
+        progress.stretch.add([], learner.learn_from(examples, rng))
+        progress.examples, progress.data_rounds = progress.examples + len(examples), progress.data_rounds + 1
+        self._read_clock()
+
+        def passed(marks: int) -> bool:
+            return int(marks * self._lesson_spent(lesson)) > int(marks * before)
+
+        progress.evaluation_due, entries = passed(_EVALUATIONS_A_LESSON), {}
+        if progress.evaluation_due or passed(_EVALUATIONS_A_LESSON * _LOGS_AN_EVALUATION):
+            held_out = Stretch()
+            held_out.add([], learner.loss_on(lesson.held_out) if len(lesson.held_out) else {})
+            epoch = progress.data_rounds / lesson.rounds_an_epoch
+            entries["data"] = {"epoch": epoch, "learner": self._close_stretch().means(), "held_out": held_out.means()}
+        if progress.data_rounds == lesson.rounds and not self._in_last_stage():
+            self._sparring.add_past_self(learner)
+            entries |= self._next_stage()
+        return RoundReport(*self._moment(), entries)
+
+    def _close_stretch(self) -> Stretch:
+        self._stretch_began = self._seconds
+        return self._progress.close_stretch()
+
+    def _next_stage(self) -> dict[str, Record]:
+        self._progress.next_stage()
+        stage = self.config.curriculum[self._progress.stage]
+        names = list(stage.opponent) if isinstance(stage, Stage) else [stage.data]
+        return {"stage": {"stage": self._progress.stage, "opponents": names}}
 
     def _evaluate(self) -> EvaluationReport:
-        player = self.learner.player()
+        player, graded, lesson = self.learner.player(), self.materials.graded, self._lesson()
         matches = list(play_matches(player, self._yardsticks, self._starts))
         rng = np.random.default_rng([self.config.seed, _GRADING_STREAM])
-        grade = quick_errors(player, self._graded, rng) if self._graded else None
+        grade = quick_grade(player, graded, self.materials.data_keys, rng) if graded else None
         score = float(np.mean([match.both.score for match in matches]))
-        return EvaluationReport(self.games, self._read_clock(), score, matches, grade)
+        data = None if lesson is None else "finished" if self._progress.data_rounds == lesson.rounds else "under way"
+        self._read_clock()
+        return EvaluationReport(*self._moment(), score, matches, grade, data)
 
     def _conclude(self, evaluation: EvaluationReport) -> EvaluationReport:
         """Only an evaluation ends a run, so the last agent always has one."""
         self._progress.evaluation_due, self._stretch_began = False, evaluation.seconds
-        self._is_over = self.budget.reached(evaluation.games, evaluation.seconds, evaluation.score) is not None
+        self._is_over = self.budget.reached(evaluation.records()[0]) is not None
         return evaluation
 
-    def _read_clock(self) -> float:
+    def _read_clock(self) -> None:
         self._seconds = round(working_time() - self._clock_began, 3)
-        return self._seconds
 
     def _spent(self) -> float:
         return self.budget.spent(self.games, self._seconds)
@@ -165,7 +227,22 @@ class Trainer:
         return self.games // period > before // period
 
     def _stage(self) -> Stage:
-        return self.config.curriculum[self._progress.stage]
+        stage = self.config.curriculum[self._progress.stage]
+        assert isinstance(stage, Stage)
+        return stage
+
+    def _lesson(self) -> Lesson | None:
+        return self.materials.lessons.get(self._progress.stage)
+
+    def _lesson_spent(self, lesson: Lesson) -> float:
+        return max(self._progress.data_rounds / lesson.rounds, self.budget.spent(0, self._seconds))
+
+    def _is_spent(self) -> bool:
+        lesson = self._lesson()
+        return (self._lesson_spent(lesson) if lesson else self._spent()) == 1
+
+    def _moment(self) -> tuple[int, int, float]:
+        return self.games, self._progress.examples, self._seconds
 
     def _in_last_stage(self) -> bool:
         return self._progress.stage == len(self.config.curriculum) - 1

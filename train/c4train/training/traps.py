@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator
 
-from c4train.config.schema import Config, Generalising
+from c4train.config.schema import Config, Generalising, Stage
 from c4train.training.trainer import Trainer
 
 _FAR_LONGER = 2  # times the budget; such a schedule ends the run with more than half of its first step
 
 
 def traps(trainer: Trainer) -> Iterator[str]:
-    yield from _schedule(trainer.config)
-    yield from _openings(trainer.config)
-    yield from _stages(trainer)
+    config = trainer.config
+    for name, reason in config.learner.idle_settings():
+        yield f"learner.{name} has no effect {reason}."
+    if config.playing_stages() and config.games != 0:
+        yield from _schedule(config)
+        yield from _openings(config)
+        yield from _stages(trainer)
 
 
 def _schedule(config: Config) -> Iterator[str]:
@@ -42,11 +46,17 @@ def _stages(trainer: Trainer) -> Iterator[str]:
     *earlier, last = trainer.config.curriculum
     agent = "starting" if trainer.config.start_from else "untrained"
     for number, stage in enumerate(earlier):
-        if stage.score is not None and (score := trainer.trial_score(stage)) >= stage.score:
+        if (
+            isinstance(stage, Stage)
+            and stage.score is not None
+            and (score := trainer.trial_score(stage)) >= stage.score
+        ):
             yield (
                 f"Stage {number} ends at a score of {stage.score:g}, but the {agent} agent already scores {score:.2f} "
                 "there, so it will end at once. Raise its score, or give it a stronger opponent."
             )
+    if not isinstance(last, Stage):
+        return
     if last.score is not None:
         yield "The last stage never ends, so its score does nothing. To end the run at a score, set stop.score."
     if last.games is not None:

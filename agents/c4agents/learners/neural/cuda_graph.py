@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 
 from c4agents.learners.neural.devices import naming_memory
-from c4agents.learners.neural.methods.objective import Batch, Figures
+from c4agents.learners.neural.methods.method import Batch, Figures
 from c4env.errors import InputError, described
 
 _WARM_UP = 3  # plain calls, in which the optimiser and the GPU's libraries make what they keep

@@ -23,6 +23,7 @@ from c4env.runtime.threads import check_time
 
 _MASKED = -1e9
 _LEAST_AT_ONCE = 2048
+_MOST_LISTED = 40
 _TRIAL_SIZE = 11  # more than any board's columns, so that outputs with their axes swapped don't pass
 
 
@@ -58,7 +59,7 @@ class Model:
         pinned = self.device == CUDA
         if isinstance(values, Positions):
             return self.encoder.pack(values, pinned).to(self.device, non_blocking=pinned)
-        tensor = torch.from_numpy(np.ascontiguousarray(values))
+        tensor = torch.from_numpy(np.ascontiguousarray(values, np.float32 if values.dtype.kind == "f" else None))
         return (tensor.pin_memory() if pinned else tensor).to(self.device, non_blocking=pinned)
 
     def trial_inputs(self) -> Tensor:
@@ -73,6 +74,11 @@ class Model:
         """The policy's log-probabilities, over the allowed moves alone, and the value before its tanh."""
         logits, values = self.outputs(packed)
         return logits.masked_fill(~self.encoder.allowed(packed), _MASKED).log_softmax(dim=1), values
+
+    def action_values(self, packed: Tensor) -> Tensor:
+        """Each move's value before its tanh: the position's, less how far its logit trails the best allowed one."""
+        log_policy, values = self.judge(packed)
+        return values[:, None] + (log_policy - log_policy.amax(dim=1, keepdim=True)).clamp(min=-30)
 
     @torch.inference_mode()
     def infer(self, positions: Positions, ask: Callable[[Tensor], Sequence[Tensor]]) -> list[Array]:
@@ -114,12 +120,12 @@ class Model:
         stored, own = (
             {name: tuple(w.shape) for name, w in each.items()} for each in (weights, self.network.state_dict())
         )
-        for name in own | stored:
-            if stored.get(name) != own.get(name):
-                raise ValueError(
-                    f"'{name}' is {stored.get(name, 'missing')} in the checkpoint, and {own.get(name, 'missing')} in "
-                    "the network"
-                )
+        if faults := [
+            f"'{name}' is {stored.get(name, 'missing')} in the file, and {own.get(name, 'missing')} in the network"
+            for name in own | stored
+            if stored.get(name) != own.get(name)
+        ]:
+            raise ValueError("; ".join(faults[:_MOST_LISTED]) + "; and more" * (len(faults) > _MOST_LISTED))
         self.network.load_state_dict(weights)
 
 

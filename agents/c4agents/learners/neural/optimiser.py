@@ -1,4 +1,4 @@
-"""The optimiser: Muon for the weights of hidden dense layers and convolutions, and AdamW for the rest.
+"""The optimiser: PyTorch's own or, by default, Muon for hidden dense layers and convolutions and Adam for the rest.
 
 Muon moves a matrix equally far in all its directions, which suits neither a last layer nor an embedding.
 PyTorch's own Muon works in bfloat16, which is very slow on the many laptop processors that lack it.
@@ -11,10 +11,10 @@ from contextlib import ExitStack
 import torch
 from torch import Tensor, nn
 
+from c4agents.learners.neural.hyperparameters import OptimiserName
 from c4env.errors import InputError
 from c4env.runtime.kernels import Array
 
-_MOMENTUM = 0.9
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 
 
@@ -25,30 +25,43 @@ class Optimiser:
     """
 
     def __init__(
-        self, network: nn.Module, trial: Tensor, weight_decay: float, precision: torch.dtype | None = None
+        self,
+        network: nn.Module,
+        trial: Tensor,
+        weight_decay: float,
+        precision: torch.dtype | None = None,
+        name: OptimiserName = "muon",
+        momentum: float = 0.9,
     ) -> None:
         trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
         if not trained:
             raise InputError("The network has no parameters to train.")
-        hidden = _hidden_weights(network, trial)
+        hidden = _hidden_weights(network, trial) if name == "muon" else set()
         self.matrices = [parameter for parameter in trained if parameter in hidden]
         self.momenta = [torch.zeros_like(matrix) for matrix in self.matrices]
         self.rest = [parameter for parameter in trained if parameter not in hidden]
-        self.weight_decay, self.precision = weight_decay, precision
+        self.weight_decay, self.precision, self.momentum = weight_decay, precision, momentum
         device = trial.device.type
         self.rate = torch.zeros((), dtype=trained[0].dtype, device=trial.device)  # a CUDA graph reads it at each replay
         fused = device != "mps"  # which has no fused AdamW in PyTorch 2.4
-        self.adam = torch.optim.AdamW([{"params": self.rest}], weight_decay=0, fused=fused, capturable=device == "cuda")
+        groups, decay = [{"params": self.rest}], weight_decay if name in ("adamw", "sgd") else 0
+        self.plain: torch.optim.Optimizer
+        if name == "sgd":
+            self.plain = torch.optim.SGD(groups, momentum=momentum, weight_decay=decay, fused=device == "cuda")
+        else:
+            self.plain = torch.optim.AdamW(
+                groups, betas=(momentum, 0.999), weight_decay=decay, fused=fused, capturable=device == "cuda"
+            )
 
     def set_rate(self, rate: float) -> None:
         self.rate.fill_(rate)
-        self.adam.param_groups[0]["lr"] = self.rate if self.rate.is_cuda else rate
+        self.plain.param_groups[0]["lr"] = self.rate if self.rate.is_cuda else rate
 
     def descend(self, loss: Tensor) -> None:
         for parameter in (*self.matrices, *self.rest):
             parameter.grad = None
         loss.backward()
-        self.adam.step()
+        self.plain.step()
         alike = defaultdict(list)
         for matrix, momentum in zip(self.matrices, self.momenta, strict=True):
             if matrix.grad is not None:  # or else the loss doesn't depend on it
@@ -60,7 +73,7 @@ class Optimiser:
     def _muon(self, matrices: Sequence[Tensor], gradients: Sequence[Tensor], momenta: Sequence[Tensor]) -> None:
         """Matrices of one shape go through the costly part as one stack."""
         for gradient, momentum in zip(gradients, momenta, strict=True):
-            gradient.lerp_(momentum.lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
+            gradient.lerp_(momentum.lerp_(gradient, 1 - self.momentum), self.momentum)
         directions = _orthogonalised(torch.stack(tuple(gradients)).flatten(2).to(self.precision or self.rate.dtype))
         scale = 0.2 * max(directions.shape[1:]) ** 0.5  # as large as AdamW's step, so that one rate serves both
         kept = 1 - self.rate * self.weight_decay
@@ -69,8 +82,8 @@ class Optimiser:
 
     def state(self) -> dict[str, Array]:
         tensors = {f"muon/{i}": momentum for i, momentum in enumerate(self.momenta)}
-        for i, moments in self.adam.state_dict()["state"].items():
-            tensors |= {f"adam/{i}/{name}": tensor for name, tensor in moments.items()}
+        for i, moments in self.plain.state_dict()["state"].items():
+            tensors |= {f"adam/{i}/{name}": tensor for name, tensor in moments.items() if tensor is not None}
         return {name: tensor.cpu().numpy() for name, tensor in tensors.items()}
 
     def load_state(self, state: Mapping[str, Array]) -> None:
@@ -83,7 +96,7 @@ class Optimiser:
                 self.momenta[int(index)].copy_(torch.tensor(array))
             else:
                 moments.setdefault(int(index), {})[rest[0]] = torch.tensor(array)
-        self.adam.load_state_dict({**self.adam.state_dict(), "state": moments})
+        self.plain.load_state_dict({**self.plain.state_dict(), "state": moments})
 
 
 def _hidden_weights(network: nn.Module, trial: Tensor) -> set[Tensor]:

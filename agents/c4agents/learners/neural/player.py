@@ -1,12 +1,11 @@
 """Plays by a network's policy, or by its values."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from c4agents.learners.masks import allowed_columns
-from c4agents.learners.neural.methods.objective import action_values
-from c4agents.learners.neural.model import Model
 from c4agents.learners.neural.search.maximin import MAX_DEPTH, search_scores, unaided_scores
 from c4agents.learners.returns import VALUES
 from c4agents.portable import NeuralForm
@@ -17,6 +16,9 @@ from c4env.player import best_columns, check_board, top_columns
 from c4env.player.declarations import REPEATABLE, Guarantees, Scale, guarantees_of
 from c4env.runtime.kernels import Array
 
+if TYPE_CHECKING:
+    from c4agents.learners.neural.model import Model
+
 _ROUNDING = 1e-5  # a network's output varies by less than this with the size of its batch
 _CHANCES = Scale("how likely its network is to choose the column.", (0, 1))
 
@@ -25,7 +27,7 @@ _CHANCES = Scale("how likely its network is to choose the column.", (0, 1))
 class NeuralPlayer:
     """At depth 0 it plays the policy's likeliest move; otherwise it looks `depth` plies ahead, on the values."""
 
-    model: Model
+    model: "Model"
     depth: int
     symmetric: bool = True  # a little stronger, at twice the cost
     knows_endings: bool = True  # it has learned the values of finished games too
@@ -60,7 +62,7 @@ class NeuralPlayer:
         if not len(positions):
             return np.empty((0, self.board.columns))
         if self.depth == 0 and self.has_action_values:
-            worth = self.model.infer(positions, lambda packed: [action_values(self.model, packed)])[0]
+            worth = self.model.infer(positions, lambda packed: [self.model.action_values(packed)])[0]
             return np.where(allowed_columns(positions, self.model.encoder.mask), np.tanh(worth), -np.inf)
         if self.depth == 0:
             return np.where(positions.masks(), np.exp(self.model.policy(positions)[0]), -np.inf)
@@ -69,6 +71,9 @@ class NeuralPlayer:
         if self.is_unaided:
             return unaided_scores(positions, evaluate, merge)
         return search_scores(positions, self.depth, evaluate, skip_obvious, merge)
+
+    def expected_results(self, positions: Positions) -> Array:
+        return self.scores(positions).max(axis=1).clip(-1, 1) if self.depth else self.model.values(positions)
 
     def rank(self, positions: Positions) -> Array:
         return self.scores(positions, skip_obvious=True)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from c4agents.claims import SearchOptions
+from c4agents.examples import Examples, successors
 from c4agents.learner import TRAINING, LearnerSettings, State, reading_state
 from c4agents.learners.exploring import Explorer
 from c4agents.learners.ntuple.depth_search import DepthPlayer
@@ -24,6 +25,7 @@ from c4agents.settings import Real, Share, Whole, lower_case
 from c4env.errors import InputError
 from c4env.game.board import Board
 from c4env.game.games import Games
+from c4env.game.positions import Positions
 from c4env.player import Player
 from c4env.runtime.kernels import Array
 from c4env.runtime.lanes import LANES, aligned_zeros
@@ -104,6 +106,14 @@ class NTupleLearner:
         self.schedule.games += len(games)
         return {"value_loss": loss, "step": step}
 
+    def learn_from(self, examples: Examples, rng: np.random.Generator) -> Mapping[str, float]:
+        positions, values = _valued(examples)
+        order, step = rng.permutation(len(values)), self.settings.step * self.schedule.scale_for_data()
+        return {"value_loss": fit(self.network, positions[order], values[order], step), "step": step}
+
+    def loss_on(self, examples: Examples) -> Mapping[str, float]:
+        return {"value_loss": fit(self.network, *_valued(examples), step=0.0)}
+
     def state(self) -> State:
         games = np.array(self.schedule.games)
         state = {"patterns": self.patterns, "weights": self.network.weights, f"{TRAINING}games": games}
@@ -112,6 +122,13 @@ class NTupleLearner:
     def load_state(self, state: State) -> None:
         self.patterns, self.network = state["patterns"], _stored_network(self.settings, self.board, state)
         self.schedule.games = int(state.get(f"{TRAINING}games", 0))
+
+
+def _valued(examples: Examples) -> tuple[Positions, Array]:
+    """It has no policy, so the best moves are taught by the values of the positions that they lead to."""
+    later, values = successors(examples, "sensible")
+    bits = np.concatenate([examples.positions.bits, later.bits])
+    return Positions(later.board, bits), np.concatenate([examples.values, values])
 
 
 def _untrained_network(settings: NTupleSettings, board: Board, seed: int) -> tuple[Array, Network]:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from c4agents.learners.ntuple.network import Network
 from c4agents.learners.returns import VALUES
 from c4env.game.board import Board
+from c4env.game.positions import Positions
+from c4env.runtime.kernels import Array
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,12 @@ class NTuplePlayer:
     network: Network
 
     score_scale = VALUES
+
+    def scores(self, positions: Positions) -> Array:
+        raise NotImplementedError
+
+    def expected_results(self, positions: Positions) -> Array:
+        return self.scores(positions).max(axis=1).clip(-1, 1)
 
     @property
     def ordering_values(self) -> NTupleValues:

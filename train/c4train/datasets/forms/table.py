@@ -2,24 +2,28 @@
 
 import logging
 import re
+from contextlib import suppress
 from itertools import takewhile
 from typing import Protocol
 
 from c4env.errors import InputError, shown
 from c4env.game.board import Board
+from c4train.datasets.bulk import Bulk
 from c4train.datasets.entries import Entries, Entry
 from c4train.datasets.given_file import GivenFile
 from c4train.datasets.letters import share_of_columns
 from c4train.datasets.notation import MISSING, WHOLE_NUMBER, could_be_game
+from c4train.datasets.text_tables.clean_lines import HEAD, CleanLines, clean_lines
 from c4train.datasets.text_tables.named_columns import NUMBERING, NamedColumns
 from c4train.datasets.text_tables.plain_columns import PlainColumns, plain_cells
-from c4train.datasets.text_tables.rows import Row
+from c4train.datasets.text_tables.rows import Row, rows_of
 
 _MOST_HEADINGS = 10  # title lines and the header
 _MOST_TITLES = 3  # where no header shows that the table starts later
 _LONGEST_WORD = 6  # that a title is likely to make of the letters that name columns
 _KEYS = re.compile(r"(?:\w+[ _])?(?:hash|key|zobrist)")
 _SAMPLE = 20  # rows
+_LONG = 10_000  # lines, from which the shortcut pays
 _PHRASE = re.compile(r"\w+ [^\W\d]")
 
 
@@ -27,6 +31,9 @@ class Layout(Protocol):
     @property
     def passed_over(self) -> list[str]:
         """The names of the columns that aren't read."""
+
+    def takes(self, clean: CleanLines) -> bool:
+        """Whether it would read those lines as the shortcut has."""
 
     def entry(self, row: Row) -> Entry:
         """Raises `InputError` for a row that doesn't fit."""
@@ -39,8 +46,8 @@ def is_mine(file: GivenFile) -> bool:
 
 def read(file: GivenFile) -> Entries:
     names_board = file.names_board()
-    layout, body = _find_layout(file.rows, file.board, file.zero_based, file.name)
-    entries = Entries(passed_over=layout.passed_over, names_board=names_board)
+    layout, body, bulk = _with_shortcut(file) or (*_find_layout(file.rows, file), None)
+    entries = Entries(passed_over=layout.passed_over, names_board=names_board, bulk=bulk)
     for row in body:
         try:
             entries.found[row.line] = layout.entry(row)._replace(comment=row.text.partition("#")[2].strip())
@@ -49,8 +56,24 @@ def read(file: GivenFile) -> Entries:
     return entries
 
 
-def _find_layout(rows: list[Row], board: Board, zero_based: bool, source: str) -> tuple[Layout, list[Row]]:
+def _with_shortcut(file: GivenFile) -> tuple[Layout, list[Row], Bulk] | None:
+    if file.text.count("\n") < _LONG:
+        return None
+    clean = clean_lines(file.text, file.board, file.zero_based)
+    rows = list(rows_of(clean.rest, file.name))
+    has_layout = sum(row.line <= HEAD for row in rows) > HEAD // 4
+    if not has_layout or any(line.count('"') % 2 for line in clean.rest.split("\n") if line):  # a cell of several lines
+        return None
+    with suppress(InputError):  # the clean lines may outweigh those that it has seen
+        layout, body = _find_layout(rows, file)
+        if layout.takes(clean):
+            return layout, body, clean.bulk
+    return None
+
+
+def _find_layout(rows: list[Row], file: GivenFile) -> tuple[Layout, list[Row]]:
     """The file's layout, and its rows without the title and the header."""
+    board, zero_based, source = file.board, file.zero_based, file.name
     headings = _headings(rows, board)
     found: tuple[Layout, list[Row]] | None = None
     for index, heading in enumerate(headings):

@@ -5,6 +5,7 @@ The first player's result may follow. The cells may have separators between them
 """
 
 import re
+from itertools import islice
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from c4env.errors import InputError, shown
 from c4env.game.board import Board
 from c4train.datasets.entries import Entries, Entry
 from c4train.datasets.given_file import GivenFile
-from c4train.datasets.text_tables.rows import Row, without_comment
+from c4train.datasets.text_tables.rows import Row, rows_of, without_comment
 
 _MOST_HEADINGS = 4  # title lines and a header
 # Cells with no separators have an x or an o among them, or are more than a column can hold of the move `b`.
@@ -25,7 +26,7 @@ _RESULTS = {"win": 1, "draw": 0, "loss": -1}
 
 
 def is_mine(file: GivenFile) -> bool:
-    return any(_CELLS.match(row.text) for row in file.rows[: _MOST_HEADINGS + 1])
+    return any(_CELLS.match(row.text) for row in islice(rows_of(file.text, file.name), _MOST_HEADINGS + 1))
 
 
 def read(file: GivenFile) -> Entries:

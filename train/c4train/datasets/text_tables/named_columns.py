@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from c4env.errors import InputError, shown
 from c4env.game.board import Board
 from c4train.datasets.entries import Entry
+from c4train.datasets.text_tables.clean_lines import CleanLines
 from c4train.datasets.text_tables.rows import Row, moves_cell, separator_of, split_cells, trimmed, without_comment
 
 # Column names, in lower case and with only their letters and digits.
@@ -45,6 +46,11 @@ class NamedColumns:
         scores = [score[0] if score else None, *_column_scores(names, board)]
         others = [title for index, title in enumerate(titles) if title and index not in (*moves, *scores)]
         return cls(separator, len(titles), moves[0], scores, others)
+
+    def takes(self, clean: CleanLines) -> bool:
+        places = [self.moves, *(place for place in self.scores if place is not None)]
+        is_in_order = places == list(range(self.width)) and (self.width == 1 or self.scores[0] is not None)
+        return is_in_order and clean.widths <= {self.width} and not clean.bulk.comments
 
     def entry(self, row: Row) -> Entry:
         cells = self._cells(row.text)

@@ -7,6 +7,7 @@ from c4env.game.board import Board
 from c4train.datasets.entries import Entry
 from c4train.datasets.letters import closed_up
 from c4train.datasets.notation import FORMATTED_NUMBER, WHOLE_NUMBER, could_be_score, field_count_error
+from c4train.datasets.text_tables.clean_lines import CleanLines
 from c4train.datasets.text_tables.rows import Row, moves_cell, separator_of, split_cells, trimmed, without_comment
 
 _SEPARATOR = re.compile(r" ?[;|,] ?| ")
@@ -28,6 +29,9 @@ class PlainColumns:
                 f"{source}: the second column has values such as {shown(strays[0])}, which is not a score. Name the "
                 "columns in a header row, such as `id,moves,score`, and write moves with no spaces between them."
             )
+
+    def takes(self, clean: CleanLines) -> bool:
+        return self._has_scores or clean.widths <= {1}
 
     def entry(self, row: Row) -> Entry:
         moves, *scores = cells = self._cells[row.line]

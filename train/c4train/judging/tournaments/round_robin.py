@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from c4agents.inputs import warm_start_of
+from c4agents.origin import origin_of
 from c4env.errors import InputError, PlayerError, whole_number
 from c4env.game.board import Board
 from c4env.game.games import Games
@@ -156,7 +156,7 @@ class _RoundRobin:
             entrant.name,
             elo,
             (elo - margin, elo + margin),
-            warm_start_of(entrant.player),
+            origin_of(entrant.player),
             self._terms.games * int(met.sum()),
             float(self._scores[index, met].mean()) if met.any() else None,
             errors.error_rate if errors else None,

@@ -3,8 +3,10 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from c4agents.origin import Origin
 from c4train.judging.faults import Fault, fault_blocks, fault_cells
 from c4train.judging.intervals import Interval
+from c4train.judging.origins import origin_blocks, origin_cells
 from c4train.tables import Block, Report, Table, paragraph, percent
 
 _CROSS_TABLE = 12  # players, up to which the text shows each pair's score
@@ -15,7 +17,7 @@ class Rating:
     player: str
     elo: float
     interval: Interval
-    warm_start: str | None  # its run's `start_from`
+    origin: Origin
     games: int = 0
     score: float | None = None  # in all of those
     error_rate: float | None = None  # on the sample of test positions
@@ -46,6 +48,7 @@ class Tournament(Report):
             | {f"vs_{other}": score for other, score in enumerate(scores, start=1)}
             | {"games": rating.games, "score": rating.score, "error_rate": rating.error_rate}
             | dict(zip(("error_rate_low", "error_rate_high"), rating.error_interval or (None, None), strict=True))
+            | origin_cells(rating.origin)
             | fault_cells(rating.player, self.faults)
             for rank, (rating, scores) in enumerate(zip(self.ratings, self.scores, strict=True), start=1)
         ]
@@ -57,11 +60,7 @@ class Tournament(Report):
             self._table(),
             self._legend(),
             *fault_blocks(self.faults),
-            *(
-                f"Player {rank} had a warm start from {rating.warm_start}."
-                for rank, rating in enumerate(self.ratings, start=1)
-                if rating.warm_start
-            ),
+            *(block for rank, r in enumerate(self.ratings, 1) for block in origin_blocks(r.origin, f"Player {rank}")),
         ]
 
     def _table(self) -> Table:

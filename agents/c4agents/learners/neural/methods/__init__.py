@@ -1,1 +1,4 @@
-"""The ways to train a network. Each says how to explore, and what the loss is. Start at `objective`."""
+"""The ways to train a network, each with its settings. Start at `method`.
+
+A config reads those settings, so no file here imports PyTorch: they work with the tensors that they are given.
+"""

@@ -2,103 +2,109 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
-import torch
+from pydantic import Field
 
 from c4agents.learner import State
-from c4agents.learners.features import mirror, mirror_columns
 from c4agents.learners.masks import is_sensible
-from c4agents.learners.neural.hyperparameters import Hyperparameters
-from c4agents.learners.neural.methods.objective import Arrays, Batch, Figures, entropy, value_loss
-from c4agents.learners.neural.methods.replay import Layout, Replay
-from c4agents.learners.neural.model import Model
-from c4agents.learners.neural.search.forest import Forest, parts
-from c4agents.learners.neural.search.gumbel import improve
-from c4agents.learners.returns import Samples, lambda_returns
-from c4env.game.board import Board
+from c4agents.learners.neural.methods.losses import Weight, entropy, policy_loss, value_loss
+from c4agents.learners.neural.methods.method import Batch, Figures, Method, Rows
+from c4agents.learners.neural.methods.replay import Layout, Replay, ReplayOptions
+from c4agents.learners.neural.search.forest import Forest, Puct, parts
+from c4agents.learners.neural.search.gumbel import Gumbel, improve
+from c4agents.learners.returns import lambda_returns
+from c4agents.settings import Real, Share, Whole
 from c4env.game.games import Games
 from c4env.game.positions import Positions
 from c4env.player import Player
 from c4env.runtime.kernels import Array
 
-_POLICY_WEIGHT = 0.1  # small, since a long search gains more from good values than from a good policy
+if TYPE_CHECKING:
+    from c4agents.learners.neural.model import Model
 
 
 @dataclass(frozen=True)
 class _Searcher:
     """Its only exploration is the search's noise."""
 
-    model: Model
+    model: "Model"
     simulations: int
+    puct: Puct
+    gumbel: Gumbel
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return self.choose_with_notes(positions, rng)[0]
 
     def choose_with_notes(self, positions: Positions, rng: np.random.Generator) -> tuple[Array, dict[str, Array]]:
         simulations, foresight = self.simulations, is_sensible(self.model.encoder.mask)
-        found = [
-            improve(Forest(positions[part], self.model.policy, simulations, foresight), simulations, rng)
+        forests = (
+            Forest(positions[part], self.model.policy, simulations, foresight, self.puct)
             for part in parts(positions, simulations)
-        ]
+        )
+        found = [improve(forest, simulations, rng, self.gumbel) for forest in forests]
         columns, policy, estimates = map(np.concatenate, zip(*found, strict=True))
         return columns, {"estimate": estimates, "policy": policy}
 
 
-class AlphaZeroObjective:
-    def __init__(self, settings: Hyperparameters, board: Board, seed: int) -> None:
-        self.settings = settings
+class AlphaZero(Method):
+    class Options(ReplayOptions):
+        trace: Share = 0.65
+        simulations: Annotated[Whole, Field(ge=2, le=10_000)] = 16
+        policy_weight: Weight = 0.1  # small, since a long search gains more from good values than from a good policy
+        puct: Annotated[Real, Field(ge=0, le=1000)] = Puct.weight
+        prior_temperature: Annotated[Real, Field(ge=0.5, le=1000)] = Puct.temperature
+        gumbel_visits: Annotated[Real, Field(ge=0, le=10_000)] = Gumbel.visits
+        gumbel_scale: Annotated[Real, Field(ge=0, le=1000)] = Gumbel.scale
+
+    mirrors = True
+
+    def __init__(self, options: Options, model: "Model", seed: int) -> None:
+        super().__init__(options, model, seed)
         layout: Layout = {
             "bits": (np.int64, (2,)),
             "targets": (np.float32, ()),
-            "policy": (np.float16, (board.columns,)),
+            "policy": (np.float16, (model.encoder.board.columns,)),
         }
-        self.replay = Replay(settings.replay, layout, seed)
+        self.replay = Replay(options.replay, layout, seed)
 
-    def explorer(self, model: Model) -> Player:
-        return _Searcher(model, self.settings.simulations)
+    def explorer(self, model: "Model") -> Player:
+        options = self.options
+        puct, gumbel = (
+            Puct(options.puct, options.prior_temperature),
+            Gumbel(options.gumbel_visits, options.gumbel_scale),
+        )
+        return _Searcher(model, options.simulations, puct, gumbel)
 
-    def samples(self, games: Games) -> Samples:
+    def samples(self, games: Games) -> Rows:
         """Store the positions of both sides, and draw `reuse` times as many from the buffer.
 
         A value's target is the lambda-return of the searches' values, which with `trace: 1` is the game's result.
         A bot's move has no search behind it, so its policy is all zeros and teaches nothing.
         """
-        new = lambda_returns(games, self.settings.trace, self.settings.mask)
+        new = lambda_returns(games, self.options.trace, self.mask)
         new = new[new.columns >= 0]  # the search needs no value for a finished game
         policy = new.notes.get("policy", np.zeros((len(new), games.board.columns)))
         self.replay.add(bits=new.positions.bits, targets=new.targets, policy=np.nan_to_num(policy))
 
-        drawn = self.replay.draw(math.ceil(self.settings.reuse * len(new)))
-        targets, policy = drawn["targets"], drawn["policy"].astype(np.float32)
-        return Samples(
-            Positions(games.board, drawn["bits"]), policy.argmax(axis=1), targets, targets, {"policy": policy}
-        )
+        drawn = self.replay.draw(math.ceil(self.options.reuse * len(new)))
+        positions = Positions(games.board, drawn["bits"])
+        return {"positions": positions, "targets": drawn["targets"], "policy": drawn["policy"].astype(np.float32)}
 
-    def diagnostics(self, samples: Samples) -> dict[str, float]:
+    def diagnostics(self, rows: Rows) -> dict[str, float]:
         return {"replay_size": len(self.replay)}
 
-    def arrays(self, batch: Samples, rng: np.random.Generator) -> Arrays:
-        """Half of the samples are mirrored."""
-        flipped = rng.random(len(batch)) < 0.5
-        return {
-            "positions": mirror(batch.positions, flipped),
-            "targets": batch.targets,
-            "policy": mirror_columns(batch.notes["policy"], flipped),
-        }
-
-    def losses(self, model: Model, batch: Batch) -> Figures:
+    def losses(self, model: "Model", batch: Batch) -> Figures:
         """Two cross-entropies: the value's with its target, and the policy's with the search's."""
         log_policy, values = model.judge(batch["positions"])
         wanted = batch["policy"]
-        value, policy = value_loss(values, batch["targets"]), -(wanted * log_policy.clamp(min=-30)).sum(dim=1).mean()
-        with torch.no_grad():
-            policy_kl = policy + torch.xlogy(wanted, wanted).sum(dim=1).mean()  # what the search adds to the policy
+        value, policy = value_loss(values, batch["targets"]), policy_loss(log_policy, wanted)
         return {
-            "loss": value + _POLICY_WEIGHT * policy,
+            "loss": value + self.options.policy_weight * policy,
             "value_loss": value,
             "policy_loss": policy,
-            "policy_kl": policy_kl,
+            "policy_kl": policy + wanted.xlogy(wanted).sum(dim=1).mean(),  # what the search adds to the policy
             "entropy": entropy(log_policy.detach()),
         }
 

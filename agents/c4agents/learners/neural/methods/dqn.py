@@ -5,32 +5,27 @@ position is that of its best move.
 """
 
 import math
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
-import torch
-from torch import Tensor
+from pydantic import Field
 
 from c4agents.learner import State
 from c4agents.learners.exploring import Explorer
-from c4agents.learners.features import mirror
-from c4agents.learners.neural.hyperparameters import Hyperparameters
-from c4agents.learners.neural.methods.objective import (
-    Arrays,
-    Batch,
-    Figures,
-    action_values,
-    prefixed,
-    section,
-    value_loss,
-)
-from c4agents.learners.neural.methods.replay import Layout, Replay
-from c4agents.learners.neural.model import Model
+from c4agents.learners.neural.methods.losses import value_loss
+from c4agents.learners.neural.methods.method import Batch, Figures, Method, Rows, prefixed, section
+from c4agents.learners.neural.methods.replay import Layout, Replay, ReplayOptions
 from c4agents.learners.neural.player import NeuralPlayer
-from c4agents.learners.returns import Samples
+from c4agents.settings import GameCount, Share, Whole
 from c4env.game.games import BOTH, Games
 from c4env.game.positions import Positions
 from c4env.player import Player
 from c4env.runtime.kernels import Array
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from c4agents.learners.neural.model import Model
 
 _STEP: Layout = {
     "bits": (np.int64, (2,)),
@@ -59,59 +54,60 @@ def _steps(games: Games, span: int, discount: float) -> dict[str, Array]:
     }
 
 
-class DqnObjective:
-    def __init__(self, settings: Hyperparameters, model: Model, seed: int) -> None:
-        self.settings, self.online, self.target = settings, model, model.frozen()
-        self.replay = Replay(settings.replay, _STEP, seed)
-        self.games = 0
+class Dqn(Method):
+    class Options(ReplayOptions):
+        exploration: Share = 0.05
+        exploration_games: GameCount = 20_000
+        discount: Share = 0.98
+        n_step: Annotated[Whole, Field(ge=1, le=64)] = 1
+        target_games: GameCount = 2000
+
+    plays_by = "action_values"
+    mirrors = True
+
+    def __init__(self, options: Options, model: "Model", seed: int) -> None:
+        super().__init__(options, model, seed)
+        self.target, self.replay, self.games = model.frozen(), Replay(options.replay, _STEP, seed), 0
 
     def epsilon(self) -> float:
         """The share of random moves. It falls in a line from 1 to `exploration`."""
-        to_come = max(0, 1 - self.games / self.settings.exploration_games)
-        return self.settings.exploration + (1 - self.settings.exploration) * to_come
+        to_come = max(0, 1 - self.games / self.options.exploration_games)
+        return self.options.exploration + (1 - self.options.exploration) * to_come
 
-    def explorer(self, model: Model) -> Player:
-        return Explorer(NeuralPlayer(model, 0, has_action_values=True).rank, self.epsilon(), self.settings.mask)
+    def explorer(self, model: "Model") -> Player:
+        return Explorer(NeuralPlayer(model, 0, has_action_values=True).rank, self.epsilon(), self.mask)
 
-    def samples(self, games: Games) -> Samples:
+    def samples(self, games: Games) -> Rows:
         """Store the agent's steps, and draw `reuse` times as many from the buffer."""
-        settings = self.settings
-        new = _steps(games, settings.n_step, settings.discount)
+        options = self.options
+        new = _steps(games, options.n_step, options.discount)
         self.replay.add(**new)
         before, self.games = self.games, self.games + len(games)
-        if self.games // settings.target_games > before // settings.target_games:
-            self.target.network.load_state_dict(self.online.network.state_dict())
+        if not before or self.games // options.target_games > before // options.target_games:
+            self.target.network.load_state_dict(self.model.network.state_dict())
 
-        steps = self.replay.draw(math.ceil(settings.reuse * len(new["bits"])))
+        steps = self.replay.draw(math.ceil(options.reuse * len(new["bits"])))
         targets, goes_on = steps["rewards"], steps["weights"] != 0
         if goes_on.any():
             later = Positions(games.board, steps["next_bits"][goes_on])
-            targets[goes_on] += steps["weights"][goes_on] * self.online.infer(later, self._next_values)[0]
-        return Samples(Positions(games.board, steps["bits"]), steps["columns"].astype(np.int64), targets, targets, {})
+            targets[goes_on] += steps["weights"][goes_on] * self.model.infer(later, self._next_values)[0]
+        positions = Positions(games.board, steps["bits"])
+        return {"positions": positions, "columns": steps["columns"].astype(np.int64), "targets": targets}
 
-    def _next_values(self, packed: Tensor) -> list[Tensor]:
+    def _next_values(self, packed: "Tensor") -> list["Tensor"]:
         """Double DQN: the network picks the best allowed move, and the target network says what that is worth."""
-        best = self.online.judge(packed)[0].argmax(dim=1, keepdim=True)
-        return [action_values(self.target, packed).gather(1, best)[:, 0].tanh()]
+        best = self.model.judge(packed)[0].argmax(dim=1, keepdim=True)
+        return [self.target.action_values(packed).gather(1, best)[:, 0].tanh()]
 
-    def diagnostics(self, samples: Samples) -> dict[str, float]:
+    def diagnostics(self, rows: Rows) -> dict[str, float]:
         return {"epsilon": self.epsilon(), "replay_size": len(self.replay)}
 
-    def arrays(self, batch: Samples, rng: np.random.Generator) -> Arrays:
-        """Half of the samples are mirrored."""
-        flipped = rng.random(len(batch)) < 0.5
-        return {
-            "positions": mirror(batch.positions, flipped),
-            "columns": np.where(flipped, batch.positions.board.columns - 1 - batch.columns, batch.columns),
-            "targets": batch.targets,
-        }
-
-    def losses(self, model: Model, batch: Batch) -> Figures:
+    def losses(self, model: "Model", batch: Batch) -> Figures:
         """Fit the value of the move that was played to its target."""
-        played = action_values(model, batch["positions"]).gather(1, batch["columns"][:, None])[:, 0]
-        with torch.no_grad():
-            q_value, td_error = played.tanh().mean(), (batch["targets"] - played.tanh()).abs().mean()
-        return {"loss": value_loss(played, batch["targets"]), "q_value": q_value, "td_error": td_error}
+        played = model.action_values(batch["positions"]).gather(1, batch["columns"][:, None])[:, 0]
+        q_values = played.detach().tanh()
+        td_error = (batch["targets"] - q_values).abs().mean()
+        return {"loss": value_loss(played, batch["targets"]), "q_value": q_values.mean(), "td_error": td_error}
 
     def state(self) -> State:
         kept = prefixed("replay/", self.replay.state()) | prefixed("target/", self.target.state())
@@ -119,5 +115,5 @@ class DqnObjective:
 
     def load_state(self, state: State) -> None:
         self.replay.load_state(section(state, "replay/"))
-        self.target.load_state(section(state, "target/") or self.online.state())
+        self.target.load_state(section(state, "target/") or self.model.state())
         self.games = int(state.get("games", 0))

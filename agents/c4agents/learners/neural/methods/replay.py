@@ -1,14 +1,23 @@
 """A replay buffer: the latest samples of a run, from which each round's are drawn."""
 
 from collections.abc import Mapping
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import DTypeLike
+from pydantic import Field
 
 from c4agents.learner import State
+from c4agents.learners.neural.methods.method import Method
+from c4agents.settings import Real, Whole
 from c4env.runtime.kernels import Array
 
 Layout = Mapping[str, tuple[DTypeLike, tuple[int, ...]]]  # the type and the shape of each part of one sample
+
+
+class ReplayOptions(Method.Options):
+    replay: Annotated[Whole, Field(ge=1, le=20_000_000)] = 200_000
+    reuse: Annotated[Real, Field(gt=0, le=100)] = 2.0
 
 
 class Replay:

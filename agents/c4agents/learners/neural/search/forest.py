@@ -5,6 +5,7 @@ The `k`-th node of tree `i` is the row `k * trees + i`, so the first rows are th
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -26,11 +27,20 @@ from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.threads import check_time
 
 ANY_MOVE = -1
-_EXPLORATION = 1.2  # the weight of the priors in the PUCT rule, for values from -1 to 1
-_TEMPERATURE = 2  # priors are flatter than the policy, which is often too sure of itself to be searched by
 _MOST_NODES = 2**20  # in one forest, at about 150 bytes each
 
 Appraise = Callable[[Positions], tuple[Array, Array]]  # each move's log-probability, and the value for the side to move
+
+
+@dataclass(frozen=True)
+class Puct:
+    """The constants of the PUCT rule."""
+
+    weight: float = 1.2  # of the priors, for values from -1 to 1
+    temperature: float = 2.0  # priors are flatter than the policy, which is often too sure of itself to be searched by
+
+
+USUAL_PUCT = Puct()
 
 
 class Guesses(NamedTuple):
@@ -38,20 +48,25 @@ class Guesses(NamedTuple):
 
     priors: Array  # (nodes, columns) float32, in proportion
     values: Array  # (nodes,) float32
+    weight: float  # of the priors
 
 
 class Forest:
     """With `foresight` the rules tell it which moves win or lose at once; without, it finds out by trying them."""
 
-    def __init__(self, roots: Positions, appraise: Appraise, simulations: int, foresight: bool) -> None:
+    def __init__(
+        self, roots: Positions, appraise: Appraise, simulations: int, foresight: bool, puct: Puct = USUAL_PUCT
+    ) -> None:
         self.board, self.count, self._appraise, self._foresight = roots.board, len(roots), appraise, foresight
         nodes = self.count * _room(roots, simulations)
         self.tree = new_tree(nodes, self.board.columns)
-        self.guesses = Guesses(np.empty((nodes, self.board.columns), np.float32), np.empty(nodes, np.float32))
+        priors = np.empty((nodes, self.board.columns), np.float32)
+        self.guesses = Guesses(priors, np.empty(nodes, np.float32), float(puct.weight))
+        self._temperature = puct.temperature
         self._sizes, self._leaves, self._done = np.ones(self.count, np.int64), np.arange(self.count), 0
         _plant(self.board.code, roots.bits, self.tree, foresight)
         self.log_policy, values = appraise(roots)
-        _note(self.tree, self.guesses, self._leaves, np.exp(self.log_policy / _TEMPERATURE), values)
+        _note(self.tree, self.guesses, self._leaves, np.exp(self.log_policy / self._temperature), values)
 
     def simulate(self, first_moves: Array | None = None) -> None:
         """One simulation in each tree whose choice is open. It starts with the given move, or by the PUCT rule."""
@@ -62,7 +77,7 @@ class Forest:
         leaves = self._leaves[: _grow(self.board.code, self.tree, self.guesses, first_moves, *growth, self._leaves)]
         if len(leaves):
             log_policy, values = self._appraise(Positions(self.board, self.tree.bits.take(leaves, axis=0)))
-            _note(self.tree, self.guesses, leaves, np.exp(log_policy / _TEMPERATURE), values)
+            _note(self.tree, self.guesses, leaves, np.exp(log_policy / self._temperature), values)
 
     def is_settled(self) -> bool:
         """No further simulation could change any choice."""
@@ -116,7 +131,7 @@ def _select(tree: Tree, guesses: Guesses, node: int) -> int:
     for column in range(tree.proofs.shape[1]):
         visits += tree.visits[node, column]
         priors += guesses.priors[node, column] * (tree.proofs[node, column] == UNPROVEN)
-    reach, untried = _EXPLORATION * math.sqrt(visits) / priors, expected_value(tree, guesses, node)
+    reach, untried = guesses.weight * math.sqrt(visits) / priors, expected_value(tree, guesses, node)
     best, chosen, is_root = -np.inf, 0, tree.parents[node, 0] == NO_NODE
     for column in range(tree.proofs.shape[1]):
         if tree.proofs[node, column] == UNPROVEN:

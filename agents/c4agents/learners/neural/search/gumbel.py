@@ -5,6 +5,7 @@ whose number halves as the search goes on, while the results count more and more
 """
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,16 @@ from c4agents.learners.neural.search.forest import ANY_MOVE, Forest, Guesses, ex
 from c4agents.trees import UNPROVEN, Tree, node_proof
 from c4env.runtime.kernels import Array, inline, kernel
 
-# A move's value adds `(_VISITS + the most visits of any move) * _SCALE` times itself to its logit.
-_VISITS, _SCALE = 50, 0.2
+
+@dataclass(frozen=True)
+class Gumbel:
+    """A move's value adds `(visits + the most visits of any move) * scale` times itself to its logit."""
+
+    visits: float = 50.0
+    scale: float = 0.2
+
+
+_USUAL = Gumbel()
 
 
 class Improvement(NamedTuple):
@@ -23,15 +32,16 @@ class Improvement(NamedTuple):
     estimates: Array  # (n,): the value of playing by them, or NaN where a forced move spared the search
 
 
-def improve(forest: Forest, simulations: int, rng: np.random.Generator) -> Improvement:
+def improve(forest: Forest, simulations: int, rng: np.random.Generator, gumbel: Gumbel = _USUAL) -> Improvement:
+    constants = float(gumbel.visits), float(gumbel.scale)
     noise = rng.gumbel(size=forest.log_policy.shape)
     logits, values = np.empty((2, *noise.shape))
     first_moves = np.empty(forest.count, np.int64)
     for done in range(simulations):
-        _weigh(forest.tree, forest.guesses, forest.log_policy, logits, values)
+        _weigh(forest.tree, forest.guesses, forest.log_policy, *constants, logits, values)
         _share_out(forest.tree, logits + noise, done / simulations, first_moves)
         forest.simulate(first_moves)
-    _weigh(forest.tree, forest.guesses, forest.log_policy, logits, values)
+    _weigh(forest.tree, forest.guesses, forest.log_policy, *constants, logits, values)
 
     policy = np.exp(logits - logits.max(axis=1, keepdims=True))
     policy /= policy.sum(axis=1, keepdims=True)
@@ -43,7 +53,9 @@ def improve(forest: Forest, simulations: int, rng: np.random.Generator) -> Impro
 
 
 @kernel
-def _weigh(tree: Tree, guesses: Guesses, log_policy: Array, logits: Array, values: Array) -> None:
+def _weigh(
+    tree: Tree, guesses: Guesses, log_policy: Array, base: float, scale: float, logits: Array, values: Array
+) -> None:
     """Each move's value and improved logit. A proof rules out the losing moves, or all but the best."""
     for root in range(len(logits)):
         proof, untried, most = node_proof(tree, root), expected_value(tree, guesses, root), 0
@@ -52,7 +64,7 @@ def _weigh(tree: Tree, guesses: Guesses, log_policy: Array, logits: Array, value
         for column in range(logits.shape[1]):
             values[root, column] = value = move_value(tree, root, column, untried)
             is_open = tree.proofs[root, column] >= 0 if proof == UNPROVEN else tree.proofs[root, column] == proof
-            logits[root, column] = log_policy[root, column] + (_VISITS + most) * _SCALE * value if is_open else -np.inf
+            logits[root, column] = log_policy[root, column] + (base + most) * scale * value if is_open else -np.inf
 
 
 @inline

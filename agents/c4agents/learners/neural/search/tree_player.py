@@ -7,10 +7,10 @@ import numpy as np
 
 from c4agents.learners.masks import is_sensible
 from c4agents.learners.neural.model import Model
-from c4agents.learners.neural.search.forest import Forest, parts
+from c4agents.learners.neural.search.forest import USUAL_PUCT, Forest, Puct, parts
 from c4agents.learners.returns import A_PLY, PROVEN, VALUES
 from c4agents.trees import CLOSED, MAX_SIMULATIONS, UNPROVEN
-from c4env.errors import whole_number
+from c4env.errors import number, whole_number
 from c4env.game.board import Board
 from c4env.game.positions import Positions
 from c4env.game.repeats import without_repeats
@@ -25,11 +25,14 @@ class TreePlayer:
 
     model: Model
     simulations: int
+    puct: Puct = USUAL_PUCT
 
     score_scale = VALUES
 
     def __post_init__(self) -> None:
         whole_number("simulations", self.simulations, 1, MAX_SIMULATIONS)
+        number("puct", self.puct.weight, 0, 1000)
+        number("prior_temperature", self.puct.temperature, 0.5, 1000)
 
     @property
     def board(self) -> Board:
@@ -43,6 +46,11 @@ class TreePlayer:
     def scores(self, positions: Positions) -> Array:
         return self._search(positions, cautious_values)
 
+    def expected_results(self, positions: Positions) -> Array:
+        """The mean result of the move that it plays."""
+        means = self._search(positions, lambda forest: cautious_values(forest, is_cautious=False))
+        return means[np.arange(len(means)), self.scores(positions).argmax(axis=1)].clip(-1, 1)
+
     def details(self, positions: Positions) -> dict[str, Array]:
         return {"visits": self._search(positions, lambda forest: forest.roots().visits).astype(np.int64)}
 
@@ -54,8 +62,9 @@ class TreePlayer:
         check_board(self.board, positions)
         distinct, copies = without_repeats(positions)
         found = np.empty((len(distinct), self.board.columns))
+        foresight = is_sensible(self.model.encoder.mask)
         for part in parts(distinct, self.simulations):
-            forest = Forest(distinct[part], self.model.policy, self.simulations, is_sensible(self.model.encoder.mask))
+            forest = Forest(distinct[part], self.model.policy, self.simulations, foresight, self.puct)
             for _ in range(self.simulations):
                 if forest.is_settled():
                     break
@@ -64,7 +73,7 @@ class TreePlayer:
         return found[copies]
 
 
-def cautious_values(forest: Forest) -> Array:
+def cautious_values(forest: Forest, is_cautious: bool = True) -> Array:
     """A move's value goes from -1 towards its mean result as its visits grow. Proven wins and losses lie beyond.
 
     A forced move ends its search early and has no rival, so it gets its mean at once, or else the position's value.
@@ -73,6 +82,6 @@ def cautious_values(forest: Forest) -> Array:
     proofs, own_values = roots.proofs.astype(np.int64), forest.guesses.values[: forest.count, None]
     means = np.where(roots.visits > 0, roots.totals / np.maximum(roots.visits, 1), own_values)
     is_forced = (proofs >= 0).sum(axis=1, keepdims=True) == 1
-    trust = np.where(is_forced, 1, 1 - 1 / np.sqrt(1 + roots.visits))
+    trust = np.where(is_forced | (not is_cautious), 1, 1 - 1 / np.sqrt(1 + roots.visits))
     proven = np.sign(proofs) * (PROVEN - A_PLY * (forest.board.cells + 1 - np.abs(proofs)))
     return np.where(proofs == UNPROVEN, trust * (means + 1) - 1, np.where(proofs == CLOSED, -np.inf, proven))
