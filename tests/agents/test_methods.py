@@ -78,7 +78,7 @@ def test_options_are_checked_and_ours_may_be_written_either_way(a2c):
     assert "clip" not in load_config("dqn").values()["learner"]
     with pytest.raises(InputError, match="Did you mean 'bonus'"):
         learner(method="a2c", method_options={"bonsu": 1})
-    with pytest.raises(InputError, match="no method called 'a3c'.*--import"):
+    with pytest.raises(InputError, match=r"no method called 'a3c'.*--import"):
         learner(method="a3c")
 
 
@@ -149,4 +149,4 @@ def test_another_optimiser_is_pytorchs_own_and_resumes_exactly(name, textbook):
         plain.step()
     torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
     config = small(games=256, learner=LEARNERS["neural"] | {"optimiser": name})
-    assert outcome(resume(train(config, "extended", {"games": 128}), 256).path) == outcome(train(config).path)
+    assert outcome(resume(train(config, "extended", {"games": 150}), 256).path) == outcome(train(config).path)

@@ -55,8 +55,8 @@ class NeuralSettings(_ShortKeys, Hyperparameters):
         return {"depth": int(self.method_class().plays_by == "values")}
 
     def idle_settings(self) -> Iterator[tuple[str, str]]:
-        """A config of format 2 has every method's keys, so there only one that was changed counts as given."""
-        is_stored = {"clip", "n_step", "simulations", "target_games"} <= self.model_fields_set
+        """A config of format 1 or 2 has every method's keys, so there only one that was changed counts as given."""
+        is_stored = {"clip", "entropy", "exploration", "trace"} <= self.model_fields_set
         for name in self._others_keys():
             if name in self.model_fields_set and not (is_stored and self._is_default(name)):
                 instead = f", which reads learner.method_options.{name}" * (name in self.method_options)

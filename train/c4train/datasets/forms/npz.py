@@ -58,7 +58,7 @@ def _small_numbers(array: Array) -> Array:
 def _move_array(games: Array, file: GivenFile) -> Array:
     cells, first = file.board.cells, ord("0") + (not file.zero_based)
     texts = np.ascontiguousarray(games if games.dtype.kind == "U" and games.dtype.isnative else games.astype(str))
-    letters = texts.view(np.uint32).reshape(len(texts), texts.itemsize // 4)
+    letters = texts.view(np.int32).reshape(len(texts), texts.itemsize // 4)
     moves = np.full((len(texts), cells), -1, np.int8)
     for ply, codes in enumerate(letters.T[:cells]):
         moves[:, ply] = np.select([codes == 0, (codes >= first) & (codes <= ord("9"))], [-1, codes - first], _UNFIT)
