@@ -18,7 +18,7 @@ from scipy import stats
 from c4env import InputError
 from c4train import plot, sweep, train
 from c4train.run_folders.run import Run
-from c4train.sweeps.plan import parse_vary
+from c4train.sweeps.space import parse_vary
 from clusters import Cluster, has_ended, runs_below, slow_link
 from runs import C4, outcome, python, small, wait_for
 

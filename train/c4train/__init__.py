@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from c4train.comparing.comparison import compare
     from c4train.config import load_config
     from c4train.datasets.reading import read_games, read_positions
     from c4train.datasets.writing import draw_positions
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from c4train.training.session import resume, train
 
 __all__ = [
+    "compare",
     "draw_positions",
     "evaluate",
     "exploit",
@@ -44,6 +46,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "compare": "comparing.comparison",
     "draw_positions": "datasets.writing",
     "evaluate": "judging.evaluation",
     "exploit": "proving.exploits",

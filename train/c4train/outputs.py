@@ -17,7 +17,7 @@ _KEPT = {
         "run",
         r"run\.json|config\.yaml|metrics.*\.jsonl|\.lock|checkpoints/(\d+|best)\.\w+|(inputs|tensorboard)/.+",
     ),
-    "sweep.json": ("sweep", r"sweep\.json|comparison\.(json|csv)|\.lock"),
+    "sweep.json": ("sweep", r"sweep\.json|comparison\.(json|csv)|best\.yaml|validation\.txt|\.lock"),
 }
 
 

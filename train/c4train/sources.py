@@ -19,8 +19,11 @@ def as_paths(folders: Folders) -> list[Path]:
     return [Path(folder) for folder in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
 
 
-def run_groups(folders: Folders) -> list[tuple[str, list[Run]]]:
-    """A label and its runs: one group for a run, and one for each setting of a sweep, with its seeds."""
+def run_groups(folders: Folders, with_trials: bool = False) -> list[tuple[str, list[Run]]]:
+    """A label and its runs: one group for a run, and one for each setting of a sweep, with its seeds.
+
+    A search that has come to its result has the groups of that alone, unless `with_trials`.
+    """
     paths = as_paths(folders)
     if not paths:
         raise InputError("Give at least one run or sweep folder.")
@@ -30,7 +33,9 @@ def run_groups(folders: Folders) -> list[tuple[str, list[Run]]]:
         if not Plan.exists(path):
             groups.append((label, [Run.open(path)]))
             continue
-        for setting, runs in Plan.load(path).runs_by_setting(path).items():
+        plan = Plan.load(path)
+        plan = Plan([*plan.trials, *plan.jobs]) if with_trials or not plan.jobs else plan
+        for setting, runs in plan.runs_by_setting(path).items():
             groups.append((f"{label}: {setting}" if setting and len(paths) > 1 else setting or label, runs))
     return groups
 
@@ -39,7 +44,7 @@ def read_metrics(folders: Folders) -> "pandas.DataFrame":
     """`run.metrics()` for several runs and sweeps, as one table."""
     import pandas
 
-    tables = [run.metrics() for _, runs in run_groups(folders) for run in runs]
+    tables = [run.metrics() for _, runs in run_groups(folders, with_trials=True) for run in runs]
     if not tables:
         raise InputError("This sweep has no finished run yet.")
     return pandas.concat(tables, ignore_index=True)

@@ -1,7 +1,8 @@
-"""How a report shows itself: as text, as HTML, as a data frame and as CSV. A user's text stays text in each."""
+"""How a report shows itself: as text, HTML, Markdown, LaTeX, CSV or a data frame. A user's text stays text in each."""
 
 import csv
 import html
+import re
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,6 +20,12 @@ SCORE_LEGEND = (
     "0 a draw and below 0 a loss. The further from 0, the sooner the game ends."
 )
 _WIDTH = 80
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {mark: f"{{{mark}}}" for mark in "[]*"}  # which would belong to the \\ before them
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}"}
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,25 @@ class Table:
 
         body = "".join(row(cells, "td") for cells in self.rows)
         return f"<table><thead>{row(self.header, 'th')}</thead><tbody>{body}</tbody></table>"
+
+    def markdown(self) -> str:
+        def line(cells: list[str]) -> str:
+            return f"| {' | '.join(cells + [''] * (len(self.header) - len(cells)))} |"
+
+        rule = [":---" if index < self.text_columns else "---:" for index in range(len(self.header))]
+        header, *body = (line(list(map(_markdown, row))) for row in (self.header, *self.rows))
+        return "\n".join([header, line(rule), *body])
+
+    def latex(self) -> str:
+        """It needs no package."""
+
+        def line(cells: Sequence[object]) -> str:
+            text, width = " & ".join(map(_latex, cells)), len(self.header)
+            return (text if len(cells) == width else rf"\multicolumn{{{width}}}{{l}}{{{text}}}") + r" \\"
+
+        sides = ("l" * self.text_columns).ljust(len(self.header), "r")
+        lines = [r"\hline", line(self.header), r"\hline", *map(line, self.rows), r"\hline"]
+        return "\n".join([rf"\begin{{tabular}}{{{sides}}}", *lines, r"\end{tabular}"])
 
 
 @dataclass(frozen=True)
@@ -98,6 +124,16 @@ class Report(ABC):
     def as_csv(self) -> str:
         return csv_text(self.columns(), (row.values() for row in self.rows()))
 
+    def as_markdown(self) -> str:
+        """The tables for people, with the paragraphs that say what their figures are."""
+        return as_text(b.markdown() if isinstance(b, Table) else _markdown(b) for b in self._prose()) + "\n"
+
+    def as_latex(self) -> str:
+        return as_text(b.latex() if isinstance(b, Table) else _latex(b) for b in self._prose()) + "\n"
+
+    def _prose(self) -> list[str | Table]:
+        return [block for block in self.blocks() if not isinstance(block, Picture)]
+
     def __repr__(self) -> str:
         return as_text(self.blocks())
 
@@ -136,3 +172,13 @@ def _inert(cell: object) -> object:
 
 def _escaped(text: object) -> str:
     return html.escape(str(text)).replace("\n", "<br>")
+
+
+def _markdown(text: object) -> str:
+    """On one line, where no mark has a meaning."""
+    line = re.sub(r"[\\`*_|<>\[\]&$~#]", r"\\\g<0>", " ".join(str(text).split()))
+    return re.sub(r"^[-+](?= )", r"\\\g<0>", line)
+
+
+def _latex(text: object) -> str:
+    return " ".join(str(text).split()).translate(_LATEX).replace("--", "-{}-")

@@ -38,6 +38,7 @@ _EXAMPLES: dict[str, dict[Callable[..., None], str]] = {
     "Judge": {
         judging.eval: "c4 eval runs/mine --vs alphabeta:depth=4 --games 400",
         judging.grade: "c4 grade runs/mine:depth=5",
+        judging.compare: "c4 compare runs/mine runs/other alphabeta --with depth=5 --vs lines",
         judging.tournament: "c4 tournament tactical lines alphabeta runs/mine",
         judging.review: "c4 review 4455261",
         judging.move: "c4 move master 4453",

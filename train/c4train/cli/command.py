@@ -1,4 +1,4 @@
-"""What every command has in common: `--import`, and help that ends with an example."""
+"""What every command has in common: `--import`, the forms of a report, and help that ends with an example."""
 
 import functools
 import inspect
@@ -20,6 +20,7 @@ _Imports = Annotated[
         help="First import a module that registers your own players, learners or networks. May be repeated.",
     ),
 ]
+_FORMS = {"json": "JSON", "csv": "CSV", "markdown": "the tables in Markdown", "latex": "the tables in LaTeX"}
 
 
 class _PlainHelp(TyperCommand):
@@ -68,16 +69,30 @@ class GroupedHelp(TyperGroup):
 
 
 def add_command(app: Typer, command: Callable[..., None], panel: str, example: str) -> None:
+    """It gets `--import`, and in place of an argument `form`, a flag for each form of a report."""
+    own = inspect.signature(command)
+    forms = _FORMS if "form" in own.parameters else {}
+
     @functools.wraps(command)
     def with_imports(imports: list[str] | None, **arguments: Any) -> None:
         from c4env.registry import import_modules
 
         with prints_aside():
             import_modules(imports or ())
-        command(**arguments)
+        asked = [name for name in forms if arguments.pop(name)]
+        command(**arguments, **({"form": [*asked, "text"][0]} if forms else {}))
 
-    own = inspect.signature(command)
-    option = inspect.Parameter("imports", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_Imports)
-    vars(with_imports)["__signature__"] = own.replace(parameters=[*own.parameters.values(), option])
-    with_imports.__annotations__ = {**command.__annotations__, "imports": _Imports}
+    added: dict[str, Any] = {
+        name: Annotated[bool, Option(f"--{name}", help=f"Print {what}.")] for name, what in forms.items()
+    }
+    added["imports"] = _Imports
+    options = [
+        inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=False if name in forms else None, annotation=kind
+        )
+        for name, kind in added.items()
+    ]
+    kept = [parameter for parameter in own.parameters.values() if parameter.name != "form"]
+    vars(with_imports)["__signature__"] = own.replace(parameters=[*kept, *options])
+    with_imports.__annotations__ = command.__annotations__ | added
     app.command(cls=_PlainHelp, rich_help_panel=panel, epilog=example)(with_imports)

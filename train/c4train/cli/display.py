@@ -36,11 +36,13 @@ def in_colour() -> bool:
     return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def print_report(report: Report, json: bool, csv: bool) -> None:
-    if json:
+def print_report(report: Report, form: str) -> None:
+    """`form` is what a command's argument `Form` gets."""
+    if form == "json":
         print_json(report.as_dict())
     else:
-        print(report.as_csv() if csv else f"{report}\n", end="")
+        written = {"csv": report.as_csv, "markdown": report.as_markdown, "latex": report.as_latex}
+        print(written[form]() if form in written else f"{report}\n", end="")
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:

@@ -39,7 +39,7 @@ def export(
     """
     with prints_aside():
         result = c4train.export(player, out, proven_from=proven_from)
-    print_report(result, json, False)
+    print_report(result, "json" if json else "text")
 
 
 def positions(

@@ -1,4 +1,4 @@
-"""`c4 eval`, `c4 grade`, `c4 tournament`, `c4 review` and `c4 move`."""
+"""`c4 eval`, `c4 grade`, `c4 compare`, `c4 tournament`, `c4 review` and `c4 move`."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -19,7 +19,7 @@ from c4train.cli.display import (
 )
 from c4train.cli.options import (
     BoardOption,
-    Csv,
+    Form,
     Format,
     Json,
     MovesArgument,
@@ -49,8 +49,7 @@ def eval(
     seed: Seed = 0,
     on_fault: Annotated[str, Option(metavar="WHAT", help=_ON_FAULT)] = "stop",
     save_games: _SaveGames = None,
-    json: Json = False,
-    csv: Csv = False,
+    form: Form = "text",
 ) -> None:
     """Play a player against others, from both seats, the empty board and random openings."""
     from c4train.judging.evaluation import LADDER
@@ -71,7 +70,7 @@ def eval(
         )
     if save_games:
         result.save_games(save_games)
-    print_report(result, json, csv)
+    print_report(result, form)
 
 
 def grade(
@@ -88,8 +87,7 @@ def grade(
     zero_based: ZeroBased = False,
     format: Format = None,
     mistakes: Annotated[bool, Option("--mistakes", help="List every mistake. With --csv, those are the rows.")] = False,
-    json: Json = False,
-    csv: Csv = False,
+    form: Form = "text",
 ) -> None:
     """Measure how often a player's move throws away a win or a draw."""
     with progress_bar("Grading") as bar:
@@ -104,7 +102,42 @@ def grade(
             mistakes=mistakes,
             progress=bar,
         )
-    print_report(result, json, csv)
+    print_report(result, form)
+    report_faults(result.skipped)
+
+
+def compare(
+    players: Annotated[list[str], Argument(metavar="PLAYER...", help="Players, runs and sweeps.", show_default=False)],
+    search: Annotated[
+        str, Option("--with", metavar="OPTIONS", help="A search for all, such as effort=1000.", show_default=False)
+    ] = "",
+    vs: Annotated[list[str] | None, Option(metavar="PLAYER", help="An opponent for all. May be repeated.")] = None,
+    positions: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="May be repeated.", show_default="the built-in test positions"),
+    ] = None,
+    games: Annotated[int, Option(metavar="N", help="Games of each agent against each opponent.")] = 400,
+    opening_plies: OpeningPlies = 4,
+    board: BoardOption = None,
+    seed: Seed = 0,
+    time_limit: Annotated[float, Option(metavar="SECONDS", help="For solving each position that has no score.")] = 60,
+    form: Form = "text",
+) -> None:
+    """Say which of several players, runs or settings is better, and whether that is luck."""
+    with progress_bar("Agents") as bar:
+        result = c4train.compare(
+            players,
+            search=search,
+            opponents=vs or (),
+            positions=positions or (),
+            games=games,
+            opening_plies=opening_plies,
+            board=board,
+            seed=seed,
+            time_limit=time_limit,
+            progress=bar,
+        )
+    print_report(result, form)
     report_faults(result.skipped)
 
 
@@ -133,8 +166,7 @@ def tournament(
     board: BoardOption = None,
     seed: Seed = 0,
     save_games: _SaveGames = None,
-    json: Json = False,
-    csv: Csv = False,
+    form: Form = "text",
 ) -> None:
     """Play a round robin, and give Elo ratings with `random` at 0."""
     from c4train.judging.tournaments.round_robin import TournamentInterrupted
@@ -159,7 +191,7 @@ def tournament(
     except TournamentInterrupted as interrupted:
         note("Stopped. The table has what was played.")
         result = interrupted.result
-    print_report(result, json, csv)
+    print_report(result, form)
 
 
 def review(
@@ -178,15 +210,14 @@ def review(
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For solving each position.")] = 5,
     zero_based: ZeroBased = False,
     format: Format = None,
-    json: Json = False,
-    csv: Csv = False,
+    form: Form = "text",
 ) -> None:
     """Mark the moves of a game that threw away a win or a draw."""
     with progress_bar("Reviewing") as bar:
         result = c4train.review(
             moves, file=file, board=board, time_limit=time_limit, zero_based=zero_based, format=format, progress=bar
         )
-    print_report(result, json, csv)
+    print_report(result, form)
     report_faults(result.skipped)
 
 

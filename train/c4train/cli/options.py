@@ -25,7 +25,7 @@ BoardOption = Annotated[
 SolverBoard = Annotated[str, Option(metavar="B", help="Such as 7x7 or 5x4c3.")]
 Seed = Annotated[int, Option(metavar="S", help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Csv = Annotated[bool, Option("--csv", help="Print CSV.")]
+Form = Annotated[str, "text, or what one of --json, --csv, --markdown and --latex names"]  # see `add_command`
 OpeningPlies = Annotated[
     int, Option(metavar="K", help="Random plies in each opening, which is played from both sides.")
 ]

@@ -9,7 +9,7 @@ from typer import Exit, Option
 
 import c4train
 from c4train.cli.display import note, print_report, progress_bar, typed
-from c4train.cli.options import BoardOption, Csv, Json, PlayerArgument, Seed
+from c4train.cli.options import BoardOption, Form, Json, PlayerArgument, Seed
 
 _TimeLimit = Annotated[float, Option(metavar="SECONDS", help="In all; then it says that it is not finished.")]
 
@@ -23,16 +23,15 @@ def exploit(
     time_limit: _TimeLimit = 60,
     board: BoardOption = None,
     seed: Seed = 0,
-    json: Json = False,
-    csv: Csv = False,
+    form: Form = "text",
 ) -> None:
     """Find the shortest games in which a player gives up a win or a draw."""
     with _status("Trying every reply") as show:
         result = c4train.exploit(
             player, seat=seat, plies=plies, time_limit=time_limit, board=board, seed=seed, progress=show
         )
-    print_report(result, json, csv)
-    if result.lines and not (json or csv):
+    print_report(result, form)
+    if result.lines and form == "text":
         other_board = "" if result.board == "7x6" else f" --board {result.board}"
         print(f"\nTo play on from a line yourself, run  c4 web {typed(result.player)}{other_board}  and open its link:")
         print("\n".join(f"  {line.link}" for line in result.lines))
@@ -65,7 +64,7 @@ def prove(
         result = c4train.prove(
             player, start, goal=goal, repair=repair, board=board, time_limit=time_limit, memory_mb=memory, progress=show
         )
-    print_report(result, json, csv=False)
+    print_report(result, "json" if json else "text")
     if not result.proven:
         raise Exit(1)
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import c4train
 from c4train.cli.display import print_json, print_report
-from c4train.cli.options import Csv, Json
+from c4train.cli.options import Form, Json
 
 _Runs = Annotated[
     list[Path], Argument(metavar="RUN...", help="Run or sweep folders, finished or live.", show_default=False)
@@ -19,11 +19,10 @@ def runs(
         list[Path] | None,
         Argument(metavar="FOLDER...", help="Runs, folders that hold runs, or checkpoints.", show_default="runs"),
     ] = None,
-    json: Json = False,
-    csv: Csv = False,
+    form: Form = "text",
 ) -> None:
     """List runs with their state and latest result, and stored claims. For a single run, list its checkpoints too."""
-    print_report(c4train.list_runs(folders or ()), json, csv)
+    print_report(c4train.list_runs(folders or ()), form)
 
 
 def metrics(
@@ -52,7 +51,10 @@ def plot(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="A .png, .svg or .pdf.", show_default="RUN/curves.png")
     ] = None,
-    x: Annotated[str, Option("--x", metavar="games|time", help="The horizontal axis.")] = "games",
+    x: Annotated[
+        str,
+        Option("--x", metavar="AXIS", help="The horizontal axis: games, time, or a setting that a sweep has varied."),
+    ] = "games",
     metric: Annotated[
         list[str] | None,
         Option(

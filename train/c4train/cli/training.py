@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 import c4train
 from c4train.cli.display import Bar, note, print_json, print_report, progress_bar, typed
-from c4train.cli.options import Csv, Json, Overrides
+from c4train.cli.options import Form, Json, Overrides
 
 if TYPE_CHECKING:
     from c4train.run_folders.run import Run
@@ -60,8 +60,16 @@ def sweep(
     config: Annotated[str, Argument(metavar="CONFIG", help=_CONFIG, show_default=False)],
     seeds: Annotated[int, Option(metavar="N", help="Seeds for each setting, counted up from the config's.")] = 3,
     vary: Annotated[
-        list[str] | None, Option(metavar="KEY=A,B,C", help="Values to try, or a YAML list of them. May be repeated.")
+        list[str] | None,
+        Option(
+            metavar="KEY=A,B,C",
+            help="Values, a YAML list, or for a search a range: 1..8 or 1e-4..1:log. May be repeated.",
+        ),
     ] = None,
+    trials: Annotated[
+        int | None, Option(metavar="N", help="Search: try N settings, and train the best again on fresh seeds.")
+    ] = None,
+    by: Annotated[str, Option(metavar="score|error_rate", help="What a search goes by.")] = "score",
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The sweep's folder.", show_default="runs/NAME-sweep")
     ] = None,
@@ -71,12 +79,11 @@ def sweep(
     ] = None,
     workers: Annotated[int | None, Option(metavar="N", help="Runs at once on the local cluster.")] = None,
     threads: Annotated[int | None, Option(metavar="N", help="Threads for each run.")] = None,
-    json: Json = False,
-    csv: Csv = False,
+    form: Form = "text",
 ) -> None:
-    """Train every combination of settings on several seeds, and rank them. Repeat the command to continue."""
+    """Train a grid of settings on several seeds, or search them, and rank them. Repeat the command to continue."""
     from c4train.config.overrides import parse_overrides
-    from c4train.sweeps.plan import parse_vary
+    from c4train.sweeps.space import parse_vary
 
     with progress_bar("Sweep") as bar:
 
@@ -91,6 +98,8 @@ def sweep(
                 seeds=seeds,
                 vary=parse_vary(vary or ()),
                 overrides=parse_overrides(settings or ()),
+                trials=trials,
+                by=by,
                 scheduler=scheduler,
                 workers=workers,
                 threads=threads,
@@ -99,8 +108,8 @@ def sweep(
         except KeyboardInterrupt:
             note("Stopped. The finished runs are kept, and the same command continues the sweep.")
             raise
-    if json or csv:
-        print_report(comparison, json, csv)
+    if form != "text":
+        print_report(comparison, form)
     elif comparison.ranking:
         print(f"{comparison}\n\nPlot it with: c4 plot {typed(comparison.folder)}")
     for name, reason in comparison.failures.items():

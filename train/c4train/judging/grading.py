@@ -5,10 +5,12 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from c4agents.checkpoint import stored_games
 from c4agents.origin import in_data, origin_of
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, Solver
@@ -16,7 +18,7 @@ from c4env.errors import InputError, number
 from c4env.game.board import Board
 from c4env.game.positions import Positions
 from c4env.player import Player, chosen_columns
-from c4env.player.specs import make_players, player_name
+from c4env.player.specs import Spec, make_players, player_name
 from c4env.player.wrappers import for_lone_positions
 from c4env.runtime.kernels import Array
 from c4train.datasets.position_set import PositionSet
@@ -29,6 +31,8 @@ from c4train.seeds import check_seed
 
 _AT_ONCE = 250
 _WORST = 5
+
+Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +56,42 @@ class _Answers:
         )
 
 
+class Exam:
+    """Position files whose scores have passed a check, or else the built-in test positions."""
+
+    def __init__(
+        self, board: Board, files: Files, time_limit: float, zero_based: bool = False, format: str | None = None
+    ) -> None:
+        self._seconds = number("time_limit", time_limit, 0.001, MAX_SECONDS)
+        self.solver = cache(lambda: Solver(board))  # the built-in test positions need none
+        sets = [read_file(path, board, zero_based=zero_based, format=format) for path in _as_list(files)]
+        for given in sets:
+            if given.has_scores().any():
+                check_sample(self.solver(), given)
+        self.graded, self._is_doubted = PositionSet.join(sets or [shipped_set(board)]), bool(sets)
+
+    def answers(
+        self, agent: Player, rng: np.random.Generator, progress: Callable[[int, int], object] | None = None
+    ) -> _Answers:
+        started, tell = time.monotonic(), progress or (lambda done, count: None)
+        answers = _answer(for_lone_positions(agent), self.graded, rng, self.solver, self._seconds, tell)
+        if not answers.known().any():
+            raise InputError(
+                f"No position was solved within {self._seconds:g} s. Give later positions, or a longer time limit."
+            )
+        if self._is_doubted and (doubted := _doubted(self.graded, answers)).size:
+            # A player that solved these positions to choose its moves leaves enough time to solve them again.
+            check_errors(self.solver(), self.graded, doubted, answers.columns, 1 + 2 * (time.monotonic() - started))
+        return answers
+
+    def skipped(self, known: Array) -> list[str]:
+        unsolved = (self.graded.moves[index] for index in np.flatnonzero(~known))
+        return [*self.graded.faults, *(f"'{moves}' was not solved within {self._seconds:g} s." for moves in unsolved)]
+
+
 def grade(
     player: str | Player,
-    files: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
+    files: Files = (),
     *,
     board: Board | str | None = None,
     seed: int = 0,
@@ -70,34 +107,15 @@ def grade(
     `zero_based` is for files whose first column of the board is 0, and `format` names their form in place of the guess.
     With `mistakes`, the report lists every one.
     """
+    _check_one_player(player, files)
     board, (agent,) = make_players([player], board)
     rng = np.random.default_rng(check_seed(seed))
-    number("time_limit", time_limit, 0.001, MAX_SECONDS)
-    solver = cache(lambda: Solver(board))  # the built-in test positions need none
-    paths = [files] if isinstance(files, str | os.PathLike) else files
-    sets = [read_file(path, board, zero_based=zero_based, format=format) for path in paths]
-    for given in sets:
-        if given.has_scores().any():
-            check_sample(solver(), given)
-    graded = PositionSet.join(sets or [shipped_set(board)])
-
-    started = time.monotonic()
-    answers = _answer(
-        for_lone_positions(agent), graded, rng, solver, time_limit, progress or (lambda done, count: None)
-    )
+    exam = Exam(board, files, time_limit, zero_based, format)
+    graded, answers = exam.graded, exam.answers(agent, rng, progress)
     known = answers.known()
-    if not known.any():
-        raise InputError(
-            f"No position was solved within {time_limit:g} s. Give later positions, or a longer time limit."
-        )
-    if sets and (doubted := _doubted(graded, answers)).size:
-        # A player that solved these positions to choose its moves leaves enough time to solve them again.
-        check_errors(solver(), graded, doubted, answers.columns, 1 + 2 * (time.monotonic() - started))
-
     kinds = kinds_of(graded.positions, answers.best)
-    unsolved = [f"'{graded.moves[i]}' was not solved within {time_limit:g} s." for i in np.flatnonzero(~known)]
     worst_first = _worst_first(answers)[: None if mistakes else _WORST]
-    listed = [_mistake(index, KINDS[kinds[index]], graded, answers, solver, time_limit) for index in worst_first]
+    listed = [_mistake(index, KINDS[kinds[index]], graded, answers, exam.solver, time_limit) for index in worst_first]
     seen = in_data(getattr(agent, "data_keys", None), graded.positions)
     return Grade(
         player_name(player),
@@ -106,12 +124,30 @@ def grade(
         {KINDS[kind]: answers.marks(known & (kinds == kind)) for kind in np.unique(kinds[known])},
         answers.seconds / len(graded.moves),
         listed[:_WORST],
-        [*graded.faults, *unsolved],
+        exam.skipped(known),
         listed if mistakes else None,
         origin_of(agent),
         None if seen is None else int((known & seen).sum()),
         answers.marks(known & ~seen) if seen is not None and (known & ~seen).any() else None,
     )
+
+
+def _as_list(files: Files) -> list[str]:
+    return [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
+
+
+def _check_one_player(player: str | Player, files: Files) -> None:
+    first = Spec.parse(os.fspath(player)) if isinstance(player, str | os.PathLike) else None
+    if first and first.kind == "path" and (Path(first.target) / "sweep.json").exists():
+        raise InputError(f"{first.target} is a sweep, and grade takes one player. Use: c4 compare {first.target}")
+    for name in _as_list(files):
+        spec = Spec.parse(name)
+        is_checkpoint = Path(spec.target).suffix == ".npz" and stored_games(Path(spec.target)) is not None
+        if is_checkpoint or (not Path(name).is_file() and (spec.kind != "path" or Path(spec.target).is_dir())):
+            raise InputError(
+                f"{name} is no file of positions, and grade takes one player. For several, use: "
+                f"c4 compare {player_name(player)} {name}"
+            )
 
 
 def is_error(best: Array, played: Array) -> Array:

@@ -23,7 +23,7 @@ STYLE: dict[Any, Any] = {
     "grid.color": "#e8e8e8",
     "pdf.fonttype": 42,
 }
-_COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #000000 #7f3fbf #8c6d31 #7f7f7f".split()  # noqa: SIM905
+COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #000000 #7f3fbf #8c6d31 #7f7f7f".split()  # noqa: SIM905
 _GREY = "#555555"
 _SHARES = ("wins", "draws", "losses", "score", "win_rate", "error_rate", "clip_fraction")  # shown in percent
 _MOST_MARKERS = 60
@@ -31,7 +31,7 @@ _MOST_MARKERS = 60
 
 @dataclass(frozen=True)
 class Look:
-    x: str  # games or time
+    x: str  # games, time, or a setting of a sweep
     log_x: bool
     log_y: bool
     smooth: float
@@ -46,20 +46,24 @@ class _Figure(Figure):
         return png.getvalue()
 
 
-def draw(drawn: Sequence[Curves], labels: Sequence[str], panels: Sequence[Panel], look: Look) -> Figure:
-    columns = 2 if len(panels) == 4 else min(3, len(panels))
-    rows = -(-len(panels) // columns)
+def new_figure(panels: int, title: str | None) -> tuple[Figure, list[Axes]]:
+    columns = 2 if panels == 4 else min(3, panels)
+    rows = -(-panels // columns)
     figure = _Figure(figsize=(max(6, 4 * columns), 3.3 * rows + 0.7), layout="constrained")
-    colours = [_COLOURS[index % len(_COLOURS)] for index in range(len(drawn))]
-    for number, panel in enumerate(panels, start=1):
-        axes = figure.add_subplot(rows, columns, number)
+    if title:
+        figure.suptitle(title, size=13)
+    return figure, [figure.add_subplot(rows, columns, number + 1) for number in range(panels)]
+
+
+def draw(drawn: Sequence[Curves], labels: Sequence[str], panels: Sequence[Panel], look: Look) -> Figure:
+    figure, all_axes = new_figure(len(panels), look.title)
+    colours = [COLOURS[index % len(COLOURS)] for index in range(len(drawn))]
+    for axes, panel in zip(all_axes, panels, strict=True):
         for curves, colour in zip(drawn, colours, strict=True):
             _draw_curves(axes, curves, panel, colour, look)
         _dress_x(axes, look, any(curves.has_examples for curves in drawn))
-        _dress_y(axes, panel, look)
+        dress_y(axes, panel, look)
     _add_legend(figure, drawn, panels, [(label, c, "solid") for label, c in zip(labels, colours, strict=True)], look)
-    if look.title:
-        figure.suptitle(look.title, size=13)
     return figure
 
 
@@ -82,15 +86,19 @@ def _draw_curves(axes: Axes, curves: Curves, panel: Panel, colour: str, look: Lo
 def _dress_x(axes: Axes, look: Look, has_examples: bool) -> None:
     axes.set_xlabel("training games" + " and examples" * has_examples if look.x == "games" else "training time (s)")
     if look.log_x:
-        axes.set_xscale("log")
-        axes.xaxis.set_major_locator(_log_ticks(*axes.get_xlim()))
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        set_log_x(axes)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep="") if look.x == "games" else "{x:g}")
 
 
-def _dress_y(axes: Axes, panel: Panel, look: Look) -> None:
+def set_log_x(axes: Axes) -> None:
+    axes.set_xscale("log")
+    axes.xaxis.set_major_locator(_log_ticks(*axes.get_xlim()))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+
+
+def dress_y(axes: Axes, panel: Panel, look: Look) -> None:
     if panel.metric in MATCHES:
         axes.set(
             title=f"Against {panel.opponent}", ylabel="wins" if panel.metric == "wins" else "score (a draw counts half)"

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from c4agents.storage import replacing
 from c4env.errors import InputError, number, one_of
 from c4train.outputs import check_output
+from c4train.plots.by_setting import draw_by_setting
 from c4train.plots.curves import Curves, Panel, across_seeds, choose_panels, run_curves
 from c4train.plots.drawing import STYLE, Look, draw
 from c4train.run_folders.run import Run
@@ -24,19 +25,23 @@ def figure(
     runs: Folders,
     *,
     x: str = "games",
-    metric: str | Sequence[str] = "wins",
+    metric: str | Sequence[str] = (),
     log_x: bool = False,
     log_y: bool = False,
     labels: str | Sequence[str] = (),
     title: str | None = None,
     smooth: float = 0,
 ) -> Figure:
-    """The curves of runs and sweeps, finished or live, against `games` or `time`.
+    """The curves of runs and sweeps, finished or live, against `games` or `time`. If `x` is a setting that a sweep
+    has varied, it shows the final results against that.
 
     A `metric` is `wins` or `score`, with a panel for each opponent, or any name in `run.metrics()`. `labels` has one
     text for each run and each setting of a sweep. `smooth` is from 0 to 0.999, as in TensorBoard.
     """
-    look = Look(one_of("x", x, ("games", "time")), log_x, log_y, number("smooth", smooth, 0, 0.999), title)
+    look = Look(str(x).strip().lower(), log_x, log_y, number("smooth", smooth, 0, 0.999), title)
+    if look.x not in ("games", "time"):
+        with matplotlib.rc_context(STYLE):
+            return draw_by_setting(as_paths(runs), _as_list(metric), _as_list(labels), look)
     groups = run_groups(runs)
     names = _as_list(labels) or [name for name, _ in groups]
     if len(names) != len(groups):

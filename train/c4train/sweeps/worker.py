@@ -3,19 +3,30 @@
 import sys
 import tempfile
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from c4agents.learner import DivergedError
+from c4train.run_folders.run import Run
+from c4train.sweeps.hopeless import Bar
 from c4train.sweeps.parcels import pack, unpack
 from c4train.sweeps.process import OnShare, run_in_process
 from c4train.sweeps.user_code import UserCode
+from c4train.training.reports import Record
 from c4train.training.session import resume
 
+_DIVERGED = "Training diverged"
 
-def run_job(parcel: bytes, code: UserCode, threads: int, topic: str, name: str) -> tuple[bytes | None, str]:
-    """Train the run in `parcel`. Returns the finished folder, or else why it failed."""
+
+def run_job(
+    parcel: bytes, code: UserCode, threads: int, topic: str, name: str, bar: Bar | None
+) -> tuple[bytes | None, str]:
+    """Train the run in `parcel`, until it ends or misses the `bar`. Returns its folder, and why it failed if it did.
+
+    Of the runs that fail, only one that has diverged comes back.
+    """
     from distributed import get_client, get_worker
 
     worker, client = get_worker(), get_client()
@@ -29,8 +40,8 @@ def run_job(parcel: bytes, code: UserCode, threads: int, topic: str, name: str) 
     with tempfile.TemporaryDirectory(dir=worker.local_directory) as scratch:
         folder = Path(scratch).absolute() / "run"
         unpack(parcel, folder)
-        failure = run_in_process(partial(_train, folder), code, folder.parent, threads, pass_on)
-        return (None, failure) if failure else (pack(folder), "")
+        failure = run_in_process(partial(_train, folder, bar), code, folder.parent, threads, pass_on)
+        return None if failure and not failure.startswith(_DIVERGED) else pack(folder), failure or ""
 
 
 def _is_wanted(key: str, worker: Any, client: Any) -> bool:
@@ -43,11 +54,20 @@ def _is_wanted(key: str, worker: Any, client: Any) -> bool:
         return worker.status not in (Status.closing, Status.closed)
 
 
-def _train(folder: Path, report: OnShare) -> None:
+class _Hopeless(KeyboardInterrupt):
+    """Saves and stops a run, as Ctrl-C does."""
+
+
+def _train(folder: Path, bar: Bar | None, report: OnShare) -> None:
+    def watch(run: Run, games: int, record: Record | None) -> None:
+        if bar and record and bar.is_missed(record, run.config.budget()):
+            raise _Hopeless
+
     try:
-        resume(folder, progress=lambda games, expected: report(_share_spent(games, expected)))
+        with suppress(_Hopeless):
+            resume(folder, watch=watch, progress=lambda games, expected: report(_share_spent(games, expected)))
     except DivergedError as error:
-        sys.exit(f"Training diverged: {error.__cause__}.")
+        sys.exit(f"{_DIVERGED}: {error.__cause__}.")
 
 
 def _share_spent(games: int, expected: int | None) -> float:

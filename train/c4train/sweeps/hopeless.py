@@ -1,0 +1,43 @@
+"""When a trial of a search is stopped early."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from c4env.runtime.kernels import Array
+from c4train.budget import Budget
+from c4train.run_folders.metrics import steps_of
+from c4train.training.reports import Record
+
+_SHARES = np.linspace(0.2, 0.8, 13)  # of a trial's budget, between which it may be stopped
+_FEWEST = 4  # finished trials
+
+
+def merit(evaluation: Record, by: str) -> float:
+    """Higher is better."""
+    return evaluation["score"] if by == "score" else -evaluation["grade"]["error_rate"]
+
+
+def curve(evaluations: Sequence[Record], budget: Budget, by: str) -> Array:
+    """A finished trial's merit at each of the shares."""
+    spent = [budget.spent(record["games"], record["seconds"]) for record in evaluations]
+    return np.interp(_SHARES, spent, [merit(record, by) for record in evaluations])
+
+
+@dataclass(frozen=True)
+class Bar:
+    """A trial is hopeless when it is behind three quarters of the finished ones, as they stood at that point."""
+
+    by: str
+    merits: list[float]
+
+    @classmethod
+    def of(cls, curves: Sequence[Array], by: str) -> "Bar | None":
+        return cls(by, np.quantile(curves, 0.25, axis=0).tolist()) if len(curves) >= _FEWEST else None
+
+    def is_missed(self, record: Record, budget: Budget) -> bool:
+        spent = budget.spent(record["games"], record["seconds"])
+        if record["type"] != "evaluation" or not steps_of(record) or not _SHARES[0] <= spent <= _SHARES[-1]:
+            return False
+        return bool(merit(record, self.by) < np.interp(spent, _SHARES, self.merits))
