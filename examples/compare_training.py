@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from statistics import mean
 
-from c4train import draw_positions, grade, open_run, sweep
+from c4train import draw_positions, grade, load_config, open_run, sweep
 
 FOLDER = Path("runs/training")
 DATA = FOLDER / "solved.npz"
@@ -24,15 +24,17 @@ TERMS = {
 }
 
 
-def trained(name, changes):
-    """Three seeds, and their row of the table."""
-    if failures := sweep(TERMS, FOLDER / name, seeds=3, overrides=changes).failures:
+def print_rows(name, key, settings, changes):
+    """A sweep of three seeds for each of the `settings`, which are values of `key` by their titles."""
+    if failures := sweep(
+        TERMS, FOLDER / name, seeds=3, vary={key: list(settings.values())}, overrides=changes
+    ).failures:
         sys.exit(f"Some runs failed: {failures}")
-    runs = [open_run(path) for path in sorted((FOLDER / name).glob("seed*"))]
-    ends = [run.records()[-1] for run in runs]
-    amounts = [f"{mean(end.get(key, 0) for end in ends) / 1000:,.0f}k" for key in ("games", "examples")]
-    print(f"| {name} | {' | '.join([*amounts, errors(runs, 'depth=1'), errors(runs, 'depth=3')])} |", flush=True)
-    return runs
+    for number, title in enumerate(settings, start=1):
+        runs = [open_run(path) for path in sorted((FOLDER / name).glob(f"{number:02d}_*"))]
+        ends = [run.records()[-1] for run in runs]
+        amounts = [f"{mean(end.get(key, 0) for end in ends) / 1000:,.0f}k" for key in ("games", "examples")]
+        print(f"| {title} | {' | '.join([*amounts, errors(runs, 'depth=1'), errors(runs, 'depth=3')])} |", flush=True)
 
 
 def errors(runs, search):
@@ -61,9 +63,9 @@ if __name__ == "__main__":
     rates = {name: best_rate(name) for name in ("muon", "adam")}
 
     print("| Training | Games | Examples | Errors | Errors with `depth=3` |\n|---|---|---|---|---|")
-    muon = {"learner.learning_rate": rates["muon"]}
-    trained("self-play", muon)
-    trained("self-play-adam", {"learner.optimiser": "adam", "learner.learning_rate": rates["adam"]})
-    studied = trained("solved", muon | {"curriculum": {"data": str(DATA), "epochs": 10_000}})
-    half = max(1, round(mean(run.records("data")[-1]["epoch"] for run in studied) / 2))
-    trained("solved-then-self-play", muon | {"curriculum": [{"data": str(DATA), "epochs": half}, "self"]})
+    learner = load_config(TERMS).values()["learner"]
+    learners = {name: learner | {"optimiser": name, "learning_rate": rate} for name, rate in rates.items()}
+    print_rows("optimisers", "learner", learners, {})
+    stages = {"solved positions": [{"data": str(DATA), "epochs": 10_000}]}
+    stages["both in turn"] = [{"data": str(DATA), "epochs": 10}, "self"]
+    print_rows("data", "curriculum", stages, {"learner.learning_rate": rates["muon"]})
