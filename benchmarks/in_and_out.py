@@ -1,15 +1,20 @@
-"""Reading a file of the UCI data set's size, and the search of an exported agent."""
+"""Reading large files, and the search of an exported agent."""
 
 import math
 import runpy
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas
 
-from c4env import Positions, make_player
+from c4env import Board, Positions, make_player
 from c4train import export, grade, read_positions
+from c4train.datasets.position_set import PositionSet
+from c4train.datasets.sampling import shipped_set
+from c4train.datasets.writing import WRITERS
 from work import seconds
 
 UCI_LINES = 67_557
@@ -51,3 +56,29 @@ def submission(_):
     ours, theirs = seconds(lambda: player.column(board, math.inf)), seconds(lambda: original.choose(position, rng))
     yield "Positions a second, exported", "In c4env", "Ratio"
     yield f"{EFFORT / ours:,.0f}", f"{EFFORT / theirs:,.0f}", f"1 / {ours / theirs:.0f}"
+
+
+LOADER = """
+import re, sys, time
+from c4train import load_config
+from c4train.training.materials import read_materials
+config = load_config({"learner": "ntuple", "curriculum": {"data": sys.argv[1]}})
+started = time.perf_counter()
+read_materials(config)
+print(time.perf_counter() - started, int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024)
+"""
+
+
+def a_million(_):
+    """The built-in test positions, repeated, from the file to a data stage's examples."""
+    yield "File", "Seconds", "As a multiple of `pandas.read_csv`'s", "Peak memory"
+    solved = shipped_set(Board())
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"solved{suffix}") for suffix in WRITERS]
+        for file in files:
+            WRITERS[file.suffix](file, PositionSet.join([solved] * 167))
+        theirs = seconds(lambda: pandas.read_csv(Path(folder, "solved.csv"), dtype={"moves": str}))
+        for file in files:
+            for _ in range(2):  # the first loads the kernels
+                taken, peak = map(float, subprocess.check_output([sys.executable, "-c", LOADER, file]).split())
+            yield f"`{file.suffix}`", f"{taken:.1f}", f"{taken / theirs:.1f}", f"{peak:.0f} MB"

@@ -31,10 +31,12 @@ BENCHMARKS = {
     "proofs": proving.of_master,
     "gpu": gpu.recipe,
     "uci": in_and_out.uci_file,
+    "million": in_and_out.a_million,
     "submission": in_and_out.submission,
     "class": marking.a_class,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,
+    "tuning": sweeping.search_beside_grid,
     "solver": solving.beside_bitbully,
     "all-scores": solving.all_scores,
 }

@@ -1,9 +1,13 @@
-"""How a sweep scales with its workers, and its client's memory with its runs."""
+"""How a sweep scales with its workers, its client's memory with its runs, and a search beside a grid."""
 
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
+from c4train import list_runs, sweep
+from c4train.config.overrides import parse_overrides
+from c4train.tables import percent
 from work import seconds
 
 # The client's own memory: the processes that train are its children, and are not counted.
@@ -39,3 +43,48 @@ def client_memory(_):
     yield "Runs", "The client's peak memory"
     for runs in (6, 24):
         yield runs, f"{run_sweep(runs, 2, games=50_000)[1]:.0f} MB"
+
+
+GRID = {
+    "learner.step": [0.02, 0.2, 2.0],
+    "learner.trace": [0.2, 0.6, 1.0],
+    "learner.exploration": [0.01, 0.07, 0.5],
+    "learner.cells": [3, 5, 7],
+}
+RANGES = {
+    "learner.step": "0.02..2:log",
+    "learner.trace": "0.2..1",
+    "learner.exploration": "0.01..0.5:log",
+    "learner.cells": "3..7",
+}
+TASK = {
+    "games": 30_000,
+    "round_games": 512,
+    "learner": {"kind": "ntuple", "patterns": 32, "cells": 3, "step": 0.02, "anneal_games": "auto"},
+    "curriculum": "self",
+    "openings": {"share": 0.9},
+    "evaluation": {"every": 7500, "opponents": "alphabeta:depth=2", "games": 500, "grade": False},
+}
+
+
+def search_beside_grid(_):
+    """Both try settings on one seed, and train their three best again on three more. Ten others judge the winners."""
+
+    def training_seconds(folder):
+        return sum(run.seconds for run in list_runs(folder).runs)
+
+    def again(setting, folder, seed, seeds):
+        changes = parse_overrides(setting.split(", ")) | {"seed": seed}
+        return sweep(TASK, folder, seeds=seeds, overrides=changes, threads=1).ranking[0].score
+
+    yield "Way", "Settings tried", "Training, s", "Share of the grid's", "The winner's score (95%)"
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        tried = sweep(TASK, folder / "grid" / "all", seeds=1, vary=GRID, threads=1).ranking
+        finalists = {one.setting: folder / "grid" / str(rank) for rank, one in enumerate(tried[:3])}
+        grid = max(finalists, key=lambda setting: again(setting, finalists[setting], 1, 3).mean)
+        found = sweep(TASK, folder / "search", vary=RANGES, trials=30, threads=1).search.best
+        for way, count, setting in (("grid", len(tried), grid), ("search", 30, found)):
+            score, spent = again(setting, folder / f"judged-{way}", 100, 10), training_seconds(folder / way)
+            share = spent / training_seconds(folder / "grid")
+            yield way, count, f"{spent:.0f}", f"{share:.2f}", percent(score.mean, score.interval, digits=1)

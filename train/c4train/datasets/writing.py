@@ -35,7 +35,7 @@ def draw_positions(
 
     `out` is a `.txt`, `.csv` or `.npz` file to write them to.
     """
-    if out is not None and Path(out).suffix.lower() not in _WRITERS:
+    if out is not None and Path(out).suffix.lower() not in WRITERS:
         raise InputError(f"Can't tell what to write from {shown(os.fspath(out))}. Name a .txt, .csv or .npz file.")
     board, players = make_players([] if player is None else [player], board)
     check_output(out, [player])
@@ -43,7 +43,7 @@ def draw_positions(
     wanted = [phases] if isinstance(phases, str) else list(phases or PHASES)
     solved = make_positions(source, count, seed, wanted, progress, exclude_graded=exclude_graded)
     if out is not None:
-        _WRITERS[Path(out).suffix.lower()](Path(out), solved)
+        WRITERS[Path(out).suffix.lower()](Path(out), solved)
     return solved
 
 
@@ -87,4 +87,4 @@ def _write_arrays(path: Path, solved: PositionSet) -> None:
         )
 
 
-_WRITERS = {".txt": _write_lines, ".csv": _write_csv, ".npz": _write_arrays}
+WRITERS = {".txt": _write_lines, ".csv": _write_csv, ".npz": _write_arrays}

@@ -7,7 +7,6 @@ import numpy as np
 
 from c4env.runtime.kernels import Array
 from c4train.budget import Budget
-from c4train.run_folders.metrics import steps_of
 from c4train.training.reports import Record
 
 _SHARES = np.linspace(0.2, 0.8, 13)  # of a trial's budget, between which it may be stopped
@@ -38,6 +37,6 @@ class Bar:
 
     def is_missed(self, record: Record, budget: Budget) -> bool:
         spent = budget.spent(record["games"], record["seconds"])
-        if record["type"] != "evaluation" or not steps_of(record) or not _SHARES[0] <= spent <= _SHARES[-1]:
+        if record["type"] != "evaluation" or not _SHARES[0] <= spent <= _SHARES[-1]:
             return False
         return bool(merit(record, self.by) < np.interp(spent, _SHARES, self.merits))
