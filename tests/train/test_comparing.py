@@ -30,7 +30,9 @@ def test_a_95_percent_interval_covers_about_95_percent(seeds, ease, luck, rng):
         results, truths = [], []
         for level, count in zip(levels, seeds, strict=True):
             lucks = luck * rng.standard_normal((count, 1))
-            results.append(1.0 * (rng.random((count, 1500)) < expit(level + lucks + hardness + 0.5 * rng.standard_normal(1500))))
+            results.append(
+                1.0 * (rng.random((count, 1500)) < expit(level + lucks + hardness + 0.5 * rng.standard_normal(1500)))
+            )
             own = (level + lucks.item(), 0) if count == 1 else (level, luck)  # that agent, or all that could be trained
             truths.append(true_rate(own[0], np.sqrt(1.5**2 + 0.5**2 + own[1] ** 2)))
         estimates = ((difference(*results), truths[0] - truths[1]), (mean_share(results[1]), truths[1]))
@@ -57,13 +59,19 @@ def test_a_sweeps_seeds_make_one_row_and_a_search_is_added_to_all_that_take_it(c
     sweep(small("ntuple", games=128), "swept", seeds=2, vary={"learner.trace": [0.5, 1]})
     result = compare(["swept", "random"], search="depth=3", positions="test.txt")
     assert [(row.name, row.seeds) for row in result.results] == [
-        ("swept:depth=3: learner.trace=0.5", 2), ("swept:depth=3: learner.trace=1", 2), ("random", 1),
+        ("swept:depth=3: learner.trace=0.5", 2),
+        ("swept:depth=3: learner.trace=1", 2),
+        ("random", 1),
     ]
     alone = [grade(f"{run}:depth=3", "test.txt").overall.error_rate for run in Path("swept").glob("01_*")]
     assert result.results[0].error_rate == pytest.approx(np.mean(alone), abs=0.02)
     assert "random doesn't take" in caplog.text
     assert compare("swept", opponents="random", games=4).results[0].error_rate is None
-    for arguments in (["swept"], [next(Path("swept").glob("01_*")), next(Path("swept").glob("02_*"))], ["lines", "mcts"]):
+    for arguments in (
+        ["swept"],
+        [next(Path("swept").glob("01_*")), next(Path("swept").glob("02_*"))],
+        ["lines", "mcts"],
+    ):
         assert "c4 compare" in c4("grade", *arguments).stderr
     with pytest.raises(InputError, match="no option 'simulations'"):
         compare("swept", search="simulations=5", positions="test.txt")
@@ -82,11 +90,16 @@ def test_positions_that_one_agent_has_trained_on_count_for_none():
 def test_names_stay_text_in_markdown_and_latex():
     table = Table(["a_b", "Rate\n(95%)"], [["x|y\\z", "5%"], ["[1] *h* --"], ["<b>&$#{}~^", 2]])
     assert table.markdown().splitlines() == [
-        r"| a\_b | Rate (95%) |", "| :--- | ---: |", r"| x\|y\\z | 5% |", r"| \[1\] \*h\* -- |  |",
+        r"| a\_b | Rate (95%) |",
+        "| :--- | ---: |",
+        r"| x\|y\\z | 5% |",
+        r"| \[1\] \*h\* -- |  |",
         r"| \<b\>\&\$\#{}\~^ | 2 |",
     ]
     assert table.latex().splitlines()[2:-2] == [
-        r"a\_b & Rate (95\%) \\", r"\hline", r"x\textbar{}y\textbackslash{}z & 5\% \\",
+        r"a\_b & Rate (95\%) \\",
+        r"\hline",
+        r"x\textbar{}y\textbackslash{}z & 5\% \\",
         r"\multicolumn{2}{l}{{[}1{]} {*}h{*} -{}-} \\",
         r"\textless{}b\textgreater{}\&\$\#\{\}\textasciitilde{}\textasciicircum{} & 2 \\",
     ]

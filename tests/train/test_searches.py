@@ -16,7 +16,9 @@ from c4train.sweeps.space import Range
 from c4train.sweeps.suggestions import suggest
 from runs import LEARNERS, outcome, small
 
-WEAK = small("ntuple", games=2000, curriculum="self", learner=LEARNERS["ntuple"] | {"step": 1e-5, "anneal_games": "auto"})
+WEAK = small(
+    "ntuple", games=2000, curriculum="self", learner=LEARNERS["ntuple"] | {"step": 1e-5, "anneal_games": "auto"}
+)
 
 
 def test_a_search_goes_on_after_ctrl_c_is_extended_and_ends_with_a_winner_from_fresh_seeds(c4):
@@ -90,7 +92,13 @@ def test_a_range_needs_trials_and_a_search_may_not_choose_by_the_test_positions(
     assert "--trials" in c4("sweep", "ntuple", "--vary", "learner.step=0.1..1").stderr
     built_in = str(Path(__file__).parents[2] / "train" / "c4train" / "positions" / "7x6.txt")
     with pytest.raises(InputError, match="must not choose"):
-        sweep("ntuple", vary={"learner.step": "0.1..1"}, overrides={"evaluation.grade": built_in}, trials=1, by="error_rate")
+        sweep(
+            "ntuple",
+            vary={"learner.step": "0.1..1"},
+            overrides={"evaluation.grade": built_in},
+            trials=1,
+            by="error_rate",
+        )
 
 
 def test_the_setting_decides_whether_a_range_is_of_whole_numbers():
@@ -124,7 +132,9 @@ def test_a_trial_is_hopeless_only_behind_three_quarters_of_the_others_and_not_at
 
 
 def test_a_grid_is_drawn_against_one_setting_with_a_line_for_each_of_the_others():
-    result = sweep(small(games=64), "grid", seeds=1, vary={"learner.decay": [0.9, 0.5], "curriculum": ["self", "random"]})
+    result = sweep(
+        small(games=64), "grid", seeds=1, vary={"learner.decay": [0.9, 0.5], "curriculum": ["self", "random"]}
+    )
     scores = {standing.setting: standing.score.mean for standing in result.ranking}
     line = figure("grid", x="decay").axes[0].containers[1]
     assert line.get_label() == "curriculum=random"

@@ -1,12 +1,10 @@
 """A sweep with `trials`: which settings to try next, and which to train again on fresh seeds."""
 
 import json
-import math
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +25,7 @@ from c4train.sweeps.space import MAX_RUNS, Range, Vary, check_vary
 FINALISTS = 3
 UNCHANGED = "the config as it was"
 _EVALUATIONS = 4  # at least, in a trial with a budget of games, so that it can be stopped early
-_DRAWS = 20  # in which to find settings that haven't been tried
+_GUIDED_DRAWS, _DRAWS = 20, 500  # in which to find settings that haven't been tried
 _FIXED = ("board", "evaluation")  # the yardstick
 
 
@@ -128,21 +126,16 @@ class Search:
         return self._with(next((trial.changes for trial in self.plan.trials if trial.setting == setting), {}))
 
     def _new_changes(self) -> dict[str, Any] | None:
-        """None if there are only lists, and every combination has been tried."""
+        """None if it finds nothing that hasn't been tried. Once Optuna keeps to what has, the draws are at random."""
         from c4train.sweeps.suggestions import suggest
 
         trials, tried = self.plan.trials, [trial.changes for trial in self.plan.trials]
-        sizes = [
-            math.inf if isinstance(each, Range) and not each.is_whole else _size(each) for each in self.space.values()
-        ]
-        if len(tried) >= math.prod(sizes):
-            return None
         ended = [(t.changes, self._results[t.folder].merit) for t in trials if t.folder in self._results]
-        for draw in count():  # once Optuna keeps to what was tried, the draws are at random
-            changes = suggest(self.space, ended if draw < _DRAWS else [], hash((self.config.seed, len(trials), draw)))
-            if changes not in tried:
-                break
-        return changes
+        for draw in range(_DRAWS):
+            seed = hash((self.config.seed, len(trials), draw))
+            if (changes := suggest(self.space, ended if draw < _GUIDED_DRAWS else [], seed)) not in tried:
+                return changes
+        return None
 
     def _trial(self, folder: str, changes: dict[str, Any]) -> Trial:
         """Settings that are each allowed may not be so together."""
@@ -178,7 +171,3 @@ class Search:
 def _plain(values: Any) -> list[Any]:
     """As they come back from sweep.json."""
     return json.loads(json.dumps(list(values), default=str))
-
-
-def _size(values: Range | list[Any]) -> float:
-    return values.high - values.low + 1 if isinstance(values, Range) else len(values)

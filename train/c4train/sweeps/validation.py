@@ -9,7 +9,7 @@ from c4env.game.board import Board
 from c4train.config import Config
 from c4train.datasets.reading import read_file
 from c4train.datasets.sampling import PHASES, shipped_path, shipped_set
-from c4train.datasets.writing import draw_positions
+from c4train.datasets.writing import WRITERS, draw_positions
 
 FILE = "validation.txt"
 _COUNT, _SEED = 500, 2718
@@ -32,4 +32,5 @@ def write_validation(board: Board, path: Path) -> None:
     is_quick = board == Board() or board.cells <= 30
     phases = PHASES if is_quick else PHASES[1:] if board.cells <= 49 else PHASES[2:]
     if not path.exists():
-        draw_positions(path, board=board, count=_COUNT, phases=phases, seed=_SEED, exclude_graded=True)
+        solved = draw_positions(board=board, count=_COUNT, phases=phases, seed=_SEED, exclude_graded=True)
+        WRITERS[path.suffix](path, solved)
