@@ -120,14 +120,14 @@ def test_suggestions_gather_where_the_merit_is():
     assert sum(changes["kind"] != "a" for changes in late) > 13
 
 
-def test_a_trial_is_hopeless_only_behind_three_quarters_of_the_others_and_not_at_its_start_or_end():
-    curves = [np.full(13, merit) for merit in (0.2, 0.4, 0.6, 0.8, 1.0)]
+def test_a_trial_is_hopeless_only_well_behind_three_quarters_of_the_others_and_not_at_its_start_or_end():
+    curves = [np.append(np.full(13, merit), merit + 0.3) for merit in (0.2, 0.4, 0.6, 0.8, 1.0)]
 
     def missed(games, score):
         record = {"type": "evaluation", "games": games, "seconds": 0, "score": score}
         return Bar.of(curves, "score").is_missed(record, Budget(100))
 
-    assert [missed(50, 0.39), missed(50, 0.41), missed(10, 0), missed(90, 0)] == [True, False, False, False]
+    assert [missed(50, 0.29), missed(50, 0.31), missed(10, 0), missed(90, 0)] == [True, False, False, False]
     assert Bar.of(curves[:3], "score") is None
 
 

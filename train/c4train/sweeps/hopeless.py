@@ -19,21 +19,28 @@ def merit(evaluation: Record, by: str) -> float:
 
 
 def curve(evaluations: Sequence[Record], budget: Budget, by: str) -> Array:
-    """A finished trial's merit at each of the shares."""
+    """A finished trial's merit at each of the shares, and then at its end."""
     spent = [budget.spent(record["games"], record["seconds"]) for record in evaluations]
-    return np.interp(_SHARES, spent, [merit(record, by) for record in evaluations])
+    merits = [merit(record, by) for record in evaluations]
+    return np.append(np.interp(_SHARES, spent, merits), merits[-1])
 
 
 @dataclass(frozen=True)
 class Bar:
-    """A trial is hopeless when it is behind three quarters of the finished ones, as they stood at that point."""
+    """A trial is hopeless when it is well behind three quarters of the finished ones, as they stood at that point.
+
+    "Well" is a third of what those went on to gain. Early on that is much, and small differences are noise.
+    """
 
     by: str
     merits: list[float]
 
     @classmethod
     def of(cls, curves: Sequence[Array], by: str) -> "Bar | None":
-        return cls(by, np.quantile(curves, 0.25, axis=0).tolist()) if len(curves) >= _FEWEST else None
+        if len(curves) < _FEWEST:
+            return None
+        *quartiles, end = np.quantile(curves, 0.25, axis=0).tolist()
+        return cls(by, [quartile - abs(end - quartile) / 3 for quartile in quartiles])
 
     def is_missed(self, record: Record, budget: Budget) -> bool:
         spent = budget.spent(record["games"], record["seconds"])
