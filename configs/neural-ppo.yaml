@@ -1,25 +1,26 @@
-# Masked PPO against the bots: random first, then alpha-beta. Needs the neural extra.
+# Masked PPO: a short start against `random`, and then mostly self-play. Needs the neural extra.
 # The agent plays its policy head; runs/neural-ppo:depth=1 plays by its values instead.
 
 seed: 0
 board: 7x6
-games: 600_000
-round_games: 1024
+games: 400_000
+round_games: 1400
 
 learner:
   kind: neural
   method: ppo
-  learning_rate: 2e-3
+  learning_rate: 6e-3
   anneal_games: auto
   epochs: 2                # passes over each round's moves
-  trace: 0.85              # lambda, for the advantages
+  trace: 0.72              # lambda, for the advantages
   clip: 0.2
-  entropy: 0.03            # the bonus that keeps the policy exploring
+  entropy: 0.2             # the bonus that keeps the policy exploring
 
 curriculum:
   - opponent: random
-    games: 30_000
+    games: 5000
   - opponent:
+      self: 90
       alphabeta:depth=2: 8
       pool: 1              # its frozen past selves
       random: 1
@@ -30,7 +31,7 @@ pool:
 
 openings:
   share: 0.9
-  max_plies: 8
+  max_plies: 13
 
 evaluation:
   every: 30_000

@@ -65,7 +65,7 @@ class Conclusion:
     is_confirmed: bool  # the gain's interval lies above 0
 
     def sentences(self, folder: str) -> str:
-        counts = "{finished} trials finished, {stopped} were stopped early and {failed} failed.".format(**self.trials)
+        counts = "Trials: {finished} finished, {stopped} stopped early, {failed} failed.".format(**self.trials)
         said = [counts, "The table has the best of them, trained again on fresh seeds."]
         if self.by == "error_rate":
             said.append("Its error rates are on the validation positions, which `c4 grade` doesn't use.")
