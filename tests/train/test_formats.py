@@ -12,9 +12,10 @@ from c4agents.checkpoint import open_checkpoint
 from c4agents.claims import claims_of
 from c4agents.learner import for_play
 from c4env import Board, InputError, Positions, make_player
-from c4train import figure, list_runs, plot, prove, read_metrics, resume, sweep, train
+from c4train import compare, figure, grade, list_runs, plot, prove, read_metrics, resume, sweep, train
 from c4train.play.pupil import Pupil
 from c4train.run_folders.run import Run
+from c4train.sweeps.plan import Plan
 from runs import Fickle
 
 
@@ -82,6 +83,18 @@ def test_a_stored_claim_is_read():
     """Before version 3 there were none."""
     claims = claims_of(make_player(Path(__file__).parents[1] / "fixtures" / "v3" / "repaired.npz"))
     assert [(claim.start, claim.goal, claim.search) for claim in claims] == [("33", "draw", {"depth": 1})]
+
+
+def test_a_stored_run_on_data_and_a_stored_search_go_on():
+    """Before version 3 there were none."""
+    for name in ("taught", "search"):
+        shutil.copytree(Path(__file__).parents[1] / "fixtures" / "v3" / name, f"{name}-copy")
+    run = resume("taught-copy", games=128)
+    assert (run.is_finished(), run.origin().solver_scores) == (True, True)
+    assert grade(run, run.file_path("solved.txt")).unseen is None
+    plan = Plan.load(Path("search-copy"))
+    assert [row.seeds for row in compare("search-copy", opponents="random", games=2).results] == [1, 1]
+    assert (plan.search["by"], list(plan.trials[0].changes)) == ("score", ["learner.decay"])
 
 
 def test_a_stored_book_and_pupil_open():

@@ -9,4 +9,4 @@ def origin_blocks(origin: Origin, who: str = "Its run") -> list[Block]:
 
 
 def origin_cells(origin: Origin) -> dict[str, object]:
-    return {"warm_start": origin.warm_start, "solver_scores": origin.solver_scores}
+    return {"warm_start": origin.warm_start is not None, "solver_scores": origin.solver_scores}

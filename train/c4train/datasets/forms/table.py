@@ -128,10 +128,9 @@ def _is_title(row: Row) -> bool:
 
 def _is_game(row: Row, board: Board) -> bool:
     """Not a word with a capital, such as `Bad`."""
-    first = plain_cells(row)[0]
-    return (
-        _share_of_columns(row, board) == 1 and could_be_game(first, board) and not (first.isalpha() and first.istitle())
-    )
+    word = row.text.strip()
+    is_capitalised = word.isalpha() and word.istitle()
+    return _share_of_columns(row, board) == 1 and could_be_game(plain_cells(row)[0], board) and not is_capitalised
 
 
 def _check_first_column(heading: Row, body: list[Row], board: Board, source: str) -> None:
