@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import ttest_1samp
 
 from c4env import InputError
 from c4train import compare, figure, list_runs, load_config, open_run, read_metrics, sweep, train
@@ -38,9 +39,13 @@ def test_a_search_goes_on_after_ctrl_c_is_extended_and_ends_with_a_winner_from_f
     assert 0 < states.count("stopped") == result.search.trials["stopped"]
 
     assert {job.config["seed"] for job in plan.jobs} == {1, 2} and {t.config["seed"] for t in plan.trials} == {0}
+    runs = plan.runs_by_setting(Path("tune"))
+    grades = {name: [run.records()[-1]["grade"]["error_rate"] for run in each] for name, each in runs.items()}
     rates = [standing.error_rate.mean for standing in result.ranking]
     assert (len(rates), rates, result.ranking[-1].setting) == (4, sorted(rates), UNCHANGED)
     assert result.search.gain.mean == pytest.approx(rates[-1] - rates[0])
+    gains = [grades[UNCHANGED][seed] - grades[result.search.best][seed] for seed in (0, 1)]
+    assert result.search.gain.interval == pytest.approx(ttest_1samp(gains, 0).confidence_interval(1 - 0.05 / 3))
     winner = next(job for job in plan.jobs if job.setting == result.search.best)
     again = train("tune/best.yaml", overrides={"seed": 1, "evaluation.grade": "tune/validation.txt"})
     assert outcome(again.path) == outcome(f"tune/{winner.folder}")

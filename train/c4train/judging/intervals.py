@@ -26,6 +26,9 @@ def mean_interval(shares: Sequence[float]) -> Interval | None:
     return float(max(0, np.mean(shares) - margin)), float(min(1, np.mean(shares) + margin))
 
 
-def mean_margin(values: Array) -> Array:
-    """Half the width of Student's interval for the mean along the first axis."""
-    return stdtrit(len(values) - 1, 0.975) * np.std(values, axis=0, ddof=1) / np.sqrt(len(values))
+def mean_margin(values: Array, among: int = 1) -> Array:
+    """Half the width of Student's interval for the mean along the first axis.
+
+    If that mean was picked as the best `among` several, the interval is wider, by Bonferroni's rule.
+    """
+    return stdtrit(len(values) - 1, 1 - 0.025 / among) * np.std(values, axis=0, ddof=1) / np.sqrt(len(values))

@@ -105,6 +105,8 @@ def dress_y(axes: Axes, panel: Panel, look: Look) -> None:
         )
     elif panel.metric == ERRORS:
         axes.set(title="Errors against perfect play", ylabel="error rate (lower is better)")
+    elif panel.metric.startswith("error_rate/"):
+        axes.set(title=f"Errors in the {panel.metric.partition('/')[2]}", ylabel="error rate")
     else:
         title = panel.metric if len(panel.metric) < 40 else panel.metric.replace("/", "/\n", 1)
         axes.set(title=title, ylabel=panel.metric.rpartition("/")[2].replace("_", " "))
@@ -118,6 +120,8 @@ def dress_y(axes: Axes, panel: Panel, look: Look) -> None:
             axes.set_ylim(0, max(0.06, 1.1 * axes.dataLim.y1))
         elif panel.metric in MATCHES:
             axes.set_ylim(-0.02, 1.02)
+        elif _is_share(panel):
+            axes.set_ylim(np.clip(axes.get_ylim(), -0.02, 1.02).tolist())
     axes.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{100 * y:g}%" if _is_share(panel) else f"{y:,g}"))
 
 

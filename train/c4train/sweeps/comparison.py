@@ -171,7 +171,7 @@ def searched(comparison: Comparison, search: Search) -> Comparison:
     ranking = sorted(comparison.ranking, key=rank)
     best, gain = ranking[0].setting if ranking and not rank(ranking[0])[0] else None, None
     if best and best != UNCHANGED and (gains := [merits[best][seed] - was for seed, was in merits[UNCHANGED].items()]):
-        mean, margin = float(np.mean(gains)), float(mean_margin(np.array(gains))) if len(gains) > 1 else None
+        mean, margin = float(np.mean(gains)), float(mean_margin(np.array(gains), len(merits) - 1)) if len(gains) > 1 else None
         gain = Mean(mean, None if margin is None else (mean - margin, mean + margin))
     is_confirmed = bool(gain and gain.interval and gain.interval[0] > 0)
     return replace(comparison, ranking=ranking, search=Conclusion(search.by, search.counts(), best, gain, is_confirmed))
