@@ -75,15 +75,16 @@ def search_beside_grid(_):
 
     def again(setting, folder, seed, seeds):
         changes = parse_overrides(setting.split(", ")) | {"seed": seed}
-        return sweep(TASK, folder, seeds=seeds, overrides=changes, threads=1).ranking[0].score
+        return sweep(TASK, folder, seeds=seeds, overrides=changes, threads=1).ranking[0].random_openings
 
-    yield "Way", "Settings tried", "Training, s", "Share of the grid's", "The winner's score (95%)"
+    yield "Way", "Settings tried", "Training, s", "Share of the grid's", "The winner's score from openings (95%)"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         tried = sweep(TASK, folder / "grid" / "all", seeds=1, vary=GRID, threads=1).ranking
+        tried.sort(key=lambda standing: -standing.random_openings.mean)
         finalists = {one.setting: folder / "grid" / str(rank) for rank, one in enumerate(tried[:3])}
         grid = max(finalists, key=lambda setting: again(setting, finalists[setting], 1, 3).mean)
-        found = sweep(TASK, folder / "search", vary=RANGES, trials=30, threads=1).search.best
+        found = sweep(TASK, folder / "search", vary=RANGES, trials=30, by="openings", threads=1).search.best
         for way, count, setting in (("grid", len(tried), grid), ("search", 30, found)):
             score, spent = again(setting, folder / f"judged-{way}", 100, 10), training_seconds(folder / way)
             share = spent / training_seconds(folder / "grid")

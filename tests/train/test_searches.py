@@ -10,7 +10,7 @@ from scipy.stats import ttest_1samp
 from c4env import InputError
 from c4train import compare, figure, list_runs, load_config, open_run, read_metrics, sweep, train
 from c4train.budget import Budget
-from c4train.sweeps.hopeless import Bar
+from c4train.sweeps.hopeless import Bar, merit
 from c4train.sweeps.plan import Plan
 from c4train.sweeps.search import UNCHANGED
 from c4train.sweeps.space import Range
@@ -67,7 +67,7 @@ def test_a_trial_that_diverges_or_cannot_be_built_is_bad_and_the_search_goes_on(
     assert not search["is_confirmed"]
     assert len(list(Path("runs/net-sweep").glob("trial-*/config.yaml"))) == 2
     vectors = {"learner.entries": "vectors", "games": 0}
-    result = sweep(WEAK, vary={"learner.hidden": "8..16"}, overrides=vectors, trials=9, seeds=1)
+    result = sweep(WEAK, vary={"learner.hidden": "8..16"}, overrides=vectors, trials=9, seeds=1, by="openings")
     assert (result.search.trials["failed"], result.search.best, result.failures) == (7, UNCHANGED, {})
 
 
@@ -126,7 +126,7 @@ def test_suggestions_gather_where_the_merit_is():
 
 
 def test_a_trial_is_hopeless_only_well_behind_three_quarters_of_the_others_and_not_at_its_start_or_end():
-    curves = [np.append(np.full(13, merit), merit + 0.3) for merit in (0.2, 0.4, 0.6, 0.8, 1.0)]
+    curves = [np.append(np.full(13, level), level + 0.3) for level in (0.2, 0.4, 0.6, 0.8, 1.0)]
 
     def missed(games, score):
         record = {"type": "evaluation", "games": games, "seconds": 0, "score": score}
@@ -134,6 +134,12 @@ def test_a_trial_is_hopeless_only_well_behind_three_quarters_of_the_others_and_n
 
     assert [missed(50, 0.29), missed(50, 0.31), missed(10, 0), missed(90, 0)] == [True, False, False, False]
     assert Bar.of(curves[:3], "score") is None
+
+
+def test_each_thing_that_a_search_goes_by_is_higher_when_better():
+    matches = [{"opening_plies": plies, "both": {"score": score}} for plies, score in ((0, 1.0), (4, 0.25), (4, 0.75))]
+    evaluation = {"score": 0.7, "matches": matches, "grade": {"error_rate": 0.1}}
+    assert [merit(evaluation, by) for by in ("score", "openings", "error_rate")] == [0.7, 0.5, -0.1]
 
 
 def test_a_grid_is_drawn_against_one_setting_with_a_line_for_each_of_the_others():

@@ -69,7 +69,12 @@ def sweep(
     trials: Annotated[
         int | None, Option(metavar="N", help="Search: try N settings, and train the best again on fresh seeds.")
     ] = None,
-    by: Annotated[str, Option(metavar="score|error_rate", help="What a search goes by.")] = "score",
+    by: Annotated[
+        str,
+        Option(
+            metavar="WHAT", help="What a search goes by: score, openings (the score from those alone) or error_rate."
+        ),
+    ] = "score",
     out: Annotated[
         Path | None, Option(metavar="DIR", help="The sweep's folder.", show_default="runs/NAME-sweep")
     ] = None,

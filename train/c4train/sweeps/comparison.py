@@ -73,7 +73,7 @@ class Conclusion:
             said.append("None did better than the config as it was.")
         elif self.gain and self.gain.interval:
             low, high = (100 * end for end in self.gain.interval)
-            what = "in score" if self.by == "score" else "in errors"
+            what = {"score": "in score", "openings": "from random openings", "error_rate": "in errors"}[self.by]
             said.append(f"The first beats the config as it was by {100 * self.gain.mean:.1f} points {what}")
             said.append(
                 f"(95%: {low:.1f} to {high:.1f}){'.' if self.is_confirmed else ', which is too close to call.'}"
@@ -171,7 +171,10 @@ def searched(comparison: Comparison, search: Search) -> Comparison:
     ranking = sorted(comparison.ranking, key=rank)
     best, gain = ranking[0].setting if ranking and not rank(ranking[0])[0] else None, None
     if best and best != UNCHANGED and (gains := [merits[best][seed] - was for seed, was in merits[UNCHANGED].items()]):
-        mean, margin = float(np.mean(gains)), float(mean_margin(np.array(gains), len(merits) - 1)) if len(gains) > 1 else None
+        mean, margin = (
+            float(np.mean(gains)),
+            float(mean_margin(np.array(gains), len(merits) - 1)) if len(gains) > 1 else None,
+        )
         gain = Mean(mean, None if margin is None else (mean - margin, mean + margin))
     is_confirmed = bool(gain and gain.interval and gain.interval[0] > 0)
     return replace(comparison, ranking=ranking, search=Conclusion(search.by, search.counts(), best, gain, is_confirmed))

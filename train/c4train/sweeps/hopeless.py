@@ -15,6 +15,8 @@ _FEWEST = 4  # finished trials
 
 def merit(evaluation: Record, by: str) -> float:
     """Higher is better."""
+    if by == "openings":
+        return float(np.mean([match["both"]["score"] for match in evaluation["matches"] if match["opening_plies"]]))
     return evaluation["score"] if by == "score" else -evaluation["grade"]["error_rate"]
 
 

@@ -47,7 +47,8 @@ def sweep(
     """Train every combination of `vary` on `seeds` seeds. The same call again does only the runs that are missing.
 
     With `trials` it is a search, and `vary` may have ranges such as "1e-4..1e-1:log". That many settings are tried, and
-    the best `by` "score" or "error_rate" are trained again on `seeds` fresh seeds, beside the config as it was.
+    the best `by` "score", "openings" or "error_rate" are trained again on `seeds` fresh seeds, beside the config as it
+    was.
 
     Without `scheduler`, a local cluster runs `workers` runs at once. Each run gets `threads` threads. By default the
     cores are shared out so that all are busy and none is fought over. The workers import the modules in which this

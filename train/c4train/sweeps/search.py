@@ -41,7 +41,7 @@ class Search:
     ) -> None:
         self.wanted, self.seeds = whole_number("trials", trials, 1, MAX_RUNS), whole_number("seeds", seeds, 1, 100)
         self.by, self.config = (
-            one_of("by", str(by).replace("-", "_"), ("score", "error_rate")),
+            one_of("by", str(by).replace("-", "_"), ("score", "openings", "error_rate")),
             load_config(source, overrides),
         )
         self._source, self._overrides = source, overrides
@@ -56,6 +56,8 @@ class Search:
             key: Range.of(key, values, partial(self._with_one, key)) if isinstance(values, str) else _plain(values)
             for key, values in vary.items()
         }
+        if self.by == "openings" and not self.config.evaluation.opening_plies:
+            raise InputError("--by openings needs games from random openings. Set evaluation.opening_plies above 0.")
         if self.by == "error_rate":
             validation.check_validation(self.config)
         stored = {key: asdict(each) if isinstance(each, Range) else each for key, each in self.space.items()}
