@@ -22,7 +22,8 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="package")
 def address(folder):
     train(small(games=300), folder / RUN)
-    with server(RUN, "champion:depth=1", "--learn", "pupil", "--board", "5x4", cwd=folder) as (address, _):
+    guests = RUN, "champion:depth=1", "tactical:noise=0.25"
+    with server(*guests, "--learn", "pupil", "--board", "5x4", cwd=folder) as (address, _):
         yield address
 
 
@@ -59,3 +60,12 @@ def visit(context):
 @pytest.fixture
 def you(visit, address):
     return visit(address)
+
+
+@pytest.fixture
+def on_a_clock(browser, address):
+    """A visitor whose time passes only when the test says so."""
+    with browser.new_context(has_touch=True, reduced_motion="reduce") as context:
+        context.clock.install(time=0)
+        context.clock.pause_at(60)
+        yield Visitor(context.new_page(), address)

@@ -23,6 +23,7 @@ def test_back_returns_to_each_earlier_game_and_forward_to_the_later(you):
     you.sees("")
     you.drop(1)
     you.sees(r"1\d")
+    you.page.once("dialog", lambda dialog: dialog.accept())
     you["#size"].select_option("7x7")
     expect(you[".cell"]).to_have_count(49)
     for moves, discs in ((r"1\d", 2), ("4453", 4), ("5444", 4), (LOST_AS_RED, 4)):

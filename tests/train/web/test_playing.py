@@ -78,7 +78,7 @@ def test_the_keys_type_in_a_field_until_escape(you):
 def test_a_hint_names_and_marks_a_column_until_the_next_move(you):
     you.open("moves=171727&blue=person")
     you.press("h")
-    expect(you.message).to_contain_text("Hint: column 7, says master.")
+    expect(you.message).to_contain_text("Hint: column 7, says Expert.")
     expect(you[".hinted .number"]).to_have_text("7")
     you.drop(7)
     expect(you[".hinted"]).to_have_count(0)
@@ -123,6 +123,7 @@ def test_a_wrong_setting_is_explained_at_its_field_and_can_be_put_right(you):
         you["#red-depth"].fill("2")
     expect(you["#failure"]).to_be_hidden()
     you["#red-two"].fill("1")
+    you.press("Enter")
     expect(you.status).to_have_text("Blue to move")
 
 
@@ -131,6 +132,7 @@ def test_a_player_that_lacks_the_board_has_a_stand_in_and_comes_back(you):
     you["#size"].select_option("7x7")
     expect(you.notice).to_have_text("Champion doesn't play on 7 \u00d7 7, so Medium plays Blue.")
     you.drop(4)
+    you.page.once("dialog", lambda dialog: dialog.accept())
     you["#size"].select_option("7x6")
     expect(you["#blue"]).to_have_value("champion")
     expect(you.notice).to_be_hidden()

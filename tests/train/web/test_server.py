@@ -94,6 +94,7 @@ def test_a_move_that_ends_the_game_is_recorded(address):
     [
         *((text, "") for text in ("4453", " 4453\r\n", "\ufeff4453", "4 4 5 3", "4,4,5,3", "[4, 4, 5, 3]", "4453.0")),
         *((text, "") for text in ("#4453", "Moves: 4453", "moves=4453", '"4453"', "4453  # a win in 12")),
+        *((text, "") for text in ("4 4 5 3.", "4453.", "Game 1: 4453", "Game #12: 4, 4, 5, 3.")),
         ("Moves: 4453 Game left unfinished", "Game left unfinished"),
         *((text, "") for text in ("ddec", "D D E C", "1. d1 d2 2. e1 c1")),
         ("4453,-2,-5", "-2 -5"),

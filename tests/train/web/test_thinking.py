@@ -77,7 +77,7 @@ def test_the_review_draws_who_was_winning_and_a_marked_mistake_is_retried_on_the
     leads = you[".lead"].evaluate_all("steps => steps.map(step => step.classList[1])")
     assert leads == ["draw"] * 6 + ["blue"] * 32
     you["#plies .mistake"].last.click()
-    expect(you.message).to_have_text("Move 7: Red plays 3 and throws away a draw. Now it is a loss.")
+    expect(you.message).to_contain_text("Move 7: Red plays 3 and throws away a draw. Now it is a loss. Column")
     expect(you.discs).to_have_count(7)
     you.button("Play from here").click()
     you.sees(LOST_AS_RED[:6])
@@ -96,3 +96,7 @@ def test_a_review_says_how_many_moves_are_unknown(you):
     assert unknown > 0
     expect(you.message).to_have_text(re.compile(f"^{unknown} of 7"))
     expect(you[".lead"].first).to_have_class("lead unknown")
+    with you.page.expect_request("**/api/review"):
+        you.button("Keep solving").click()
+    you.button("Stop solving").click()
+    expect(you.button("Keep solving")).to_be_visible()

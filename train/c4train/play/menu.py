@@ -15,7 +15,7 @@ from c4env.player.specs import Spec, make_player, make_players
 from c4train.play.pupil import Pupil, is_sequence_agent
 
 TUNABLE, LEARNER, STAND_IN = "alphabeta", "learner", "level-medium"
-GUESTS = "Yours"
+GUESTS, BY_DIFFICULTY, BY_METHOD = "Yours", "By difficulty", "By method"
 _BOARDS = (STANDARD, Board(7, 7))
 _STANDARD_ONLY = (*SHIPPED, "perfect")
 
@@ -30,7 +30,7 @@ BOTS = {
     "champion": ("Champion", "Learned from self-play, and looks ahead."),
     "master": ("Master", "The strongest of the trained agents."),
     "master:depth=1": ("Master, proven", "The master without search."),
-    "perfect": ("Perfect play", "The solver. It never errs."),
+    "perfect": ("Perfect play", "The solver: a program that works every game out to its end."),
 }
 _LEVELS = {
     "tactical": ("Easy", "Sees only a win or a block."),
@@ -64,6 +64,11 @@ def _proven(claims: Sequence[Claim]) -> str:
     return f"Proven {', and '.join(parts)}{assuming}." if parts else ""
 
 
+def difficulty_of(spec: str) -> str:
+    """The name under which the page offers that player."""
+    return _LEVELS[spec][0]
+
+
 def build_menu(specs: Sequence[str], learn: Path | None, board: str | None = None) -> dict[str, Offer]:
     """The learner, the guests that `specs` name, and the built-in players. `board` comes before the usual ones."""
     boards = tuple(dict.fromkeys([Board.parse(board), *_BOARDS])) if board else _BOARDS
@@ -77,9 +82,9 @@ def build_menu(specs: Sequence[str], learn: Path | None, board: str | None = Non
         menu = {LEARNER: Offer("Learner (learns from you)", pupils, about="Remembers every game.")} | menu
     every_board = tuple(dict.fromkeys([*boards, *(own for offer in menu.values() for own in offer.players)]))
     built_in = {spec: _players(spec, every_board) for spec in BOTS | _LEVELS}
-    menu |= {spec: Offer(label, built_in[spec], "By method", about) for spec, (label, about) in BOTS.items()}
+    menu |= {spec: Offer(label, built_in[spec], BY_METHOD, about) for spec, (label, about) in BOTS.items()}
     for spec, (label, about) in _LEVELS.items():
-        menu[f"level-{label.lower()}"] = Offer(label, built_in[spec], "By difficulty", about)
+        menu[f"level-{label.lower()}"] = Offer(label, built_in[spec], BY_DIFFICULTY, about)
     return menu
 
 

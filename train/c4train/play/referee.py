@@ -22,7 +22,7 @@ from c4train.judging.opinions import column_scores, live_position
 from c4train.judging.review import move_outcomes
 from c4train.judging.solutions import quick_verdicts
 from c4train.play.hints import adviser, hint
-from c4train.play.menu import GUESTS, LEARNER, STAND_IN, TUNABLE, Offer
+from c4train.play.menu import BY_DIFFICULTY, BY_METHOD, GUESTS, LEARNER, STAND_IN, TUNABLE, Offer, difficulty_of
 from c4train.play.pasting import read_pasted
 from c4train.play.pupil import Pupil
 from c4train.play.thinking import bars, verdicts_in_words
@@ -47,6 +47,7 @@ class Question(Settings):
     learner_seats: list[Annotated[Whole, Field(ge=0, le=1)]] = Field(default_factory=list, max_length=2)
     seed: Annotated[Whole, Field(ge=0, le=2**53)] | None = None  # with the same one, a move and its scores agree
     text: str = ""  # what a person pasted
+    attempt: Whole = 0  # tells a review that goes on from the one before; the solver remembers what it has found
 
 
 class Referee:
@@ -69,7 +70,11 @@ class Referee:
         ]
         return {
             "players": players,
+            "groups": [GUESTS, BY_DIFFICULTY, BY_METHOD],
             "boards": sorted(self._solvers),
+            "has_solver": True,
+            "lacks_player": "c4 web was not started with the player",
+            "lacks_board": "c4 web --board adds one.",
             "stand_in": STAND_IN,
             "tuning": Tuning().model_dump(),
             "max_depth": MAX_DEPTH,
@@ -123,9 +128,10 @@ class Referee:
         position = live_position(question.moves, board)
         player = None if question.player is None else self._player(question)
         scores = None if player is None else column_scores(player, position, question.seed or 0)
-        verdicts = quick_verdicts(self._solvers[str(board)], position)
+        verdicts, noise = quick_verdicts(self._solvers[str(board)], position), getattr(player, "noise", 0)
         return {
             "scores": scores,
+            "noise": noise if isinstance(noise, int | float) else 0,
             "verdicts": verdicts,
             "open": position.masks()[0].tolist(),
             "bars": None if player is None or scores is None else bars(player, scores),
@@ -134,7 +140,8 @@ class Referee:
 
     def hint(self, question: Question) -> Answer:
         board = self._board(question)
-        return {"column": hint(live_position(question.moves, board)), "adviser": adviser(board)}
+        column, spec = hint(live_position(question.moves, board)), adviser(board)
+        return {"column": column, "adviser": spec, "label": difficulty_of(spec)}
 
     def read(self, question: Question) -> Answer:
         """The game in a pasted text, and what else the text held."""
@@ -159,7 +166,7 @@ class Referee:
     def _player(self, question: Question, name: str | None = None) -> Player:
         board, name = self._board(question), name or question.player or ""
         if name not in self._menu:
-            raise InputError(f"This server has no player {shown(name)}. {suggestion(name, self._menu)}")
+            raise InputError("This server has no player of that name. Reload the page to see those that it has.")
         if board not in self._menu[name].players:
             raise InputError(f"{self._menu[name].label} doesn't play on {board}. Choose another player or board.")
         return AlphaBeta(board, **question.tuning.model_dump()) if name == TUNABLE else self._menu[name].players[board]

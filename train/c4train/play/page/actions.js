@@ -1,24 +1,38 @@
 // What a person can do. Each action looks at the scene and changes the state.
 
-import { isMistake } from "./review.js";
+import { isTyping } from "./dom.js";
 import { undone } from "./scene.js";
-import { nameInLinks } from "./seats.js";
-import { PERSON, begin, change } from "./state.js";
+import { boardLabel, nameInLinks } from "./seats.js";
+import { isMistake } from "./solving.js";
+import { PERSON, begin, change, linked } from "./state.js";
 
-export function play({ playable, game, moves }, column) {
-  if (playable && game.answer.discs[0][column - 1] === 0)
-    change({ moves: moves + column, played: true, paused: false });
+const LINK = /^\s*\S*?(\?(?:\S*&)?moves=[^\s#]*)\S*\s*$/;
+
+export function play(scene, column) {
+  if (scene.playable && scene.game.answer.discs[0][column - 1] === 0) moveOn(scene, scene.moves + column);
+}
+
+// The side to move has made its move.
+export function moveOn({ mover, makers, seed, pasteFault }, moves) {
+  const maker = mover.isBot ? { ...mover.maker, seed } : null;
+  change({ moves, makers: [...makers, maker], played: true, paused: false, pasteFault: isTyping() ? pasteFault : "" });
 }
 
 export function newGame({ watching }, values = {}) {
   begin({ paused: watching, ...values }); // two players wait for Start
 }
 
+export function resize(scene, board) {
+  const isUnderWay = scene.moves && !scene.finished;
+  if (isUnderWay && !confirm(`Leave this game, and start a new one on ${boardLabel(board)}?`)) change({});
+  else newGame(scene, { board });
+}
+
 export function undo(scene) {
   const length = undone(scene);
   if (length === null) return;
   const step = scene.finished ? begin : change; // a finished game stays in the history
-  step({ moves: scene.moves.slice(0, length), at: null, paused: scene.watching });
+  step({ moves: scene.moves.slice(0, length), at: null, paused: scene.watching, pasteFault: "" });
 }
 
 // After the end, this is a rematch.
@@ -34,6 +48,18 @@ export function pause({ paused }) {
 
 export function hint({ moves }) {
   change({ hinted: moves });
+}
+
+export function solve({ moves, solving }) {
+  change({ solving: solving === moves ? null : moves });
+}
+
+// A link brings its board and players along. Like any pasted game, it is there to be looked at.
+export function paste(text) {
+  const query = text.match(LINK)?.[1];
+  if (!query) return change({ pasted: text, pasteFault: "" });
+  const link = linked(query);
+  begin({ ...link, paused: link.players[link.moves.length % 2] !== PERSON });
 }
 
 export function goTo({ moves }, ply) {
@@ -54,7 +80,8 @@ export function seat({ players, offers, moves }, index, id) {
   change({ players: next, paused, played: false });
 }
 
+// The player waits until the field is left, since 1 may be the start of 10.
 export function tune({ tunings, offers }, index, key, text) {
   const value = text === String(offers.tuning[key]) ? null : text;
-  change({ tunings: tunings.with(index, { ...tunings[index], [key]: value }) });
+  change({ tunings: tunings.with(index, { ...tunings[index], [key]: value }), editing: index });
 }

@@ -1,17 +1,31 @@
-// The server's answers. They are kept by question, so a late one can never land on another position.
+// Answers about a game. They are kept by question, so a late one can never land on another position.
 
-const entries = new Map(); // by question: { request }, and then { answer } or { error, refused }
+import { ask } from "./source.js";
+
+const LATE = 1000; // milliseconds
+
+const entries = new Map(); // by question: { request, isLate }, and then { answer } or { error, refused }
 let needed = new Set();
 let listener = () => {};
 
-// What is known of a question's answer. If nothing is, it is asked, and the listener hears of the result.
+const keyOf = (route, question) => `${route} ${JSON.stringify(question)}`;
+
+// What is known of a question's answer, without asking.
+export const known = (route, question) => entries.get(keyOf(route, question));
+
+// The same, but if nothing is known it is asked, and the listener hears of the result.
 export function need(route, question, leastMilliseconds = 0) {
-  const key = `${route} ${JSON.stringify(question)}`;
+  const key = keyOf(route, question);
   needed.add(key);
   if (!entries.has(key)) {
     const request = new AbortController();
     entries.set(key, { request });
-    const pause = new Promise((done) => setTimeout(done, leastMilliseconds));
+    setTimeout(() => {
+      if (entries.get(key)?.request !== request) return;
+      entries.set(key, { request, isLate: true });
+      listener();
+    }, LATE);
+    const pause = leastMilliseconds && new Promise((done) => setTimeout(done, leastMilliseconds));
     Promise.all([ask(route, question, request.signal), pause]).then(([result]) => {
       if (request.signal.aborted) return;
       entries.set(key, result);
@@ -19,22 +33,6 @@ export function need(route, question, leastMilliseconds = 0) {
     });
   }
   return entries.get(key);
-}
-
-async function ask(route, question, signal) {
-  try {
-    const response = await fetch(`api/${route}`, {
-      signal,
-      ...(question && { method: "POST", body: JSON.stringify(question) }),
-    });
-    if (response.ok) return { answer: await response.json() };
-    const { error } = await response
-      .json()
-      .catch(() => ({ error: `The server failed with status ${response.status}.` }));
-    return { error, refused: response.status < 500 };
-  } catch {
-    return { error: "The server doesn't answer. Is c4 web still running?" };
-  }
 }
 
 // Runs `work`, and then drops the requests and the failures that it had no need of.

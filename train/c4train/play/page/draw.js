@@ -2,13 +2,16 @@
 
 import { drawBoard } from "./board.js";
 import { byId, write } from "./dom.js";
+import { thinkingSentence } from "./opinions.js";
 import { drawReview, reviewSentence } from "./review.js";
 import { undone } from "./scene.js";
 import { NAMES, isReady } from "./seats.js";
 import { drawSetup } from "./setup.js";
-import { drawThinking, thinkingSentence } from "./thinking.js";
+import { isUnknown } from "./solving.js";
+import { drawThinking } from "./thinking.js";
 
 export function draw(scene, failure) {
+  document.body.classList.toggle("no-solver", !scene.offers.has_solver);
   drawBoard(scene);
   drawThinking(scene);
   drawReview(scene);
@@ -19,7 +22,9 @@ export function draw(scene, failure) {
   const { game, moves } = scene;
   byId("table").setAttribute("aria-busy", String(!game.answer));
   if (game.error) drawStatus("No answer", false);
-  if (!game.answer) return; // the words stay as they are for the moment that this takes
+  if (game.isLate) drawStatus("Waiting…", true);
+  if (game.isLate || game.error) write("message", "Waiting for the server…");
+  if (!game.answer) return; // the words stay as they are for the moment that this usually takes
   drawStatus(status(scene), Boolean(scene.reply) && !scene.reply.error);
   write("message", message(scene));
   write("spoken", moves && `${NAMES[(moves.length - 1) % 2]} played column ${moves.at(-1)}.`);
@@ -29,7 +34,7 @@ export function draw(scene, failure) {
 export function drawFailure(text = "") {
   write("error", text);
   byId("failure").hidden = !text;
-  byId("message").hidden = Boolean(text);
+  byId("news").hidden = Boolean(text);
 }
 
 function status({ game, at, moves, reply }) {
@@ -46,22 +51,24 @@ function drawStatus(text, isBusy) {
 const isWaiting = ({ paused, finished, seats, moves }) => paused && !finished && seats[moves.length % 2].isBot;
 
 function message(scene) {
-  const { mover, ply, moves, hint, recorded } = scene;
+  const { mover, lastMaker, ply, moves, hint, recorded } = scene;
   const side = NAMES[ply % 2];
   if (scene.reviewing)
     return `${recorded && scene.at === null ? "The learner has recorded this game. " : ""}${reviewSentence(scene)}`;
   if (mover.isBot && !isReady(mover)) return `${side} waits for its settings. ${Object.values(mover.faults)[0]}`;
-  if (hint) return `Hint: column ${hint.column}, says ${hint.adviser}.`;
+  if (scene.editing === ply % 2) return `${side} waits for its settings. Press Enter when they are ready.`;
+  if (hint) return `Hint: column ${hint.column}, says ${hint.label}.`;
   if (isWaiting(scene) && !moves) return "Set up the players, and then press Start.";
   const thinking = thinkingSentence(scene);
-  if (thinking && (scene.thoughts.chosen || !mover.isBot)) return thinking;
+  if (thinking && (scene.thoughts.chosen || !mover.isBot))
+    return isWaiting(scene) ? `Paused until you press Continue. ${thinking}` : thinking;
   if (isWaiting(scene))
-    return `${mover.label} plays ${side}, and waits for Continue.${scene.watching ? "" : " To move yourself, swap seats."}`;
+    return `Paused. ${mover.label} plays ${side}, and waits for Continue.${scene.watching ? "" : " To move yourself, swap seats."}`;
   if (mover.isBot) return `${mover.label} is choosing a column for ${side}.`;
   const other = scene.seats[1 - (ply % 2)];
   if (!other.isBot) return `${side}, pick a column.`;
   return moves
-    ? `${other.label} played column ${moves.at(-1)}. Your move.`
+    ? `${lastMaker?.label ?? NAMES[1 - (ply % 2)]} played column ${moves.at(-1)}. Your move.`
     : `You are ${side}, against ${other.label}. Pick a column.`;
 }
 
@@ -73,6 +80,8 @@ function drawButtons(scene) {
   byId("pause").disabled = finished || !(waiting || watching);
   byId("pause").classList.toggle("primary", waiting);
   write("pause", !waiting ? "Pause" : moves ? "Continue" : "Start");
+  byId("solve").hidden = !scene.review?.some(isUnknown);
+  write("solve", scene.solving === moves ? "Stop solving" : "Keep solving");
   byId("back").disabled = ply === 0;
   byId("forward").disabled = byId("branch").disabled = at === null;
 }

@@ -1,12 +1,15 @@
 // The loop: whenever the state changes or an answer comes, draw the scene, and take any step that follows from it.
 
+import { moveOn } from "./actions.js";
 import { failure, need, needing, onAnswer } from "./answers.js";
 import { showBoard } from "./board.js";
 import { draw, drawFailure } from "./draw.js";
 import { listen } from "./input.js";
 import { sceneOf } from "./scene.js";
 import { usualOpponent } from "./seats.js";
-import { begin, change, onChange, state } from "./state.js";
+import { begin, change, currentState, onChange } from "./state.js";
+
+const BOARD_OF_LINKS = "7x6";
 
 let scene = null;
 
@@ -15,7 +18,7 @@ function refresh() {
   if (!offers) return drawFailure(failure());
   const completion = completed(offers);
   if (completion) return change(completion);
-  scene = needing(() => sceneOf(state, offers));
+  scene = needing(() => sceneOf(currentState(), offers));
   draw(scene, failure());
   advance(scene);
 }
@@ -23,15 +26,17 @@ function refresh() {
 // What an address leaves open or gets wrong, if anything.
 function completed(offers) {
   const usualBoard = offers.players[0].boards[0];
-  const { board, players } = state;
+  const { board, players, namesGame } = currentState();
   if (players[1] === null) return { players: [players[0], usualOpponent(offers)] };
-  if (board === null) return { board: usualBoard };
+  if (board === null)
+    return { board: namesGame && offers.boards.includes(BOARD_OF_LINKS) ? BOARD_OF_LINKS : usualBoard };
   if (offers.boards.includes(board)) return null;
-  const notice = `The link's board “${board.slice(0, 20)}” isn't offered, so this is a new game. c4 web --board adds one.`;
+  const notice = `The link's board “${board.slice(0, 20)}” isn't offered, so this is a new game. ${offers.lacks_board}`;
   return { board: usualBoard, moves: "", at: null, notice };
 }
 
-function advance({ game, moves, played, reply, paste, seats }) {
+function advance(scene) {
+  const { game, moves, played, reply, paste, seats } = scene;
   if (game.refused && moves && !played) {
     change({ moves: "", at: null, notice: `The link's game can't be played, so this is a new one. ${game.error}` });
   } else if (paste.refused) {
@@ -39,10 +44,10 @@ function advance({ game, moves, played, reply, paste, seats }) {
   } else if (paste.answer) {
     const { moves: pasted, passed_over } = paste.answer;
     const notice = passed_over && `Loaded the moves ${pasted}, and passed over “${passed_over.slice(0, 60)}”.`;
-    begin({ moves: pasted, notice, paused: seats[pasted.length % 2].isBot }); // it is there to be looked at
+    begin({ moves: pasted, makers: [], notice, paused: seats[pasted.length % 2].isBot }); // it is there to be looked at
     showBoard();
   } else if (reply?.answer) {
-    change({ moves: reply.answer.moves, played: true });
+    moveOn(scene, reply.answer.moves);
   }
 }
 

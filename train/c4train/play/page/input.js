@@ -15,10 +15,13 @@ const BUTTONS = {
   back: (scene) => actions.goTo(scene, scene.ply - 1),
   forward: (scene) => actions.goTo(scene, scene.ply + 1),
   branch: actions.branch,
+  solve: actions.solve,
 };
 const STARTS_A_GAME = "#new, #swap, #branch";
 const LETTERS = { u: actions.undo, h: actions.hint };
+const DOUBLE_TAP = 400; // milliseconds
 
+let lastTap = {};
 let lastKey = null; // that went to a control, since the last use of a pointer
 
 export function listen(current) {
@@ -26,22 +29,34 @@ export function listen(current) {
     byId(id).addEventListener(type, (event) => current() && action(current(), event.target));
 
   for (const [id, action] of Object.entries(BUTTONS)) on(id, "click", action);
-  on("board", "click", (scene, target) => actions.play(scene, Number(target.closest(".column")?.dataset.column)));
+  on("board", "click", (scene, target) => lastTap.isSecond || actions.play(scene, columnOf(target)));
   on("review", "click", (scene, target) => target.dataset.ply && actions.goTo(scene, Number(target.dataset.ply)));
-  on("size", "change", (scene, select) => actions.newGame(scene, { board: select.value }));
+  on("size", "change", (scene, select) => actions.resize(scene, select.value));
   SEATS.forEach((seat, index) => {
     on(seat, "change", (scene, select) => actions.seat(scene, index, select.value));
     for (const key of TUNING)
       on(`${seat}-${key}`, "input", (scene, field) => actions.tune(scene, index, key, field.value));
+    on(`${seat}-tuning`, "focusout", () => change({ editing: null }));
   });
   byId("thinking").addEventListener("change", (event) => change({ thinking: event.target.checked }));
   byId("retry").addEventListener("click", retry);
-  byId("load").addEventListener("submit", () => change({ pasted: byId("moves").value, pasteFault: "" }));
+  byId("load").addEventListener("submit", () => actions.paste(byId("moves").value));
+  on("moves", "input", (scene) => scene.pasteFault && change({ pasteFault: "" }));
 
-  addEventListener("pointerdown", () => (lastKey = null));
+  addEventListener("pointerdown", onPointer);
   addEventListener("keydown", (event) => onKey(current(), event));
   addEventListener("click", returnKeys);
   addEventListener("change", returnKeys);
+}
+
+const columnOf = (target) => Number(target.closest(".column")?.dataset.column);
+
+// The second half of a double tap would play for the other side too.
+function onPointer({ pointerType, target }) {
+  const [column, time] = [columnOf(target), Date.now()];
+  const isSecond = pointerType === "touch" && column === lastTap.column && time - lastTap.time < DOUBLE_TAP;
+  lastTap = isSecond ? { ...lastTap, isSecond } : { column, time };
+  lastKey = null;
 }
 
 // After a control has done its work the keys play again, unless the person is going through the controls by keyboard.
@@ -56,6 +71,7 @@ function returnKeys({ type, target }) {
 function onKey(scene, event) {
   const { key, target } = event;
   if (!scene || event.ctrlKey || event.metaKey || event.altKey) return;
+  lastTap = {};
   lastKey = target.matches("body, #board *") ? null : key;
   const direction = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (key === "Escape" || (key === "Enter" && target.matches("body, [type=number]"))) aim(0);

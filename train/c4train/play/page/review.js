@@ -2,12 +2,12 @@
 
 import { sizeOf } from "./board.js";
 import { byId, element, fill, upTo } from "./dom.js";
+import { betterColumn } from "./opinions.js";
 import { NAMES } from "./seats.js";
+import { isMistake, isUnknown } from "./solving.js";
 
 export const OUTCOMES = { 1: "win", 0: "draw", "-1": "loss" };
 
-const isUnknown = (move) => move.before === null || move.after === null;
-export const isMistake = (move) => Boolean(move) && !isUnknown(move) && move.after < move.before;
 const counted = (count) => `${count} ${count === 1 ? "move" : "moves"}`;
 
 export function drawReview(scene) {
@@ -57,9 +57,10 @@ function describe({ moves, review }, index) {
 }
 
 export function reviewSentence(scene) {
-  const { at, review } = scene;
+  const { at, review, offers, game, alternatives } = scene;
   if (at === 0) return "The empty board.";
-  if (at !== null) return describe(scene, at - 1);
+  if (at !== null) return `${describe(scene, at - 1)} ${betterColumn(alternatives, review?.[at - 1].before)}`.trim();
+  if (!offers.has_solver) return `${game.answer.outcome}. Step back through the game, or start a new one.`;
   if (!review) return "Solving the game…";
   const [mistakes, unknown] = [isMistake, isUnknown].map((test) => review.filter(test).length);
   const found = `${mistakes ? counted(mistakes) : "no move"} threw away a win or a draw.`;

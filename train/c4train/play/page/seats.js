@@ -35,12 +35,23 @@ export function usualOpponent(offers) {
 
 export function seated(index, { players, tunings, board }, offers) {
   if (players[index] === PERSON) return { id: PERSON, isBot: false, faults: {} };
-  const wanted = named(players[index], offers);
+  return bot(players[index], tunings[index], index, board, offers);
+}
+
+// The player that made a move, with its settings of that time. Null for a person, or one that this page doesn't have.
+export function madeBy(ply, { makers, board }, offers) {
+  const maker = makers[ply];
+  const seat = maker && bot(maker.name, maker.tuning, ply % 2, board, offers);
+  return seat && !seat.notice && isReady(seat) ? { ...seat, seed: maker.seed } : null;
+}
+
+function bot(name, settings, index, board, offers) {
+  const wanted = named(name, offers);
   const offer = wanted?.boards.includes(board) ? wanted : named(offers.stand_in, offers);
   const reason = wanted
     ? `${shortLabel(wanted)} doesn't play on ${boardLabel(board)}`
-    : `c4 web was not started with the player “${players[index].slice(0, 80)}”`;
-  const typed = Object.fromEntries(TUNING.map((key) => [key, tunings[index][key] ?? String(offers.tuning[key])]));
+    : `${offers.lacks_player} “${name.slice(0, 80)}”`;
+  const typed = Object.fromEntries(TUNING.map((key) => [key, settings[key] ?? String(offers.tuning[key])]));
   const isTunable = offer.id === TUNABLE;
   const tuning = Object.fromEntries(TUNING.map((key) => [key, Number(typed[key])]));
   return {
@@ -51,6 +62,7 @@ export function seated(index, { players, tunings, board }, offers) {
     notice: offer === wanted ? "" : `${reason}, so ${offer.label} plays ${NAMES[index]}.`,
     typed: isTunable ? typed : null,
     faults: isTunable ? faultsIn(typed, offers.max_depth) : {},
+    maker: { name: offer === wanted ? name : offer.id, tuning: settings },
     question: { player: offer.id, ...(isTunable && { tuning }) },
   };
 }

@@ -4,14 +4,13 @@ import { byId, element, fill, write } from "./dom.js";
 import { boardLabel, shortLabel } from "./seats.js";
 import { PERSON, SEATS, TUNING } from "./state.js";
 
-const GROUPS = ["Yours", "By difficulty", "By method"];
-
-let written = { text: "", seed: null }; // what the page last put in the box, and in which game
+let written = { text: "", seed: null }; // what the page last put in the box, and how the game then stood
 
 export function drawSetup(scene) {
   const { offers, board, seats } = scene;
   fill(byId("size"), "boards", () => offers.boards.map((name) => new Option(boardLabel(name), name)));
   byId("size").value = board;
+  byId("size").parentElement.hidden = offers.boards.length < 2;
   SEATS.forEach((name, index) => {
     const seat = seats[index];
     fill(byId(name), board, () => [new Option("Person", PERSON), ...groups(offers, board)]);
@@ -23,7 +22,7 @@ export function drawSetup(scene) {
 }
 
 function groups(offers, board) {
-  return GROUPS.flatMap((label) => {
+  return offers.groups.flatMap((label) => {
     const able = offers.players.filter((offer) => offer.group === label && offer.boards.includes(board));
     const group = Object.assign(element("optgroup"), { label });
     group.append(
@@ -45,13 +44,14 @@ function drawTuning(name, { typed, faults }, offers) {
   drawFault(`${name}-fault`, Object.values(faults)[0] ?? "");
 }
 
-// What a person has typed stays until another game begins.
+// What a person has typed stays until another game begins, or until play has gone on after its refusal.
 function drawPaste({ moves, seed, pasteFault }) {
   const box = byId("moves");
   const isNewGame = written.seed !== null && written.seed !== seed;
-  const text = isNewGame || box.value === written.text ? moves : null;
+  const isPassedOver = written.pasteFault && !pasteFault && written.moves !== moves;
+  const text = isNewGame || isPassedOver || box.value === written.text ? moves : null;
   if (text !== null && box.value !== text) box.value = text;
-  written = { text: text ?? written.text, seed };
+  written = { text: text ?? written.text, seed, moves, pasteFault };
   box.setAttribute("aria-invalid", String(Boolean(pasteFault)));
   drawFault("paste-fault", pasteFault);
 }

@@ -1,24 +1,27 @@
-// Draws a player's scores as bars over the columns, with the solver's verdicts, and says where the two disagree.
+// Draws a player's scores as bars over the columns, with the solver's verdicts, and marks where the two disagree.
 
 import { sizeOf } from "./board.js";
 import { byId, element, fill, upTo, write } from "./dom.js";
+import { bestScored, disputed } from "./opinions.js";
 import { OUTCOMES } from "./review.js";
 import { NAMES } from "./seats.js";
 
-export function drawThinking({ thoughts, board }) {
+export function drawThinking(scene) {
+  const { thoughts, board, offers } = scene;
   byId("thinking").checked = Boolean(thoughts);
   document.body.classList.toggle("thinking", Boolean(thoughts));
   if (!thoughts) return;
   const { answer, thinker, before } = thoughts;
   const { columns } = sizeOf(board);
   const hasScores = thinker && answer?.bars !== null;
-  write("thinker", hasScores ? `${thinker.label}:` : "Solver:");
-  write(
-    "span",
-    `${hasScores ? "scores" : "verdicts"} for ${NAMES[before % 2]}${answer?.bars ? `, from ${answer.bars.span}` : ""}`,
-  );
+  const side = NAMES[before % 2];
+  const row = `${hasScores ? "scores" : "verdicts"} for ${side}${answer?.bars ? `, from ${answer.bars.span}` : ""}`;
+  write("subject", subject(scene));
+  byId("subject").className = `thinking-only ${side.toLowerCase()}`;
+  write("thinker", hasScores ? `${thinker.label}:` : offers.has_solver ? "Solver:" : "");
+  write("span", hasScores || offers.has_solver ? row : "");
   write("meaning", meaning(thoughts));
-  fill(byId("thoughts"), JSON.stringify([answer, thoughts.chosen, thoughts.isOwn, columns]), () =>
+  fill(byId("thoughts"), JSON.stringify([answer, thoughts.chosen, columns]), () =>
     upTo(columns).map((column) => {
       const item = element("div", "thought");
       item.setAttribute("role", "listitem");
@@ -29,6 +32,13 @@ export function drawThinking({ thoughts, board }) {
   );
 }
 
+// The row may be about a position that is no longer on the board.
+function subject({ thoughts: { before, chosen }, at }) {
+  const side = NAMES[before % 2];
+  if (!chosen) return `About ${side}'s next move`;
+  return `About ${side}'s ${at === null ? "last move" : `move ${at}`}, in column ${chosen}`;
+}
+
 function meaning({ thinker, answer }) {
   if (!thinker) return "Choose a player for either side to see its scores too.";
   if (!answer) return byId("meaning").textContent;
@@ -36,7 +46,7 @@ function meaning({ thinker, answer }) {
 }
 
 function drawColumn(item, column, thoughts) {
-  const { bars, words, verdicts } = thoughts.answer;
+  const { bars, verdicts } = thoughts.answer;
   const bar = bars?.columns[column];
   const plot = element("span", "plot");
   if (bars) {
@@ -46,61 +56,20 @@ function drawColumn(item, column, thoughts) {
     plot.style.setProperty("--to", share(Math.max(0, bar?.value ?? 0)));
     if (bar) plot.append(element("span", "bar"));
   }
-  const [verb, ...length] = (words[column] ?? "not solved").split(" ");
-  const verdict = element(
-    "span",
-    `outcome ${verdicts[column] === null ? "unknown" : OUTCOMES[Math.sign(verdicts[column])]}`,
-  );
-  verdict.append(element("span", "", verb), " ", element("span", "", length.join(" ")));
   const isChosen = thoughts.chosen === column + 1;
   const isDisputed = disputed(thoughts).includes(column);
   item.classList.toggle("chosen", isChosen);
   item.classList.toggle("favourite", bestScored(thoughts.answer).includes(column));
   item.classList.toggle("disputed", isDisputed);
   const heard = `Column ${column + 1}${isChosen ? ", played" : ""}${isDisputed ? ", the solver disagrees" : ""}:`;
-  item.append(
-    element("span", "unseen", heard),
-    element("span", "score", bars ? (bar?.text ?? "✕") : ""),
-    plot,
-    verdict,
-  );
+  item.append(element("span", "unseen", heard), element("span", "score", bars ? (bar?.text ?? "✕") : ""), plot);
+  if (verdicts) item.append(verdictOn(column, thoughts.answer));
 }
 
-// The column that the thinker played, or else those that it would.
-const choices = ({ answer, chosen, isOwn }) => (isOwn && chosen ? [chosen - 1] : bestScored(answer));
-
-function bestScored(answer) {
-  const scores = answer.scores ?? [];
-  const best = Math.max(...scores.filter((score) => score !== null));
-  return upTo(scores.length).filter((column) => scores[column] === best);
-}
-
-function bestColumn(verdicts) {
-  return verdicts.indexOf(Math.max(...verdicts.filter((verdict) => verdict !== null)));
-}
-
-// Of its choices, those that throw away a win or a draw.
-function disputed(thoughts) {
-  const { verdicts } = thoughts.answer;
-  const best = Math.sign(verdicts[bestColumn(verdicts)]);
-  return choices(thoughts).filter((column) => verdicts[column] !== null && Math.sign(verdicts[column]) < best);
-}
-
-export function thinkingSentence({ thoughts }) {
-  if (!thoughts?.answer || !thoughts.thinker) return "";
-  const { thinker, answer, chosen, before } = thoughts;
-  const column = disputed(thoughts)[0] ?? choices(thoughts)[0];
-  if (column === undefined) return "";
-  const who = chosen ? `${thinker.label} chose` : `As ${NAMES[before % 2]}, ${thinker.label} would choose`;
-  if (answer.words[column] === null) return `${who} column ${column + 1}. The solver has no quick verdict on it.`;
-  return `${who} column ${column + 1}, which ${answer.words[column]}. ${solversOpinion(thoughts, column)}`;
-}
-
-function solversOpinion(thoughts, column) {
-  const { verdicts, words, open } = thoughts.answer;
-  const best = bestColumn(verdicts);
-  if (disputed(thoughts).length) return `The solver disagrees: column ${best + 1} ${words[best]}.`;
-  const isAllSolved = verdicts.every((verdict, other) => verdict !== null || !open[other]);
-  if (verdicts[column] <= 0 && !isAllSolved) return "Some others were not solved in time.";
-  return verdicts[column] < 0 ? "Every column loses to perfect play." : "The solver agrees.";
+function verdictOn(column, { words, verdicts }) {
+  const [verb, ...length] = (words[column] ?? "not solved").split(" ");
+  const kind = verdicts[column] === null ? "unknown" : OUTCOMES[Math.sign(verdicts[column])];
+  const verdict = element("span", `outcome ${kind}`);
+  verdict.append(element("span", "", verb), " ", element("span", "", length.join(" ")));
+  return verdict;
 }

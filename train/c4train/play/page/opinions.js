@@ -1,0 +1,59 @@
+// Compares a move, a player's scores and the solver's verdicts, and puts the result into words.
+
+import { upTo } from "./dom.js";
+import { NAMES } from "./seats.js";
+
+// The column that was played, or else those that the thinker would play.
+const choices = ({ answer, chosen }) => (chosen ? [chosen - 1] : bestScored(answer));
+
+export function bestScored(answer) {
+  const scores = answer.scores ?? [];
+  const best = Math.max(...scores.filter((score) => score !== null));
+  return upTo(scores.length).filter((column) => scores[column] === best);
+}
+
+function bestColumn(verdicts) {
+  return verdicts.indexOf(Math.max(...verdicts.filter((verdict) => verdict !== null)));
+}
+
+// Of the choices, those that throw away a win or a draw.
+export function disputed(thoughts) {
+  const { verdicts } = thoughts.answer;
+  if (!verdicts) return [];
+  const best = Math.sign(verdicts[bestColumn(verdicts)]);
+  return choices(thoughts).filter((column) => verdicts[column] !== null && Math.sign(verdicts[column]) < best);
+}
+
+// Such as "Column 3 wins in 2.", if a column is known to reach this outcome.
+export function betterColumn(answer, outcome) {
+  const best = answer ? bestColumn(answer.verdicts) : -1;
+  return best >= 0 && Math.sign(answer.verdicts[best]) === outcome ? `Column ${best + 1} ${answer.words[best]}.` : "";
+}
+
+export function thinkingSentence({ thoughts }) {
+  if (!thoughts?.answer || !thoughts.thinker) return "";
+  const { thinker, answer, chosen, before } = thoughts;
+  const column = disputed(thoughts)[0] ?? choices(thoughts)[0];
+  if (column === undefined) return "";
+  const who = chosen ? `${thinker.label} chose` : `As ${NAMES[before % 2]}, ${thinker.label} would choose`;
+  const words = answer.words?.[column];
+  const move = `${who} column ${column + 1}${words ? `, which ${words}` : ""}.`;
+  return [move, chance(answer, column), answer.verdicts && solversOpinion(thoughts, column)].filter(Boolean).join(" ");
+}
+
+function chance(answer, column) {
+  if (!answer.noise || bestScored(answer).includes(column)) return "";
+  return `It plays at random ${Number((100 * answer.noise).toPrecision(3))}% of the time, whatever its scores.`;
+}
+
+function solversOpinion(thoughts, column) {
+  const { verdicts, words, open } = thoughts.answer;
+  if (verdicts[column] === null) return "The solver has no quick verdict on it.";
+  const best = bestColumn(verdicts);
+  if (disputed(thoughts).length) return `The solver disagrees: column ${best + 1} ${words[best]}.`;
+  if (verdicts[best] > verdicts[column] && verdicts[column] > 0)
+    return `The solver has a quicker way: column ${best + 1} ${words[best]}.`;
+  const isAllSolved = verdicts.every((verdict, other) => verdict !== null || !open[other]);
+  if (verdicts[column] <= 0 && !isAllSolved) return "Some others were not solved in time.";
+  return verdicts[column] < 0 ? "Every column loses to perfect play." : "The solver agrees.";
+}
