@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from c4agents.learners.ntuple.values import NTupleValues
+from c4agents.learners.sequence.player import SequenceForm
 from c4env.player.declarations import declared
 
 
@@ -12,7 +13,7 @@ class NeuralForm:
     player: Any  # a `NeuralPlayer` of depth 0 or 1, whose module would load PyTorch
 
 
-Form = NTupleValues | NeuralForm | str  # the text is the source of a ConnectX submission
+Form = NTupleValues | SequenceForm | NeuralForm | str  # the text is the source of a ConnectX submission
 
 
 def portable_form(player: object) -> Form | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from c4agents.bots.scoring import WIN, score_columns
+from c4agents.bots.scoring import WIN, BotForm, score_columns
 from c4env.errors import number, whole_number
 from c4env.game.bitboard import (
     Bits,
@@ -45,6 +45,9 @@ class AlphaBeta:
         self.quiescence = whole_number("quiescence", quiescence, 0, MAX_QUIESCENCE)
         weights = {"three": three, "two": two, "one": one}
         self._runs = tuple(round(number(name, weight, 0, 1000) * _UNIT) for name, weight in weights.items())
+
+    def portable(self) -> BotForm:
+        return BotForm("alphabeta", {"depth": self.depth, "quiescence": self.quiescence, "runs": self._runs})
 
     def scores(self, positions: Positions) -> Array:
         """Each column's exact maximin value. A win at the k-th ply from here is 1,000,000 - k."""

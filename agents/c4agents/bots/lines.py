@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from c4agents.bots.scoring import WIN, score_columns
+from c4agents.bots.scoring import WIN, BotForm, score_columns
 from c4agents.bots.tactical import WINS, Tactical
 from c4env.errors import number, one_of, whole_number
 from c4env.game.bitboard import Bits, Shape, after_move, landing_cell, playable_cells, shape_of, winning_moves
@@ -67,6 +67,11 @@ class LookAhead:
         self.depth = whole_number("depth", depth, 1, MAX_DEPTH)
         weights = np.array([made, blocked], np.float64)
         self.settings = (_lines_through(board), weights, number("fraction", fraction, 0, 1), self.depth, block_first)
+
+    def portable(self) -> BotForm:
+        _, weights, fraction, depth, block_first = self.settings
+        worths = dict(zip(("made", "blocked"), weights.tolist(), strict=True))
+        return BotForm("lines", {"depth": depth, "fraction": fraction, "block_first": block_first, **worths})
 
     def scores(self, positions: Positions) -> Array:
         return score_columns(_score, self.board, positions, 0.03 * self.board.columns**self.depth, *self.settings)

@@ -1,6 +1,7 @@
 """What players that score columns in a kernel have in common."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,6 +15,14 @@ from c4env.runtime.threads import split_search
 
 WIN = 999_999.0
 _WORTH_MERGING = 1.0  # microseconds a position, above which looking for repeats in a batch pays
+
+
+@dataclass(frozen=True)
+class BotForm:
+    """A bot's portable form, in which it travels with an agent that it guides."""
+
+    kind: str
+    settings: dict[str, object] = field(default_factory=dict)
 
 
 def score_columns(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from c4agents.bots.scoring import score_columns
+from c4agents.bots.scoring import BotForm, score_columns
 from c4env.game.bitboard import landing_cell, shape_of, winning_moves
 from c4env.game.board import Board
 from c4env.game.positions import Positions
@@ -21,6 +21,9 @@ class Tactical:
 
     guarantees = Guarantees(no_chance=True, no_memory=True, symmetric=True, takes_wins=True)
     score_scale = Scale("2 for a win, 1 for a block, and 0 for anything else.", (0, 2))
+
+    def portable(self) -> BotForm:
+        return BotForm("tactical")
 
     def scores(self, positions: Positions) -> Array:
         return score_columns(_score, self.board, positions, 0.01)

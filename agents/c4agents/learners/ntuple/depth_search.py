@@ -9,7 +9,7 @@ from c4agents.bots.scoring import score_columns
 from c4agents.learners.ntuple.network import Network, empty_places, move_output
 from c4agents.learners.ntuple.outcomes import INFINITY, LEARNED, SATURATED, WIN, as_score
 from c4agents.learners.ntuple.patterns import descend, locate
-from c4agents.learners.ntuple.values import NTuplePlayer, NTupleValues
+from c4agents.learners.ntuple.values import NTupleForm, NTuplePlayer
 from c4env.errors import whole_number
 from c4env.game.bitboard import (
     Bits,
@@ -70,8 +70,8 @@ class DepthPlayer(NTuplePlayer):
         in rising order, which is not the same for a mirror image. Without search, all of them tie."""
         return Guarantees(no_chance=True, no_memory=True, symmetric=self.depth == 1, takes_wins=True)
 
-    def portable(self) -> NTupleValues:
-        return self.ordering_values
+    def portable(self) -> NTupleForm:
+        return NTupleForm(self.board, self.network, {"depth": int(self.depth)})
 
     def scores(self, positions: Positions) -> Array:
         """Learned values from -1 to 1. A proven win or loss lies beyond them."""

@@ -15,7 +15,7 @@ from c4agents.bots.scoring import score_columns
 from c4agents.learners.ntuple.network import UNIT, Network, empty_places, move_output
 from c4agents.learners.ntuple.outcomes import INFINITY, LEARNED, SATURATED, WIN, as_score
 from c4agents.learners.ntuple.patterns import locate
-from c4agents.learners.ntuple.values import NTuplePlayer, NTupleValues
+from c4agents.learners.ntuple.values import NTupleForm, NTuplePlayer
 from c4env.errors import whole_number
 from c4env.game.bitboard import (
     Bits,
@@ -70,8 +70,8 @@ class SelectivePlayer(NTuplePlayer):
     def __post_init__(self) -> None:
         whole_number("An n-tuple agent's effort", self.effort, 1, MAX_EFFORT)
 
-    def portable(self) -> NTupleValues:
-        return self.ordering_values
+    def portable(self) -> NTupleForm:
+        return NTupleForm(self.board, self.network, {"effort": int(self.effort)})
 
     def scores(self, positions: Positions) -> Array:
         """Learned values from -1 to 1, with proven results beyond them. Below the best, a score is an upper bound."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from c4agents.claims import SearchOptions
 from c4agents.learners.ntuple.network import Network
 from c4agents.learners.returns import VALUES
 from c4env.game.board import Board
@@ -13,6 +14,13 @@ from c4env.runtime.kernels import Array
 class NTupleValues:
     board: Board
     network: Network
+
+
+@dataclass(frozen=True)
+class NTupleForm(NTupleValues):
+    """An n-tuple player's portable form."""
+
+    search: SearchOptions
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,40 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from c4agents.bots.scoring import BotForm
 from c4agents.bots.tactical import Tactical
 from c4agents.learners.sequence.records import Records, expect, find
 from c4env.game.bitboard import after_move, landing_cell, mirrored, position_key, shape_of
 from c4env.game.board import Board
 from c4env.game.positions import Positions
 from c4env.player import Scorer, best_columns, check_board, top_columns
-from c4env.player.declarations import REPEATABLE, Guarantees, Scale, guarantees_of
+from c4env.player.declarations import REPEATABLE, Guarantees, Scale, declared, guarantees_of
 from c4env.runtime.kernels import Array, kernel
 from c4env.runtime.threads import split
 
 _NEGLIGIBLE = -30.0  # a logit this far below the best is never drawn
 CREDIT = Scale("credit from games won, less that from games lost, plus a bonus for its guide's choice.")
+
+
+@dataclass(frozen=True)
+class Wariness:
+    """What a `WaryPlayer` adds to the portable form."""
+
+    lost: list[list[int]]  # the columns of each game
+    lookout: BotForm
+    trap_moves: int
+    traps_at_once: int
+
+
+@dataclass(frozen=True, eq=False)
+class SequenceForm:
+    """A sequence player's portable form."""
+
+    board: Board
+    records: Array
+    guide: BotForm | None
+    bonus: float
+    wariness: Wariness | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +55,14 @@ class SequencePlayer:
     @property
     def guarantees(self) -> Guarantees:
         return REPEATABLE if self.guide is None else REPEATABLE & guarantees_of(self.guide)
+
+    def portable(self) -> SequenceForm | None:
+        """None if it samples its moves, or has a guide that can't travel with it."""
+        make = declared(self.guide, "portable")
+        guide = make() if callable(make) else None
+        if self.temperature is not None or not (self.guide is None or isinstance(guide, BotForm)):
+            return None
+        return SequenceForm(self.board, self.records.used(), guide, self.bonus)
 
     def scores(self, positions: Positions) -> Array:
         """`weight + bonus`. With a guide, a move that passes up a win or a block scores -inf."""

@@ -5,6 +5,7 @@ Weights can't promise that: each new loss shifts them, and may send the agent ba
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from c4agents.bots.alphabeta import AlphaBeta
 from c4agents.bots.scoring import WIN
 from c4agents.learner import State
-from c4agents.learners.sequence.player import SequencePlayer
+from c4agents.learners.sequence.player import SequenceForm, SequencePlayer, Wariness
 from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.game.moves import format_moves
@@ -35,14 +36,20 @@ class WaryPlayer(Wrapper):
     def __init__(self, player: SequencePlayer, games: Games) -> None:
         super().__init__(player)
         self.board, self._own_scores, self.guarantees = player.board, player.scores, player.guarantees
-        self._lookout = AlphaBeta(self.board, depth=_SIGHT)
+        self._own_form, self._lookout = player.portable, AlphaBeta(self.board, depth=_SIGHT)
         self._lost_with: dict[bytes, set[int]] = defaultdict(set)  # by position, its own columns in lost games
         self._beaten_by: dict[bytes, set[int]] = defaultdict(set)  # ... and the winner's
         self._traps: dict[bytes, list[list[int]]] = defaultdict(list)  # by the winner's discs, its next columns
         lost = games[games.results() < 0]
-        for columns, length in zip(lost.moves, lost.lengths(), strict=True):
-            self._remember(columns[:length].tolist())
-            self._remember((self.board.columns - 1 - columns[:length]).tolist())
+        self._lost = [columns[:length].tolist() for columns, length in zip(lost.moves, lost.lengths(), strict=True)]
+        for game in self._lost:
+            self._remember(game)
+            self._remember([self.board.columns - 1 - column for column in game])
+
+    def portable(self) -> SequenceForm | None:
+        form = self._own_form()
+        wariness = Wariness(self._lost, self._lookout.portable(), _TRAP_MOVES, _TRAPS_AT_ONCE)
+        return replace(form, wariness=wariness) if form else None
 
     def scores(self, positions: Positions) -> Array:
         """The player's own, with -inf for the columns that it keeps out of."""
