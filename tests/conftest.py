@@ -64,6 +64,11 @@ def chromium():
     return needs(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium on the PATH")
 
 
+@pytest.fixture(scope="session")
+def firefox():
+    return needs(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox on the PATH")
+
+
 @pytest.fixture
 def c4(capsys, monkeypatch):
     """Runs the command line in this process."""

@@ -2,7 +2,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from browsing import RUN, Visitor, server
-from c4train import train
+from c4train import export, train
+from marionette import driven
 from runs import small
 
 QUIET = [
@@ -69,3 +70,33 @@ def on_a_clock(browser, address):
         context.clock.install(time=0)
         context.clock.pause_at(60)
         yield Visitor(context.new_page(), address)
+
+
+@pytest.fixture
+def tab(browser):
+    """For exported pages. It is offline, and its page may raise no error and ask for nothing."""
+    faults = []
+    with browser.new_context(offline=True, reduced_motion="reduce") as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda message: faults.append(message.text))
+        page.on("request", lambda ask: ask.is_navigation_request() or ask.url[:5] == "blob:" or faults.append(ask.url))
+        yield page
+    assert not faults
+
+
+@pytest.fixture(scope="package")
+def firefox_tab(firefox, tmp_path_factory):
+    with driven(firefox, tmp_path_factory.mktemp("profile")) as tab:
+        yield tab
+
+
+@pytest.fixture(params=["tab", "firefox_tab"], ids=["chromium", "firefox"])
+def either_tab(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="package")
+def master_page(folder):
+    export("master", folder / "master.html")
+    return folder / "master.html"

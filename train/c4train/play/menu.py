@@ -5,11 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from c4agents.claims import Claim, claims_of
+from c4agents.claims import claims_of, in_a_sentence
 from c4agents.trained import SHIPPED
 from c4env.errors import InputError
 from c4env.game.board import STANDARD, Board
-from c4env.game.diagrams import NAMES
 from c4env.player import Player
 from c4env.player.specs import Spec, make_player, make_players
 from c4train.play.pupil import Pupil, is_sequence_agent
@@ -50,18 +49,7 @@ class Offer:
     def description(self) -> str:
         """The line about it, and what is proven of it."""
         claims = [claim for player in self.players.values() for claim in claims_of(player)]
-        return f"{self.about} {_proven(claims)}".strip()
-
-
-def _proven(claims: Sequence[Claim]) -> str:
-    """Such as `Proven to win as Red, and never to lose as Blue after 3 or 5.`"""
-    groups: dict[str, list[str]] = {}
-    for claim in claims:
-        result = f"{'to win' if claim.goal == 'win' else 'never to lose'} as {NAMES[len(claim.start) % 2]}"
-        groups.setdefault(f"{result} after" if claim.start else result, []).append(claim.start)
-    parts = [f"{result} {' or '.join(starts)}".strip() for result, starts in groups.items()]
-    assuming = ", if it has no hidden chance or memory" if any(claim.assumptions for claim in claims) else ""
-    return f"Proven {', and '.join(parts)}{assuming}." if parts else ""
+        return f"{self.about} {in_a_sentence(claims)}".strip()
 
 
 def difficulty_of(spec: str) -> str:

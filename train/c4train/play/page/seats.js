@@ -13,7 +13,7 @@ export const boardLabel = (board) => board.replace("x", " × ").replace("c", ", 
 
 // Runs differ at the end of their paths, so that is the part to keep.
 export function shortLabel(offer) {
-  if (!isGuest(offer) || offer.label.length <= LONGEST_LABEL) return offer.label;
+  if (offer.id === LEARNER || offer.label.length <= LONGEST_LABEL) return offer.label;
   return `…${offer.label.slice(1 - LONGEST_LABEL).replace(/^[^/\\]*(?=[/\\].{10})/, "")}`;
 }
 

@@ -19,6 +19,15 @@ export function drawSetup(scene) {
     drawTuning(name, seat, offers);
   });
   drawPaste(scene);
+  drawAbout(offers);
+}
+
+// An exported page is about one agent.
+function drawAbout({ title, about }) {
+  byId("about").hidden = !about;
+  if (!about) return;
+  document.title = `Connect Four against ${title}`;
+  fill(byId("about"), title, () => about.map((sentence) => element("p", "", sentence)));
 }
 
 function groups(offers, board) {
