@@ -29,6 +29,7 @@ arm-check: .venv-dev/ready
 	bash .ci/arm-check $(ARGS)
 
 bench: .venv/ready .venv-peers/ready
+	.venv/bin/pip install --quiet -c $(PINS) playwright  # drives Chromium for the benchmark `page`
 	.venv/bin/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
 
 .venv/ready: pyproject.toml $(PINS)

@@ -3,6 +3,7 @@
 import shutil
 import statistics
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from c4train import export
 from work import seconds
 
 EFFORT = 60_000
-GAMES = ["4", "44", "43", "12", "4453", "7534", "445362"]  # none has a forced move, and each takes the whole effort
+GAMES = ["4", "44", "43", "12", "4453", "7534", "445362"]  # openings, which take the whole effort
 ROUNDS = 5
 _THINK = """async ([search, games]) => {
   for (const moves of games)
@@ -33,8 +34,8 @@ def master(_):
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(ROUNDS):
             with browser.new_page() as page:
-                ready.append(seconds(lambda: _first_move(page, Path(written.file))))
-                ours.append(seconds(lambda: page.evaluate(_THINK, [{"effort": EFFORT}, GAMES])))
+                ready.append(seconds(partial(_first_move, page, Path(written.file))))
+                ours.append(seconds(partial(page.evaluate, _THINK, [{"effort": EFFORT}, GAMES])))
             theirs.append(seconds(lambda: [original.choose(position, rng) for position in positions]))
     ready, ours, theirs = map(statistics.median, (ready, ours, theirs))
     valued = EFFORT * len(GAMES)

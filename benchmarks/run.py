@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import environments
+import exported_page
 import gpu
 import in_and_out
 import marking
@@ -33,6 +34,7 @@ BENCHMARKS = {
     "uci": in_and_out.uci_file,
     "million": in_and_out.a_million,
     "submission": in_and_out.submission,
+    "page": exported_page.master,
     "class": marking.a_class,
     "sweep": sweeping.on_two_workers,
     "sweep-memory": sweeping.client_memory,

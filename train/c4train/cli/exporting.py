@@ -13,13 +13,14 @@ from c4train.cli.options import BoardOption, Json, Seed
 
 def export(
     player: Annotated[
-        str, Argument(metavar="PLAYER", help="`master`, `champion`, or an ntuple or neural agent.", show_default=False)
+        str, Argument(metavar="PLAYER", help="`master`, `champion`, or a run or checkpoint.", show_default=False)
     ],
     out: Annotated[
         Path,
         Option(
             metavar="FILE",
-            help="FILE.py for Kaggle's ConnectX, or for a neural agent FILE.onnx or FILE.safetensors.",
+            help="FILE.html to play against in a browser, FILE.py for Kaggle's ConnectX, or for a neural agent "
+            "FILE.onnx or FILE.safetensors.",
             show_default=False,
         ),
     ],
@@ -35,7 +36,7 @@ def export(
 ) -> None:
     """Write an agent as one file that works without c4env.
 
-    An n-tuple agent searches as far as Kaggle's clock allows, unless PLAYER has a depth or an effort.
+    On Kaggle an n-tuple agent searches as far as the clock allows, unless PLAYER has a depth or an effort.
     """
     with prints_aside():
         result = c4train.export(player, out, proven_from=proven_from)

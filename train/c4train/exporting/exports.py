@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from c4agents.checkpoint import WEIGHTS
-from c4agents.claims import Claim, in_words
+from c4agents.claims import Claim, claims_of, in_words
 from c4agents.learners.neural.weights import weights_file
 from c4agents.learners.ntuple.values import NTupleValues
 from c4agents.origin import Origin, origin_of
@@ -21,6 +21,8 @@ from c4env.player.specs import Spec, make_players, player_name
 from c4train.exporting.ntuple_file import ntuple_submission
 from c4train.exporting.own_source import check_same_moves
 from c4train.exporting.proven import UNSEARCHED, claims_from
+from c4train.exporting.web.forms import PageForm, page_form
+from c4train.exporting.web.page import page_of
 from c4train.judging.origins import origin_blocks, origin_cells
 from c4train.outputs import check_output
 from c4train.tables import Block, Report, bullets
@@ -29,8 +31,13 @@ _KAGGLE_MB = 100
 _EXPORTABLE = (
     "These can be exported, without noise: `master`, `champion` and any ntuple run or checkpoint, as FILE.py; any "
     "neural one at depth=0 or depth=1, as FILE.py, FILE.onnx or FILE.safetensors; and a player of your own that "
-    "has a method portable(), as FILE.py."
+    "has a method portable(), as FILE.py. FILE.html takes ntuple, sequence and neural agents."
 )
+_PAGES = (
+    "A page takes, without noise: `master`, `champion` or any ntuple agent; a sequence agent with no guide, or with "
+    "tactical, lines, weights or alphabeta; and a neural agent with a built-in network, at depth=0 or depth=1."
+)
+_BROWSER = "a browser"
 _SEARCHES = {
     "none": "It plays without search.",
     "clock": "It searches as far as Kaggle's clock allows.",
@@ -64,13 +71,14 @@ class Export(Report):
         return [values | starts | {name: "; ".join(map(str, each)) for name, each in claims.items()}]
 
     def blocks(self) -> list[Block]:
+        clock = "" if self.needs == _BROWSER else ", or until Kaggle's clock stops it"
         blocks: list[Block] = [
             f"Wrote {self.file} ({self.bytes / 2**20:.1f} MB): {self.player} on {self.board}. "
-            f"It needs only {self.needs}.\n"
-            + _SEARCHES.get(self.search, f"It searches to {self.search}, or until Kaggle's clock stops it.")
+            f"It needs only {self.needs}.\n" + _SEARCHES.get(self.search, f"It searches to {self.search}{clock}.")
         ]
         if self.claims:
-            title = "It keeps to its proof, and doesn't search in these games. Against every defence, it:"
+            unsearched = ", and doesn't search in these games" * (self.search == "none" or bool(self.proven_from))
+            title = f"It keeps to its proof{unsearched}. Against every defence, it:"
             blocks.append(bullets(title, (in_words(claim.start, claim.goal) for claim in self.claims)))
         if self.other_claims:
             blocks.append(bullets("Not proven of the file, but only of the checkpoint, is that it:", self.other_claims))
@@ -88,7 +96,8 @@ class _File:
 def export(
     player: str | Player, out: str | os.PathLike[str], *, proven_from: str | Sequence[str] | None = None
 ) -> Export:
-    """Write a trained agent as a Kaggle ConnectX submission (`.py`), or a neural one as `.onnx` or `.safetensors`.
+    """Write a trained agent as a page to play against (`.html`) or a Kaggle ConnectX submission (`.py`), or a neural
+    one as `.onnx` or `.safetensors`.
 
     An n-tuple submission searches until Kaggle's clock stops it, or up to a `depth` or `effort` that the spec names.
     Where its checkpoint has claims that were proven without search, it plays as proven. `proven_from` names the starts
@@ -96,14 +105,19 @@ def export(
     """
     path, name = Path(out), player_name(player)
     suffix = path.suffix.lower()
-    if suffix not in (".py", ".onnx", WEIGHTS):
+    if suffix not in (".html", ".py", ".onnx", WEIGHTS):
         raise InputError(
-            f"The ending of {shown(str(path))} names no form of export. Give a FILE.py, FILE.onnx or FILE.safetensors."
+            f"The ending of {shown(str(path))} names no form of export. Give a FILE.html, FILE.py, FILE.onnx or "
+            "FILE.safetensors."
         )
     check_output(path, [player])
     board, (agent,) = make_players([player])
     bare, exceptions, stored = taken_apart(agent)
     match portable_form(bare), suffix:
+        case portable, ".html":
+            if not (page := page_form(portable)):
+                raise InputError(f"{shown(name)} can't be exported as .html. {_PAGES}")
+            file, board = _page_file(player, agent, page, proven_from), page.board
         case NTupleValues() as values, ".py":
             file = _ntuple_file(player, values, exceptions, stored, proven_from)
             board = values.board
@@ -120,7 +134,7 @@ def export(
         case _:
             raise InputError(f"{shown(name)} can't be exported as {suffix}. {_EXPORTABLE}")
     if proven_from and not file.claims:
-        logging.getLogger("c4env").warning("Only an n-tuple submission can keep to a proof, so this file has none.")
+        logging.getLogger("c4env").warning("Only an n-tuple agent can keep to a proof, so this file has none.")
     if suffix == ".py" and len(file.data) > _KAGGLE_MB * 10**6:
         logging.getLogger("c4env").warning(
             "The file has %.0f MB, and Kaggle's simulations take up to %d. Use a smaller network or fewer patterns.",
@@ -129,7 +143,7 @@ def export(
         )
     with replacing(path) as stream:
         stream.write(file.data)
-    starts = [] if file.search == "none" else [claim.start for claim in file.claims]
+    starts = [] if file.search == "none" else [claim.start for claim in file.claims if claim.search == UNSEARCHED]
     others = [claim for claim in stored if claim not in file.claims]
     return Export(
         name,
@@ -145,6 +159,16 @@ def export(
     )
 
 
+def _page_file(player: str | Player, agent: Player, form: PageForm, proven_from: str | Sequence[str] | None) -> _File:
+    """It has the agent's own search. So what was proven with that holds, unless it is to keep to other proofs."""
+    _, exceptions, stored = taken_apart(agent)
+    claims = claims_of(agent) if form.is_exact else []
+    if form.values and (proven_from is not None or not claims):
+        claims = _kept_claims(player, form.values, exceptions, stored, proven_from)
+    search = next((f"{key}={value}" for key, value in form.search.items() if form.search != UNSEARCHED), "none")
+    return _File(page_of(player, agent, form, claims).encode(), _BROWSER, search, claims)
+
+
 def _ntuple_file(
     player: str | Player,
     values: NTupleValues,
@@ -152,20 +176,32 @@ def _ntuple_file(
     stored: list[Claim],
     proven_from: str | Sequence[str] | None,
 ) -> _File:
-    """A search that the spec names is what the file plays throughout, but an effort leaves a shipped agent's proofs."""
-    name, spec = player_name(player), Spec.parse(player) if isinstance(player, str) else None
-    limits = {key: spec.options.get(key) if spec else None for key in ("depth", "effort")}
+    limits, claims = _named_limits(player), _kept_claims(player, values, exceptions, stored, proven_from)
     search = "none" if limits["depth"] == 1 else next((f"{k}={v}" for k, v in limits.items() if v), "clock")
-    if proven_from is not None:
-        claims = claims_from(proven_from, name, values, exceptions, stored)
-    elif search in ("none", "clock") or (spec and spec.kind == "name" and limits["effort"]):
-        claims = [claim for claim in stored if claim.search == UNSEARCHED]
-    else:
-        claims = []
-    settings = {"player": name, **limits, "proven_from": [claim.start for claim in claims]}
+    settings = {"player": player_name(player), **limits, "proven_from": [claim.start for claim in claims]}
     return _File(
         ntuple_submission(values.board, values.network, exceptions, settings).encode(), "NumPy", search, claims
     )
+
+
+def _named_limits(player: str | Player) -> dict[str, Any]:
+    options = Spec.parse(player).options if isinstance(player, str) else {}
+    return {key: options.get(key) for key in ("depth", "effort")}
+
+
+def _kept_claims(
+    player: str | Player,
+    values: NTupleValues,
+    exceptions: Exceptions,
+    stored: list[Claim],
+    proven_from: str | Sequence[str] | None,
+) -> list[Claim]:
+    """A search that the spec names is what the file plays throughout, but an effort leaves a shipped agent's proofs."""
+    if proven_from is not None:
+        return claims_from(proven_from, player_name(player), values, exceptions, stored)
+    limits, is_shipped = _named_limits(player), isinstance(player, str) and Spec.parse(player).kind == "name"
+    searches_throughout = (limits["depth"] or 1) > 1 or (limits["effort"] and not is_shipped)
+    return [] if searches_throughout else [claim for claim in stored if claim.search == UNSEARCHED]
 
 
 def _neural_file(form: NeuralForm, exceptions: Exceptions, name: str, suffix: str) -> _File:

@@ -57,6 +57,6 @@ def _packed(arrays: Mapping[str, Array]) -> tuple[dict[str, tuple[str, int, int]
     text = base64.b64encode(gzip.compress(data, compresslevel=6, mtime=0)).decode()
     if len(text) > _MOST_MB * 10**6:
         raise InputError(
-            f"The page would have {len(text) / 10**6:.0f} MB, and a browser reads up to {_MOST_MB}. Use a smaller agent."
+            f"The page would have {len(text) / 10**6:.0f} MB, and browsers read {_MOST_MB}. Use a smaller agent."
         )
     return layout, text

@@ -57,7 +57,10 @@ class DepthSearch {
       best = Math.max(best, value);
       if (best >= beta) break;
     }
-    memory.set([position.hash, position.check, depth, best > alpha ? best : -INFINITY, best < beta ? best : INFINITY], at);
+    memory.set(
+      [position.hash, position.check, depth, best > alpha ? best : -INFINITY, best < beta ? best : INFINITY],
+      at,
+    );
     return best;
   }
 
@@ -77,7 +80,9 @@ class DepthSearch {
   ranked(moves) {
     const { position, network } = this;
     network.prepare(position);
-    const outputs = position.everyColumn.map((column) => (has(moves, column) ? network.moveOutput(position, column) : 0));
+    const outputs = position.everyColumn.map((column) =>
+      has(moves, column) ? network.moveOutput(position, column) : 0,
+    );
     return position.centreFirst.filter((column) => has(moves, column)).sort((a, b) => outputs[b] - outputs[a]);
   }
 }

@@ -26,7 +26,7 @@ function ownScores(position, { mask, has_action_values }, outputs) {
   return position.scored((column) => Math.exp(behind[column]) / total);
 }
 
-// Flat features go by columns from the bottom, and have one number for the side to move. Planes go by rows from the top.
+// Flat features go by columns from the bottom, with one number for the side to move. Planes go by rows from the top.
 function features(position, { inputs, flat, size }, isMirrored) {
   const { columns, rows, stride } = position;
   const planes = planesOf(position, inputs);

@@ -84,7 +84,14 @@ export class Network {
 
   // The lanes are written out so that their sums stay in registers.
   add(total, entries, places, count, sign) {
-    let a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0;
+    let a = 0,
+      b = 0,
+      c = 0,
+      d = 0,
+      e = 0,
+      f = 0,
+      g = 0,
+      h = 0;
     if (!this.hasVectors) for (let i = 0; i < count; i++) a = (a + entries[places[i]]) | 0;
     else {
       for (let i = 0; i < count; i++) {
@@ -115,8 +122,14 @@ export class Network {
 
   // One hidden layer, in 32-bit floats and in the order in which c4env adds.
   headOutput(head) {
-    const a = this.input(0), b = this.input(1), c = this.input(2), d = this.input(3);
-    const e = this.input(4), f = this.input(5), g = this.input(6), h = this.input(7);
+    const a = this.input(0),
+      b = this.input(1),
+      c = this.input(2),
+      d = this.input(3);
+    const e = this.input(4),
+      f = this.input(5),
+      g = this.input(6),
+      h = this.input(7);
     const { terms } = this;
     for (let lane = 0; lane < LANES; lane++) terms[lane] = 0;
     for (let at = 0, unit = 0; at < head.length; at += LANES + 2, unit++) {
@@ -130,7 +143,8 @@ export class Network {
       sum = fround(sum + fround(head[at + 8] * h));
       terms[unit & 7] += fround(0.5 * (sum + Math.abs(sum)) * head[at + 9]); // a ReLU with no branch to mispredict
     }
-    for (let half = LANES / 2; half; half >>= 1) for (let lane = 0; lane < half; lane++) terms[lane] += terms[lane + half];
+    for (let half = LANES / 2; half; half >>= 1)
+      for (let lane = 0; lane < half; lane++) terms[lane] += terms[lane + half];
     return Math.trunc(Math.max(-MAX_OUTPUT, Math.min(MAX_OUTPUT, fround(a + terms[0]) * UNIT)));
   }
 }

@@ -18,7 +18,9 @@ export class Position {
     this.stride = rows + 1;
     this.size = columns * this.stride;
     this.everyColumn = Array.from({ length: columns }, (_, column) => column);
-    this.centreFirst = [...this.everyColumn].sort((a, b) => Math.abs(2 * a - columns + 1) - Math.abs(2 * b - columns + 1));
+    this.centreFirst = [...this.everyColumn].sort(
+      (a, b) => Math.abs(2 * a - columns + 1) - Math.abs(2 * b - columns + 1),
+    );
     this.lines = linesOf(columns, rows, connect);
     this.linesThrough = Array.from({ length: this.size }, () => []);
     this.lines.forEach((cells, line) => cells.forEach((cell) => this.linesThrough[cell].push(line)));
@@ -28,7 +30,7 @@ export class Position {
     this.heights = new Int32Array(columns);
     this.owners = new Int8Array(this.size).fill(EMPTY);
     this.counts = new Uint8Array(2 * this.lines.length); // by line and side: its discs there
-    this.gaps = Int32Array.from(this.lines, (cells) => cells.reduce((a, b) => a + b)); // the sum of a line's empty cells
+    this.gaps = Int32Array.from(this.lines, (cells) => cells.reduce((a, b) => a + b)); // by line: its empty cells' sum
     this.threats = new Uint8Array(2 * this.size); // by cell and side: the lines that lacked only this cell
     this.marks = Int32Array.from({ length: 4 * this.size }, (_, index) => scrambled(index + 1));
     this.hash = this.check = 0; // two halves of a 64-bit hash
@@ -154,7 +156,12 @@ function linesOf(columns, rows, connect) {
   const lines = [];
   for (let column = 0; column < columns; column++) {
     for (let row = 0; row < rows; row++) {
-      for (const [right, up] of [[0, 1], [1, 0], [1, 1], [1, -1]]) {
+      for (const [right, up] of [
+        [0, 1],
+        [1, 0],
+        [1, 1],
+        [1, -1],
+      ]) {
         const [lastColumn, lastRow] = [column + (connect - 1) * right, row + (connect - 1) * up];
         if (lastColumn >= columns || lastRow < 0 || lastRow >= rows) continue;
         lines.push(Array.from({ length: connect }, (_, i) => (column + i * right) * (rows + 1) + row + i * up));

@@ -1,6 +1,13 @@
 // The arrays that the file holds, and tables of positions among them.
 
-const TYPES = { int8: Int8Array, uint8: Uint8Array, int16: Int16Array, int32: Int32Array, float32: Float32Array, float64: Float64Array };
+const TYPES = {
+  int8: Int8Array,
+  uint8: Uint8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
 
 // `text` is the arrays' bytes, gzipped and in base64. `layout` gives each one's type, first byte and length.
 export async function unpacked(text, layout) {
@@ -24,7 +31,9 @@ export function lookUp(keys, values, key) {
   let [low, high] = [0, values.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    const found = keys.subarray(middle * width, (middle + 1) * width).reduce((sum, byte) => 256n * sum + BigInt(byte), 0n);
+    const found = keys
+      .subarray(middle * width, (middle + 1) * width)
+      .reduce((sum, byte) => 256n * sum + BigInt(byte), 0n);
     if (found === key) return values[middle];
     if (found < key) low = middle + 1;
     else high = middle;

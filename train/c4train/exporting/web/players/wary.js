@@ -12,7 +12,10 @@ export class Wariness {
     const position = new Position(board);
     for (const game of lost) {
       this.remember(position, game);
-      this.remember(position, game.map((column) => board.columns - 1 - column));
+      this.remember(
+        position,
+        game.map((column) => board.columns - 1 - column),
+      );
     }
   }
 

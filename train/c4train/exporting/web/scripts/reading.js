@@ -24,8 +24,13 @@ export function positionAfter(moves, board) {
 
 // Digits, either all together or one by one.
 export function pastedMoves(text, board) {
-  const words = text.replace(LABEL, "").replace(/[.!]\s*$/, "").split(SEPARATORS).filter(Boolean);
-  if (!words.length && text.trim()) throw new Refusal(`${shown(text)} has no moves. A game is its columns in order, such as 4453.`);
+  const words = text
+    .replace(LABEL, "")
+    .replace(/[.!]\s*$/, "")
+    .split(SEPARATORS)
+    .filter(Boolean);
+  if (!words.length && text.trim())
+    throw new Refusal(`${shown(text)} has no moves. A game is its columns in order, such as 4453.`);
   if (words.length > 1 && words.some((word) => word.length > 1))
     throw new Refusal(`${shown(text)} is not one game. Paste just the moves, with no spaces between them.`);
   positionAfter(words.join(""), board);

@@ -20,7 +20,9 @@ const ROUTES = {
     const position = positionAfter(moves, board);
     const { owners, stride, lines, counts, side } = position;
     const grid = (valueOf) =>
-      upTo(board.rows).map((row) => upTo(board.columns).map((column) => valueOf(column * stride + board.rows - 1 - row)));
+      upTo(board.rows).map((row) =>
+        upTo(board.columns).map((column) => valueOf(column * stride + board.rows - 1 - row)),
+      );
     const winning = lines.filter((_, line) => counts[2 * line + 1 - side] === board.connect).flat();
     return {
       moves,

@@ -14,6 +14,7 @@ export function startWorker() {
   if (worker) return;
   const { board, form, layout } = EXPORTED;
   worker = new Worker(script);
+  worker.onerror = () => (worker = null); // the next question tries again, and tells of the failure
   worker.postMessage({ board, form, layout, text: byId("arrays").textContent });
 }
 
@@ -30,7 +31,7 @@ function think(question, signal) {
   let timer, onAbort;
   return new Promise((resolve, reject) => {
     const fail = (cause) => {
-      worker.terminate();
+      worker?.terminate();
       worker = null;
       reject(new Error(cause));
     };
