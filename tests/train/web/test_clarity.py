@@ -98,9 +98,9 @@ def test_a_server_that_hangs_is_noticed_and_the_move_is_kept(on_a_clock):
 
 def test_a_random_move_and_a_slow_win_are_explained(you):
     you.open("moves=4455661&red=guest-3&blue=person&thinking=1")
-    expect(you.message).to_contain_text("It plays at random 25% of the time")
+    expect(you.message).to_contain_text("25% of its moves are random.")
     expect(you.message).to_contain_text("which wins in 2. ")
-    expect(you.message).to_contain_text("The solver has a quicker way: column 3 wins in 1.")
+    expect(you.message).to_contain_text("Quicker: column 3 wins in 1.")
     you.open("moves=4&red=guest-3&blue=person&thinking=1")
     expect(you.message).to_have_text(re.compile(r"chose column 4, which wins in 21\. The solver agrees\.$"))
 

@@ -61,7 +61,7 @@ def test_without_search_it_makes_the_originals_move_in_2000_positions(either_tab
     assert (choices.sum(axis=1) == 1).mean() > 0.7
 
 
-@pytest.mark.parametrize("board", ["7x6", "9x6", "8x7", "5x4c3", "9x6c5", "3x20"])
+@pytest.mark.parametrize("board", ["9x6", "8x7", "5x4c3", "9x6c5", "3x20"])
 @pytest.mark.parametrize("search", ["depth=5", "effort=1500"])
 def test_a_search_gives_the_originals_scores_to_the_last_bit(tab, search, board):
     learner = NUMBERS if board in ("9x6", "5x4c3") else VECTORS

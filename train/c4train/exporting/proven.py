@@ -6,7 +6,7 @@ so the file doesn't search in a game that has passed through a claim's start.
 
 from collections.abc import Sequence
 
-from c4agents.claims import Claim
+from c4agents.claims import Claim, SearchOptions
 from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.learners.ntuple.values import NTupleValues
 from c4agents.repaired import Exceptions, Repaired
@@ -15,7 +15,7 @@ from c4env.game.moves import format_moves, parse_moves
 from c4train.datasets.notation import typed_moves
 from c4train.proving.proofs import prove
 
-UNSEARCHED = {"depth": 1}
+UNSEARCHED: SearchOptions = {"depth": 1}
 
 
 def claims_from(

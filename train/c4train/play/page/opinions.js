@@ -43,7 +43,7 @@ export function thinkingSentence({ thoughts }) {
 
 function chance(answer, column) {
   if (!answer.noise || bestScored(answer).includes(column)) return "";
-  return `It plays at random ${Number((100 * answer.noise).toPrecision(3))}% of the time, whatever its scores.`;
+  return `${Number((100 * answer.noise).toPrecision(3))}% of its moves are random.`;
 }
 
 function solversOpinion(thoughts, column) {
@@ -52,7 +52,7 @@ function solversOpinion(thoughts, column) {
   const best = bestColumn(verdicts);
   if (disputed(thoughts).length) return `The solver disagrees: column ${best + 1} ${words[best]}.`;
   if (verdicts[best] > verdicts[column] && verdicts[column] > 0)
-    return `The solver has a quicker way: column ${best + 1} ${words[best]}.`;
+    return `Quicker: column ${best + 1} ${words[best]}.`;
   const isAllSolved = verdicts.every((verdict, other) => verdict !== null || !open[other]);
   if (verdicts[column] <= 0 && !isAllSolved) return "Some others were not solved in time.";
   return verdicts[column] < 0 ? "Every column loses to perfect play." : "The solver agrees.";
