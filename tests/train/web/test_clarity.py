@@ -81,16 +81,17 @@ def test_a_review_goes_on_solving_when_it_is_asked_to(you):
 
 
 def test_a_server_that_hangs_is_noticed_and_the_move_is_kept(on_a_clock):
-    you = on_a_clock
+    you, unanswered = on_a_clock, ["443"]
+    you.page.route("**/api/state", lambda ask: ask.request.post_data_json["moves"] in unanswered or ask.continue_())
     you.open("moves=44&blue=lines")
     expect(you.message).to_contain_text("Your move")
-    you.page.route("**/api/state", lambda request: None)
-    you.press("3")
+    with you.page.expect_request("**/api/state"):
+        you.press("3")
     you.page.clock.run_for(1500)
     expect(you.message).to_have_text("Waiting for the server…")
     you.page.clock.run_for(15_000)
     expect(you.page.get_by_role("alert")).to_contain_text("doesn't answer")
-    you.page.unroute("**/api/state")
+    unanswered.clear()
     you.page.clock.resume()
     you.button("Retry").click()
     you.sees(r"443\d")
@@ -181,11 +182,11 @@ def test_changing_a_watched_player_says_that_the_game_is_paused(you, thinking):
 
 
 def test_hints_and_errors_use_the_menus_names_and_the_solver_is_introduced(you):
+    you.page.route("**/api/move", lambda request: request.continue_(post_data='{"player": "level-eas"}'))
     you.open("board=5x4&moves=&blue=level-easy")
     expect(you["#chart"]).to_contain_text("the solver (a program that plays perfectly)")
     you.press("h")
     expect(you.message).to_contain_text("says Hard.")
-    you.page.route("**/api/move", lambda request: request.continue_(post_data='{"player": "level-eas"}'))
     you.drop(1)
     expect(you.page.get_by_role("alert")).to_contain_text("no player of that name")
     expect(you.page.get_by_role("alert")).not_to_contain_text("level-")

@@ -158,7 +158,7 @@ def test_any_other_player_is_refused_with_a_list_of_those_that_work():
     others.append(saved({"kind": "neural", "network": "own"}, "5x4", "own.npz"))
     others.append(agent({"kind": "sequence", "guide": "mcts"}, "5x4", "guided.npz"))
     for spec in others:
-        with pytest.raises(InputError, match=r"can't be exported as \.html\. A page takes .* built-in network"):
+        with pytest.raises(InputError, match=r"can't be exported as \.html\. A page takes.* built-in network"):
             c4train.export(spec, "play.html")
     assert not Path("play.html").exists()
 
