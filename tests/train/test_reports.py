@@ -90,7 +90,8 @@ def test_a_report_prints_as_its_command_and_a_users_text_stays_text(c4, command,
     assert "=&lt;b&gt;x" in report._repr_html_()
     assert "<b>" not in report._repr_html_()
     table = pd.read_csv(io.StringIO(c4(*command, "--csv").stdout))
-    pd.testing.assert_frame_equal(table, report.to_frame().replace("=<b>x", "'=<b>x"), check_dtype=False)
+    written = report.to_frame().replace({"=<b>x": "'=<b>x", "": float("nan")})  # pandas reads an empty cell as NaN
+    pd.testing.assert_frame_equal(table, written, check_dtype=False)
 
 
 def test_an_evaluations_frame_has_the_figures_of_its_matches():
