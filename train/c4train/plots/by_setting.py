@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 from c4agents.settings import plain_key
 from c4env.errors import InputError, shown, suggestion
 from c4train.judging.intervals import mean_margin
-from c4train.plots.curves import ERRORS, Curves, Panel, choose_panels, run_curves
+from c4train.plots.curves import ERRORS, Curves, Panel, choose_panels, data_note, run_curves
 from c4train.plots.drawing import COLOURS, Look, dress_y, new_figure, set_log_x
 from c4train.run_folders.run import Run
 from c4train.sweeps.plan import Plan
@@ -76,7 +76,7 @@ def _read(folders: Sequence[Path], name: str) -> tuple[dict[str, Series], bool, 
             value, others = varied.pop(key), ", ".join(map("=".join, varied.items()))
             own = ("trials" if run.is_finished() else _STOPPED) if plan.search else others
             label = ": ".join(filter(None, [str(folder) if len(folders) > 1 or not own else "", own]))
-            label += " (has seen solver scores)" * any(file.solver_scores for file in run.data_files())
+            label += data_note([run])
             series[label][value].append(run_curves(run, "games"))
             trials |= {label} if plan.search else set()
     return series, is_log, trials

@@ -52,6 +52,11 @@ def run_curves(run: Run, x: str) -> Curves:
     )
 
 
+def data_note(runs: Sequence[Run]) -> str:
+    """What a legend adds to the name of these runs."""
+    return " (has seen solver scores)" * any(file.solver_scores for run in runs for file in run.data_files())
+
+
 def _points(record: dict[str, Any]) -> Iterator[tuple[Key, float, float, float]]:
     for match in record.get("matches", ()):
         for metric, (value, interval) in MATCHES.items():

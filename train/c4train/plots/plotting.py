@@ -13,9 +13,8 @@ from c4agents.storage import replacing
 from c4env.errors import InputError, number, one_of
 from c4train.outputs import check_output
 from c4train.plots.by_setting import draw_by_setting
-from c4train.plots.curves import Curves, Panel, across_seeds, choose_panels, run_curves
+from c4train.plots.curves import Curves, Panel, across_seeds, choose_panels, data_note, run_curves
 from c4train.plots.drawing import STYLE, Look, draw
-from c4train.run_folders.run import Run
 from c4train.sources import Folders, as_paths, run_groups
 
 FORMATS = ("png", "svg", "pdf")
@@ -55,7 +54,7 @@ def figure(
     if not drawn:
         raise InputError("There is no evaluation to plot yet. Wait for the first, or resume the run.")
     panels = choose_panels(_as_list(metric) or ["wins"], drawn)
-    names = [name + _data_note(runs) for name, (_, runs) in zip(names, groups, strict=True)]
+    names = [name + data_note(runs) for name, (_, runs) in zip(names, groups, strict=True)]
     legend = [name + _lacking(curves, panels) for name, curves in zip(names, read, strict=True) if curves.curves]
     with matplotlib.rc_context(STYLE):
         return draw(drawn, legend, panels, look)
@@ -76,10 +75,6 @@ def plot(runs: Folders, out: str | os.PathLike[str] | None = None, **options: An
         with replacing(path) as file:
             drawing.savefig(file, format=kind, dpi=150, bbox_inches="tight")
     return path
-
-
-def _data_note(runs: Sequence[Run]) -> str:
-    return " (has seen solver scores)" * any(file.solver_scores for run in runs for file in run.data_files())
 
 
 def _lacking(curves: Curves, panels: Sequence[Panel]) -> str:

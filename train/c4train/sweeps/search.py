@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from c4train.config.loading import read_values
 from c4train.config.recipes import find_config
 from c4train.run_folders.run import Run
 from c4train.sweeps import validation
-from c4train.sweeps.hopeless import Bar, curve, merit
+from c4train.sweeps.hopeless import Bar, curve
 from c4train.sweeps.parcels import unpack
 from c4train.sweeps.plan import Job, Plan, Trial, setting_text
 from c4train.sweeps.space import MAX_RUNS, Range, Vary, check_vary
@@ -29,21 +29,13 @@ _GUIDED_DRAWS, _DRAWS = 20, 500  # in which to find settings that haven't been t
 _FIXED = ("board", "evaluation")  # the yardstick
 
 
-@dataclass(frozen=True)
-class _Result:
-    merit: float | None  # None if the trial didn't finish
-    curve: Array | None = None
-
-
 class Search:
     def __init__(
         self, source: ConfigSource, vary: Vary, overrides: Mapping[str, Any], trials: int, seeds: int, by: str
     ) -> None:
         self.wanted, self.seeds = whole_number("trials", trials, 1, MAX_RUNS), whole_number("seeds", seeds, 1, 100)
-        self.by, self.config = (
-            one_of("by", str(by).replace("-", "_"), ("score", "openings", "error_rate")),
-            load_config(source, overrides),
-        )
+        self.by = one_of("by", str(by).replace("-", "_"), ("score", "openings", "error_rate"))
+        self.config = load_config(source, overrides)
         self._source, self._overrides = source, overrides
         if isinstance(source, str | os.PathLike):  # the file may be edited while the search goes on
             self._source = read_values(find_config(os.fspath(source)), os.fspath(source))
@@ -62,7 +54,8 @@ class Search:
             validation.check_validation(self.config)
         stored = {key: asdict(each) if isinstance(each, Range) else each for key, each in self.space.items()}
         self.plan = Plan([], {"config": self.config.values(), "space": stored, "by": self.by})
-        self._results: dict[str, _Result] = {}
+        self._ended: set[str] = set()  # by their folders: the trials that finished, were stopped or failed
+        self._curves: dict[str, Array] = {}  # ... and those that finished
         self._measuring: dict[str, Any] = {}  # the changes by which all runs are graded alike
 
     def extremes(self) -> list[dict[str, Any]]:
@@ -84,11 +77,11 @@ class Search:
                 self._note(trial)
 
     def trials_left(self) -> int:
-        return max(self.wanted, len(self.plan.trials)) - len(self._results)
+        return max(self.wanted, len(self.plan.trials)) - len(self._ended)
 
     def trials(self) -> Iterator[Job]:
         """Those that were cut off, and then new ones."""
-        yield from [self._trial(t.folder, t.changes) for t in self.plan.trials if t.folder not in self._results]
+        yield from [self._trial(t.folder, t.changes) for t in self.plan.trials if t.folder not in self._ended]
         while len(self.plan.trials) < self.wanted and (changes := self._new_changes()):
             trial = self._trial(f"trial-{len(self.plan.trials) + 1:03d}", changes)
             self._save(trials=[*self.plan.trials, trial])
@@ -104,16 +97,16 @@ class Search:
         self._note(next(trial for trial in trials if trial.folder == job.folder))
 
     def bar(self) -> Bar | None:
-        return Bar.of([each.curve for each in self._results.values() if each.curve is not None], self.by)
+        return Bar.of(list(self._curves.values()), self.by)
 
     def counts(self) -> dict[str, int]:
-        finished = sum(each.merit is not None for each in self._results.values())
+        finished = len(self._curves)
         failed = sum(trial.failure is not None for trial in self.plan.trials)
-        return {"finished": finished, "stopped": len(self._results) - finished - failed, "failed": failed}
+        return {"finished": finished, "stopped": len(self._ended) - finished - failed, "failed": failed}
 
     def choose_finalists(self) -> None:
         """Their runs, and those of the config as it was, become the plan's jobs. No trial has had their seeds."""
-        merits = {name: each.merit for name, each in self._results.items() if each.merit is not None}
+        merits = self._merits()
         best = sorted((t for t in self.plan.trials if t.folder in merits), key=lambda trial: -merits[trial.folder])
         entrants = [("unchanged", UNCHANGED, {}), *((t.folder, t.setting, t.changes) for t in best[:FINALISTS])]
         seeds = range(self.config.seed + 1, self.config.seed + 1 + self.seeds)
@@ -132,7 +125,8 @@ class Search:
         from c4train.sweeps.suggestions import suggest
 
         trials, tried = self.plan.trials, [trial.changes for trial in self.plan.trials]
-        ended = [(t.changes, self._results[t.folder].merit) for t in trials if t.folder in self._results]
+        merits = self._merits()
+        ended = [(t.changes, merits.get(t.folder)) for t in trials if t.folder in self._ended]
         for draw in range(_DRAWS):
             seed = hash((self.config.seed, len(trials), draw))
             if (changes := suggest(self.space, ended if draw < _GUIDED_DRAWS else [], seed)) not in tried:
@@ -153,11 +147,12 @@ class Search:
     def _note(self, trial: Trial) -> None:
         run = None if trial.failure else Run.open(self._folder / trial.folder)
         if run and run.is_finished():
-            evaluations = run.records("evaluation")
-            result = _Result(merit(evaluations[-1], self.by), curve(evaluations, run.config.budget(), self.by))
-        else:
-            result = _Result(None)
-        self._results[trial.folder] = result
+            self._curves[trial.folder] = curve(run.records("evaluation"), run.config.budget(), self.by)
+        self._ended.add(trial.folder)
+
+    def _merits(self) -> dict[str, float]:
+        """Those of the finished trials."""
+        return {name: float(each[-1]) for name, each in self._curves.items()}
 
     def _save(self, **changes: Any) -> None:
         self.plan = replace(self.plan, **changes)
