@@ -39,6 +39,7 @@ def commands() -> None:
     for recipe in ("sequence", "ntuple"):
         assert Path(c4("train", recipe, *SHORT)["plot"]).is_file()
     assert c4("solve", "4453")["score"] == -2
+    assert c4("solve", "jajaja", "--board", "10x7", "--time-limit", "0.1")["score"] == 32
     Path("solved.csv").write_text(SOLVED, encoding="utf-16")
     assert c4("grade", "perfect", "solved.csv")["overall"]["error_rate"] == 0
     assert c4("grade", "runs/ntuple")["overall"]["error_rate"] > 0

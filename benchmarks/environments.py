@@ -15,10 +15,10 @@ ID = "c4env:ConnectFour-v0"
 REPEATS = 5
 
 
-def vector_rate(mode="NextStep", steps=2000, batch=BATCH, opponent=None, copy=True):
+def vector_rate(mode="NextStep", steps=2000, batch=BATCH, opponent=None, copy=True, board="7x6"):
     """Agent's moves a second. The step that follows an ending in NEXT_STEP plays none, and is not counted."""
-    envs = gymnasium.make_vec(ID, batch, opponent=opponent, autoreset_mode=mode, copy=copy)
-    batches, endings = actions(steps, batch), []
+    envs = gymnasium.make_vec(ID, batch, opponent=opponent, autoreset_mode=mode, copy=copy, board=board)
+    batches, endings = actions(steps, batch, columns=envs.board.columns), []
     envs.reset(seed=0)
     for warm_up in actions(20, batch):
         envs.step(warm_up)
@@ -73,6 +73,23 @@ def beside_peers(peer):
         rates = [(ours(), peer(*request)) for _ in range(REPEATS)]
         mine, theirs = (f"{statistics.median(side) / 1e6:.3g}M" for side in zip(*rates, strict=True))
         yield name, mine, peers_name, theirs, f"{statistics.median(a / b for a, b in rates):.1f}"
+
+
+def on_larger_boards(peer):
+    yield "Board", "Plies a second", "Share of 7x6's", "OpenSpiel on that board", "Ratio"
+    for columns, rows in ((8, 8), (9, 7), (10, 7), (12, 9)):
+        board = f"{columns}x{rows}"
+        rates = [
+            (
+                vector_rate(steps=500, board=board),
+                vector_rate(steps=500),
+                peer("open_spiel_rate", 100_000, columns, rows),
+            )
+            for _ in range(REPEATS)
+        ]
+        ours, _, theirs = (f"{statistics.median(side) / 1e6:.3g}M" for side in zip(*rates, strict=True))
+        share, ratio = (statistics.median(each[0] / each[other] for each in rates) for other in (1, 2))
+        yield board, ours, f"{share:.2f}", theirs, f"{ratio:.0f}"
 
 
 def against_bots(_):

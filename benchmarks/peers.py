@@ -38,13 +38,13 @@ def pgx_rate(steps, batch=BATCH):
     return steps * batch / seconds(play)
 
 
-def open_spiel_rate(plies):
+def open_spiel_rate(plies, width=7, height=6):
     """An observation and a mask for every ply, by the quicker of its two ways to observe."""
     import pyspiel
     from open_spiel.python.observation import make_observation
 
-    game, columns = pyspiel.load_game("connect_four"), actions(plies).tolist()
-    observer = make_observation(game)
+    game = pyspiel.load_game("connect_four", {"columns": width, "rows": height})
+    observer, columns = make_observation(game), actions(plies, columns=width).tolist()
 
     def play():
         state = game.new_initial_state()

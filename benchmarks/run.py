@@ -15,12 +15,14 @@ import playouts
 import proving
 import scaling
 import searching
+import seven
 import solving
 import sweeping
 import thinking
 
 BENCHMARKS = {
     "environments": environments.beside_peers,
+    "boards": environments.on_larger_boards,
     "bots": environments.against_bots,
     "large-batches": scaling.large_batches,
     "threads": scaling.on_more_threads,
@@ -29,7 +31,8 @@ BENCHMARKS = {
     "moves": thinking.a_move,
     "mcts": playouts.beside_open_spiel,
     "search": searching.errors_against_time,
-    "proofs": proving.of_master,
+    "proofs": proving.on_7x6,
+    "proofs-7x7": proving.on_7x7,
     "gpu": gpu.recipe,
     "uci": in_and_out.uci_file,
     "million": in_and_out.a_million,
@@ -41,6 +44,9 @@ BENCHMARKS = {
     "tuning": sweeping.search_beside_grid,
     "solver": solving.beside_bitbully,
     "all-scores": solving.all_scores,
+    "empty-7x7": seven.empty_board,
+    "openings-7x7": seven.past_the_book,
+    "book-7x7": seven.book_sample,
 }
 
 

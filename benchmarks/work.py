@@ -7,9 +7,9 @@ import numpy as np
 BATCH = 4096
 
 
-def actions(*shape):
+def actions(*shape, columns=7):
     """Uniform over all columns. On every side, a full column ends the game."""
-    return np.random.default_rng(0).integers(7, size=shape, dtype=np.int32)
+    return np.random.default_rng(0).integers(columns, size=shape, dtype=np.int32)
 
 
 def seconds(work):

@@ -10,6 +10,7 @@ from gymnasium import spaces
 from c4env.env import ConnectFourEnv, as_column, observation_space
 from c4env.errors import InputError, require_extra, shown
 from c4env.game.board import Board
+from c4env.game.cell_arrays import from_marks
 from c4env.game.positions import Positions
 from c4env.game.render import check_mode, render
 from c4env.loop.arena import Arena
@@ -149,8 +150,7 @@ class raw_env(AECEnv):
         grid = np.reshape(self.board, (size.rows, size.columns))[::-1]
         if np.any((grid[1:] != 0) & (grid[:-1] == 0)):
             raise InputError("board has a disc above an empty cell. List the top row first, and fill from the bottom.")
-        bits = 1 << (np.arange(size.rows)[:, None] + (size.rows + 1) * np.arange(size.columns))
-        return Positions(size, np.array([[bits[grid == _DISC[mover]].sum(), bits[grid != 0].sum()]], np.int64))
+        return Positions(size, from_marks(np.stack([grid == _DISC[mover], grid != 0])[:, ::-1], size)[None])
 
 
 def _observation_space(board: Board) -> spaces.Dict:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 from numbers import Integral, Real
+from typing import Any
 
 
 class InputError(ValueError):
@@ -57,6 +58,11 @@ def one_of(name: str, value: object, choices: Iterable[str]) -> str:
     if not isinstance(value, str) or value.lower() not in valid:
         raise InputError(f"{name} can't be {shown(value)}. {suggestion(str(value), valid)}")
     return value.lower()
+
+
+def as_list(given: Any) -> list[Any]:
+    """For an argument that takes one name, path or player, or several."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def require_extra(extra: str, *modules: str) -> None:

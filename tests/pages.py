@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+import reference
 from c4agents.checkpoint import Checkpoint, Header
 from c4agents.learner import learner_settings
 from c4env import Board, Positions, make_player
@@ -23,13 +24,12 @@ _ASK = """async ([route, player, games]) => {
 @cache
 def random_games(board):
     """Half are between bots that take wins and block, so that some fill the board."""
-    rng, games = np.random.default_rng(0), []
+    rng, games, marks = np.random.default_rng(0), [], reference.marks(Board.parse(board))
     for spec in ("random", "tactical"):
         player, live = make_player(spec, board), [""] * 120
         while live:
-            live = [
-                f"{m}{c + 1}" for m, c in zip(live, player.choose(Positions.from_moves(live, board), rng), strict=True)
-            ]
+            chosen = player.choose(Positions.from_moves(live, board), rng)
+            live = [moves + marks[column] for moves, column in zip(live, chosen, strict=True)]
             over = Positions.from_moves(live, board).finished()
             games += [moves for moves, is_over in zip(live, over, strict=True) if is_over]
             live = [moves for moves, is_over in zip(live, over, strict=True) if not is_over]
@@ -68,7 +68,8 @@ def answers(page, route, games, player="agent"):
 
 
 def columns(page, games, player="agent"):
-    return np.array([int(answer["moves"][-1]) - 1 for answer in answers(page, "move", games, player)])
+    marks = [answer["moves"][-1] for answer in answers(page, "move", games, player)]
+    return np.array([int(mark) - 1 if mark.isdigit() else ord(mark) - ord("a") for mark in marks])
 
 
 def scores(page, games, player="agent"):

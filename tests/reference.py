@@ -6,8 +6,15 @@ from functools import cache, cached_property
 from c4env import Board
 
 BOARDS = [Board.parse(text) for text in ("7x6", "7x7", "8x7", "9x6c5", "5x4c3", "4x4", "3x20", "4x15c3", "6x9")]
+BOARDS += [Board.parse("12x4")]
+WIDE_BOARDS = [Board.parse(text) for text in ("5x12", "8x8", "10x7c3", "12x9c5", "8x15", "3x41c3")]  # 65 to 128 bits
+EVERY_WIDTH = BOARDS + WIDE_BOARDS
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 WIN = 999_999
+
+
+def marks(board):
+    return ("123456789" if board.columns <= 9 else "abcdefghijkl")[: board.columns]
 
 
 @cache
@@ -37,16 +44,16 @@ class Game:
 
     @cached_property
     def discs(self):
-        return {(int(d) - 1, self.moves[:ply].count(d)): ply % 2 for ply, d in enumerate(self.moves)}
+        return {(marks(self.board).index(d), self.moves[:ply].count(d)): ply % 2 for ply, d in enumerate(self.moves)}
 
     def open_columns(self):
         return [c for c in range(self.board.columns) if (c, self.board.rows - 1) not in self.discs]
 
     def landing(self, column):
-        return column, self.moves.count(str(column + 1))
+        return column, self.moves.count(marks(self.board)[column])
 
     def after(self, column):
-        game = Game(self.board, self.moves + str(column + 1))
+        game = Game(self.board, self.moves + marks(self.board)[column])
         game.discs = self.discs | {self.landing(column): self.mover}
         return game
 
@@ -80,6 +87,24 @@ def random_games(board, count, seed=0, plies=None, careful=False):
         if plies is None or len(game.moves) == plies:
             games.append(game)
     return games
+
+
+def late_game(board, plies, seed=0):
+    """Random games on a large board hardly ever last so long, so this one shuns threats, and backs out of dead ends."""
+    rng, line = random.Random(seed), [Game(board)]
+    while len(line) <= plies:
+        game = line[-1]
+        if columns := [c for c in game.safe() if c not in game.wins(game.mover)]:
+            line.append(
+                game.after(min(columns, key=lambda c: game.open_lines(c, game.mover).count(1) + 1.3 * rng.random()))
+            )
+        else:
+            del line[max(1, len(line) - rng.randint(2, 24)) :]
+    return line[-1]
+
+
+def proven(discs):
+    return 2 - min(discs, 64) / 100 - max(discs - 64, 0) / 500
 
 
 def look_ahead(game, column, depth, fraction, base):
@@ -158,10 +183,10 @@ def searched(game, column, depth, value):
     """A learned search: `value(game)` at the leaves, and no depth spent where only one move doesn't lose at once."""
     plies = len(game.moves)
     if column in game.wins(game.mover):
-        return 2 - (plies + 1) / 100
+        return proven(plies + 1)
     after = game.after(column)
     if after.wins(after.mover):
-        return (plies + 2) / 100 - 2
+        return -proven(plies + 2)
     if not after.open_columns():
         return 0
     if depth == 1:

@@ -16,7 +16,7 @@ SearchOptions = dict[str, int | float | str]  # a spec's options, such as {"dept
 class Claim(Settings):
     """Playing with this `search` and to move after `start`, the agent gets at least `goal` against every defence."""
 
-    start: Annotated[str, Field(pattern=r"^[1-9]{0,64}$")]
+    start: Annotated[str, Field(pattern=r"^[1-9a-l]{0,64}$")]
     goal: Literal["win", "draw"]
     search: SearchOptions
     assumptions: list[str] = Field(default_factory=list)  # those of its proof

@@ -9,7 +9,7 @@ import numpy as np
 from c4agents.bots.tactical import WINS, Tactical
 from c4agents.claims import Claim, SearchOptions
 from c4agents.learners.features import mirror
-from c4agents.learners.returns import A_PLY
+from c4agents.learners.proven import A_PLY
 from c4env.game.board import Board
 from c4env.game.positions import Positions, plain_keys, positions_of
 from c4env.player import Player, Scorer, TieBreaker, listed_choices
@@ -20,6 +20,8 @@ from c4env.runtime.kernels import Array
 
 @dataclass(frozen=True, eq=False)
 class Exceptions:
+    """On a wide board there are none, since it has no proofs."""
+
     keys: Array = field(default_factory=lambda: np.empty(0, np.int64))  # ascending: each position's `position_key`
     columns: Array = field(default_factory=lambda: np.empty(0, np.int8))
 
@@ -28,12 +30,15 @@ class Exceptions:
 
     def is_well_formed(self, board: Board) -> bool:
         keys, columns = self.keys, self.columns
-        if (keys.dtype, columns.dtype) != (np.int64, np.int8) or not keys.shape == columns.shape == (keys.size,):
+        is_typed = (keys.dtype, board.dtype, columns.dtype) == (np.int64, np.int64, np.int8)
+        if not is_typed or not keys.shape == columns.shape == (keys.size,):
             return False
         return bool((keys[1:] > keys[:-1]).all() and ((columns >= 0) & (columns < board.columns)).all())
 
     def find(self, positions: Positions) -> tuple[Array, Array]:
         """The indices of the positions that have an exception, and their columns."""
+        if not len(self):
+            return np.empty(0, np.int64), self.columns
         keys = plain_keys(positions)
         places = np.searchsorted(self.keys, keys)
         found = np.flatnonzero(places < len(self))
@@ -47,10 +52,12 @@ class Exceptions:
 
     def count(self, board: Board) -> int:
         """With a mirror pair counted once."""
-        return len(np.unique(positions_of(self.keys, board).keys()))
+        return len(self) and len(np.unique(positions_of(self.keys, board).keys()))
 
     def guarantees(self, board: Board) -> Guarantees:
         """Those that a player keeps if it plays these."""
+        if not len(self):
+            return Guarantees(no_chance=True, no_memory=True, symmetric=True, takes_wins=True)
         recorded = positions_of(self.keys, board)
         images = mirror(recorded)
         found, columns = self.find(images)

@@ -9,16 +9,16 @@ from c4agents.inputs import starting_state
 from c4agents.learner import State
 from c4agents.passed_in import settings_for
 from c4agents.repaired import Repaired
-from c4env.errors import one_of
-from c4env.game.board import Board
+from c4agents.storage import PACKAGED
+from c4env.errors import InputError, one_of
+from c4env.game.board import STANDARD, Board
 from c4env.player import BoardBound, Player
 from c4env.player.specs import call_with_options
 from c4env.player.wrappers import with_facts
 from c4env.registry import made_with
 
-CHAMPION = Path(__file__).parent / "data" / "champion.npz"
-MASTER = CHAMPION.with_name("master.npz")
-SHIPPED = {"champion": CHAMPION, "master": MASTER}
+CHAMPION, MASTER = PACKAGED / "champion.npz", PACKAGED / "master.npz"
+SHIPPED = {"champion": {STANDARD: CHAMPION}, "master": {STANDARD: MASTER, Board(7, 7): PACKAGED / "master-7x7.npz"}}
 
 
 def load_agent(
@@ -62,9 +62,19 @@ def _player(file: Path, stored: Checkpoint, state: State | None, options: dict[s
     return with_facts(player, **facts)
 
 
+def shipped_file(name: str, board: Board) -> Path:
+    if board not in SHIPPED[name]:
+        boards = list(map(str, SHIPPED[name]))
+        raise InputError(
+            f"this agent was trained on {' and '.join(boards)} and can't play on {board}. "
+            f"Use the board {' or '.join(boards)}."
+        )
+    return SHIPPED[name][board]
+
+
 def champion(board: Board, /, **options: Any) -> Player:
-    return load_agent(CHAMPION, board, **options)
+    return load_agent(shipped_file("champion", board), board, **options)
 
 
 def master(board: Board, /, **options: Any) -> Player:
-    return load_agent(MASTER, board, **options)
+    return load_agent(shipped_file("master", board), board, **options)

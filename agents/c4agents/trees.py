@@ -18,6 +18,7 @@ from c4env.game.bitboard import (
     safe_moves,
     winning_moves,
 )
+from c4env.game.board import Board
 from c4env.runtime.kernels import Array, inline
 from c4env.runtime.machine import count_bits
 
@@ -30,7 +31,7 @@ CLOSED = -127  # a full column, which is worse than any loss
 
 
 class Tree(NamedTuple):
-    bits: Array  # (nodes, 2) int64: the position
+    bits: Array  # (nodes, 2): the position
     parents: Array  # (nodes, 2) int32: the node and the column that lead here; a root has NO_NODE
     children: Array  # (nodes, columns) int32: the node that the move leads to, or NO_NODE
     visits: Array  # (nodes, columns) int32: the simulations that went through the move
@@ -38,11 +39,11 @@ class Tree(NamedTuple):
     proofs: Array  # (nodes, columns) int8
 
 
-def new_tree(nodes: int, columns: int) -> Tree:
+def new_tree(nodes: int, board: Board) -> Tree:
     """Room for `nodes` nodes. A row means nothing until a node is put there."""
-    moves = (nodes, columns)
+    moves = (nodes, board.columns)
     return Tree(
-        bits=np.empty((nodes, 2), np.int64),
+        bits=np.empty((nodes, 2), board.dtype),
         parents=np.empty((nodes, 2), np.int32),
         children=np.empty(moves, np.int32),
         visits=np.empty(moves, np.int32),

@@ -1,7 +1,7 @@
 """The rules, on bitboards.
 
-A set of cells is one int64. Each column takes `rows + 1` bits, and its spare top bit, which never holds a disc,
-keeps lines from wrapping round an edge. On 7x6:
+A set of cells is one integer: an int64, or 128 bits on a wide board. Each column takes `rows + 1` bits, and its spare
+top bit, which never holds a disc, keeps lines from wrapping round an edge. On 7x6:
 
      .  .  .  .  .  .  .
      5 12 19 26 33 40 47
@@ -14,16 +14,20 @@ keeps lines from wrapping round an edge. On 7x6:
 A position is `own`, the discs of the side to move, and `occupied`, all the discs.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from c4env.game.board import STANDARD
+from numba import types
+from numba.extending import intrinsic, lower_builtin, type_callable
+
+from c4env.game.board import STANDARD, Board
 from c4env.runtime.kernels import inline
 from c4env.runtime.machine import count_bits, lowest_index, wrapping_add
+from c4env.runtime.wide import WIDE_TYPE
 
 Bits = int
 
-# `shape_of(STANDARD_CODE)` is a constant, so a hot loop that is called with it is compiled anew for 7x6.
-STANDARD_CODE = STANDARD.code
+USUAL_WIDE = Board(8, 8)
+_SHORT = 63  # no step is longer. A compiler that knows it needs fewer instructions to shift 128 bits
 
 
 class Shape(NamedTuple):
@@ -41,15 +45,41 @@ class Shape(NamedTuple):
     falling: int  # ... on a falling diagonal
 
 
+def _is_wide(code_type: Any) -> bool:
+    return bool(code_type == types.uint32)
+
+
+@intrinsic
+def usual_code(typing: Any, code: Any) -> Any:
+    """That of 7x6, or on a wide board of 8x8. It is a constant, so a hot loop on its shape is compiled anew for it."""
+    kind, board = (types.uint32, USUAL_WIDE) if _is_wide(code) else (types.int64, STANDARD)
+    return kind(kind), lambda context, builder, signature, values: context.get_constant(kind, int(board.code))
+
+
+def _first_cell(code: int) -> Bits:
+    """1, which in a kernel has the board's width."""
+    return 1
+
+
+@type_callable(_first_cell)
+def _type_of_cells(context: Any) -> Any:
+    return lambda code: WIDE_TYPE if _is_wide(code) else types.int64
+
+
+@lower_builtin(_first_cell, types.Integer)
+def _compiled_first_cell(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return context.get_value_type(signature.return_type)(1)
+
+
 @inline
 def shape_of(code: int) -> Shape:
     """Unpack `Board.code`."""
-    columns, rows, connect = code & 255, code >> 8 & 255, code >> 16
+    columns, rows, connect = int(code) & 255, int(code) >> 8 & 255, int(code) >> 16
     stride = rows + 1
-    bottom_row = 0
-    for column in range(columns):
-        bottom_row |= 1 << column * stride
-    # A board narrower than a line has only vertical lines, and its sideways shifts could pass 63 bits.
+    bottom_row = _first_cell(code)
+    for _ in range(columns - 1):
+        bottom_row = bottom_row << stride | 1
+    # A board narrower than a line has only vertical lines, and its sideways shifts could pass the width.
     across, rising, falling = (stride, stride + 1, stride - 1) if columns >= connect else (1, 1, 1)
     all_cells = bottom_row * ((1 << rows) - 1)
     return Shape(columns, rows, connect, columns * rows, stride, bottom_row, all_cells, across, rising, falling)
@@ -57,7 +87,7 @@ def shape_of(code: int) -> Shape:
 
 @inline
 def column_cells(column: int, shape: Shape) -> Bits:
-    return ((1 << shape.rows) - 1) << column * shape.stride
+    return (shape.all_cells & ((1 << shape.rows) - 1)) << column * shape.stride
 
 
 @inline
@@ -86,6 +116,7 @@ def after_move(own: Bits, occupied: Bits, cell: Bits) -> tuple[Bits, Bits]:
 @inline
 def line_starts(cells: Bits, step: int, shape: Shape) -> Bits:
     """The first cell of every line in one direction that lies wholly in `cells`."""
+    step &= _SHORT
     pairs = cells & cells >> step
     if shape.connect == 4:
         return pairs & pairs >> 2 * step
@@ -114,6 +145,7 @@ def has_line(discs: Bits, shape: Shape) -> bool:
 @inline
 def _gaps(discs: Bits, step: int, shape: Shape) -> Bits:
     """The cells that would complete a line in one direction."""
+    step &= _SHORT
     before, after = discs << step, discs >> step
     two_before, two_after = before & before << step, after & after >> step
     if shape.connect == 3:
@@ -131,7 +163,7 @@ def _gaps(discs: Bits, step: int, shape: Shape) -> Bits:
 @inline
 def threats(discs: Bits, occupied: Bits, shape: Shape) -> Bits:
     """The empty cells, playable or not, where one more disc gives `discs` a line."""
-    on_top = discs << 1 & discs << 2 & discs << shape.connect - 2 & discs << shape.connect - 1
+    on_top = discs << 1 & discs << 2 & discs << (shape.connect - 2 & _SHORT) & discs << (shape.connect - 1 & _SHORT)
     sideways = _gaps(discs, shape.across, shape) | _gaps(discs, shape.rising, shape)
     return (on_top | sideways | _gaps(discs, shape.falling, shape)) & (shape.all_cells ^ occupied)
 
@@ -193,16 +225,17 @@ def mirrored(bits: Bits, shape: Shape) -> Bits:
 
 
 @inline
-def position_key(own: Bits, occupied: Bits) -> int:
+def position_key(own: Bits, occupied: Bits) -> Bits:
     """A number that no other position has. No column carries into the next, so it mirrors as a board does."""
     return wrapping_add(own, occupied)
 
 
 @inline
-def shared_key(own: Bits, occupied: Bits, shape: Shape) -> int:
+def shared_key(own: Bits, occupied: Bits, shape: Shape) -> Bits:
     """The key that a position shares with its mirror image."""
     key = position_key(own, occupied)
-    return min(key, mirrored(key, shape))
+    image = mirrored(key, shape)
+    return image if image < key else key
 
 
 @inline

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from c4env.game.moves import column_marks
 from c4env.runtime.kernels import Array
 
 NAMES = ("Red", "Blue")
@@ -20,13 +21,15 @@ def outcome_text(plies: int, winner: int, finished: bool) -> str:
 
 
 def text_diagrams(grids: Array, captions: Sequence[str]) -> str:
-    numbers = " ".join(str(column + 1) for column in range(grids.shape[2]))
+    numbers, width = " ".join(column_marks(grids.shape[2])), max(20, 2 * grids.shape[2] + 2)
     boards = [
         [*(" ".join(MARKS[disc] for disc in row) for row in grid), numbers, caption]
         for grid, caption in zip(grids, captions, strict=True)
     ]
     strips = (zip(*boards[start : start + _ACROSS], strict=True) for start in range(0, len(boards), _ACROSS))
-    return "\n\n".join("\n".join("".join(f"{part:20}" for part in line).rstrip() for line in strip) for strip in strips)
+    return "\n\n".join(
+        "\n".join("".join(part.ljust(width) for part in line).rstrip() for line in strip) for strip in strips
+    )
 
 
 def html_diagrams(grids: Array, captions: Sequence[str]) -> str:
@@ -42,7 +45,9 @@ def _svg(grid: Array) -> str:
         f'<circle cx="{column + 0.5}" cy="{row + 0.5}" r="0.42" fill="rgb{PAINT[disc]}"/>'
         for (row, column), disc in np.ndenumerate(grid)
     )
-    numbers = (f'<text x="{column + 0.5}" y="{rows + 0.7}">{column + 1}</text>' for column in range(columns))
+    numbers = (
+        f'<text x="{column + 0.5}" y="{rows + 0.7}">{mark}</text>' for column, mark in enumerate(column_marks(columns))
+    )
     return (
         f'<svg width="{_CELL * columns}" viewBox="0 0 {columns} {rows + 1}" font-size="0.6" text-anchor="middle" '
         f'fill="currentColor"><rect width="{columns}" height="{rows}" fill="rgb{FRAME}"/>'

@@ -91,7 +91,7 @@ class Games:
         return np.where(self.seats == SECOND, -self.winners, self.winners)
 
     def move_strings(self) -> list[str]:
-        return [format_moves(game) for game in self.moves.tolist()]
+        return [format_moves(game, self.board) for game in self.moves.tolist()]
 
     def transitions(self, both_sides: bool = False) -> Transitions:
         """The agent's moves after the opening; with `both_sides`, its opponents' too.
@@ -105,8 +105,8 @@ class Games:
         split(_count_moves, len(self), 4 * _GRAIN, *games, edges[1:])
         count = np.cumsum(edges, out=edges)[-1]
         rows = _Rows(
-            bits=np.empty((count, 2), np.int64),
-            next_bits=np.empty((count, 2), np.int64),
+            bits=np.empty((count, 2), board.dtype),
+            next_bits=np.empty((count, 2), board.dtype),
             columns=np.empty(count, np.int64),
             games=np.empty(count, np.int64),
             places=np.empty(count, np.int64),

@@ -11,31 +11,31 @@ from numpy.typing import ArrayLike
 from c4env.errors import InputError, shown
 from c4env.game.bitboard import Bits, Shape, column_of, has_line, nth_cell, shape_of
 from c4env.game.board import Board
+from c4env.game.cell_arrays import cell_counts, from_marks
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.machine import count_bits
 
-_FINE, _FLOATING, _MISCOUNTED, _TWO_WINNERS, _PLAYED_ON, _NO_ORDER = range(6)
+_FINE, _FLOATING, _MISCOUNTED, _TWO_WINNERS, _PLAYED_ON, _NO_ORDER, _GIVEN_UP = range(7)
+_MOST_VISITS = 4_194_301  # a prime
+_MOST_TRIES = 50_000_000  # for one grid: about a second
 
 
 class FoundGames(NamedTuple):
-    bits: Array  # (n, 2) int64, as in `Positions`
+    bits: Array  # (n, 2), as in `Positions`
     moves: Array  # (n, cells) int8: a move array that gives each grid. Other orders of its moves may do so too
     faults: dict[int, str]  # by index: why no game gives that grid
 
 
 def find_games(grids: Array, board: Board) -> FoundGames:
     """`grids` is (n, rows, columns), of 0, 1 and 2 alone."""
-    heights, columns = np.indices((board.rows, board.columns))
-    cells = (1 << (columns * (board.rows + 1) + heights))[::-1]
-    firsts, seconds = (np.einsum("nrc,rc->n", grids == disc, cells) for disc in (1, 2))
-    occupied = firsts | seconds
-    bits = np.column_stack([np.where(np.bitwise_count(occupied) % 2, seconds, firsts), occupied])
+    firsts, seconds, occupied = (from_marks(marks, board) for marks in (grids == 1, grids == 2, grids != 0))
+    bits = np.column_stack([np.where(cell_counts(occupied) % 2, seconds, firsts), occupied])
     moves, causes = np.full((len(grids), board.cells), -1, np.int8), np.empty(len(grids), np.int8)
     search = _Search(
-        untried=np.empty(board.cells + 1, np.int64),
-        taken=np.empty(board.cells + 1, np.int64),
+        untried=np.empty(board.cells + 1, board.dtype),
+        taken=np.empty(board.cells + 1, board.dtype),
         radix=(board.rows + 1) ** np.arange(board.columns, dtype=np.int64),
-        visits=np.zeros((board.rows + 1) ** board.columns, np.int32),
+        visits=np.zeros(min((board.rows + 1) ** board.columns, _MOST_VISITS), np.int64),
     )
     _find_games(board.code, firsts, seconds, moves, causes, search)
     return FoundGames(bits, moves, {int(i): _fault(causes[i], grids[i]) for i in np.flatnonzero(causes)})
@@ -96,6 +96,8 @@ def _fault(cause: int, grid: Array) -> str:
         return "both players have a winning line"
     if cause == _PLAYED_ON:
         return "a disc was played after the game had been won"
+    if cause == _GIVEN_UP:
+        return f"at least, none was found in {_MOST_TRIES:,} tries. If there is one, give its moves"
     return "the players can't have dropped these discs by taking turns"
 
 
@@ -104,8 +106,8 @@ class _Search(NamedTuple):
 
     untried: Array  # (cells + 1,): by the number of discs left, the top discs that may still be the last one
     taken: Array  # (cells + 1,): ... and the one that is being tried
-    radix: Array  # (columns,): what a disc in each column adds to an index of `visits`
-    visits: Array  # for each combination of heights, the latest grid (from 1) that met it
+    radix: Array  # (columns,): what a disc in each column adds to the number of a combination of heights
+    visits: Array  # by that number's remainder, the latest grid (from 1) that met one, and the rest of the number
 
 
 @inline
@@ -136,27 +138,30 @@ def _possible_endings(discs: Bits, occupied: Bits, shape: Shape) -> Bits:
 
 
 @inline
-def _find_order(firsts: Bits, seconds: Bits, endings: Bits, number: int, shape: Shape, search: _Search) -> bool:
-    """Whether the discs can be taken off in turn, beginning with one of `endings`. If so, `search.taken` says how."""
+def _find_order(firsts: Bits, seconds: Bits, endings: Bits, number: int, shape: Shape, search: _Search) -> int:
+    """_FINE if the discs can be taken off in turn, beginning with one of `endings`. Then `search.taken` says how."""
     occupied = firsts | seconds
     left = total = count_bits(occupied)
     index = 0  # counts the discs that have been taken from each column
     search.untried[left] = endings
-    while 0 < left <= total:
+    for _ in range(_MOST_TRIES):
+        if not 0 < left <= total:
+            return _NO_ORDER if left else _FINE
         if search.untried[left]:
             cell = search.taken[left] = _highest(search.untried[left], shape)
             search.untried[left] ^= cell
             step = search.radix[column_of(cell, shape)]
-            if search.visits[index + step] != number:
+            rest, place = divmod(index + step, len(search.visits))
+            if search.visits[place] != (rest << 32) + number:
                 occupied, index, left = occupied ^ cell, index + step, left - 1
-                search.visits[index] = number
+                search.visits[place] = (rest << 32) + number
                 search.untried[left] = _top_discs(occupied) & (firsts if left & 1 else seconds)
         else:
             left += 1
             if left <= total:
                 occupied |= search.taken[left]
                 index -= search.radix[column_of(search.taken[left], shape)]
-    return left == 0
+    return _GIVEN_UP
 
 
 @inline
@@ -172,7 +177,7 @@ def _cause(firsts: Bits, seconds: Bits, number: int, shape: Shape, search: _Sear
     endings = _possible_endings(last, occupied, shape)
     if not endings and has_line(last, shape):
         return _PLAYED_ON
-    return _FINE if _find_order(firsts, seconds, endings, number, shape, search) else _NO_ORDER
+    return _find_order(firsts, seconds, endings, number, shape, search)
 
 
 @kernel

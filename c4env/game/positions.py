@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from c4env.errors import InputError, shown
-from c4env.game.bitboard import after_move, has_line, is_over, landing_cell, shape_of, shared_key
+from c4env.game.bitboard import after_move, has_line, is_over, landing_cell, position_key, shape_of, shared_key
 from c4env.game.board import STANDARD, Board
+from c4env.game.cell_arrays import cell_counts
 from c4env.game.diagrams import html_diagrams, outcome_text, text_diagrams
 from c4env.game.grids import as_grids, find_games, observed_grids
 from c4env.game.moves import parse_moves
 from c4env.game.planes import write_mask, write_observation
 from c4env.runtime.kernels import Array, kernel
-from c4env.runtime.machine import leading_zeros, shift_down
+from c4env.runtime.machine import leading_zeros
 from c4env.runtime.threads import split
+from c4env.runtime.wide import low_word
 
 _GRAIN = 4096
 _MOST_SHOWN = 8
-_BITS = np.dtype(np.int64)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,21 +29,21 @@ class Positions:
     """Positions on one board, each seen by its side to move. `play` and indexing give new batches."""
 
     board: Board
-    bits: Array  # (n, 2) int64, C-ordered: the mover's discs and all discs
+    bits: Array  # (n, 2) of the board's `dtype`, C-ordered: the mover's discs and all discs
 
     def __post_init__(self) -> None:
-        bits = self.bits  # every move of a game makes a batch, so the usual case reads no element
-        if type(bits) is not np.ndarray or bits.dtype is not _BITS or bits.shape[1:] != (2,):
-            object.__setattr__(self, "bits", _as_bits(bits))
         if type(self.board) is not Board:
             object.__setattr__(self, "board", Board.parse(self.board))
+        bits = self.bits  # every move of a game makes a batch, so the usual case reads no element
+        if type(bits) is not np.ndarray or bits.dtype is not self.board.dtype or bits.shape[1:] != (2,):
+            object.__setattr__(self, "bits", _as_bits(bits, self.board))
 
     @classmethod
     def from_moves(cls, moves: Iterable[str], board: Board | str = STANDARD) -> "Positions":
         """One position for each move string, such as `["", "4453"]`."""
         board = Board.parse(board)
         texts = [moves] if isinstance(moves, str) else moves
-        return cls(board, np.array([parse_moves(text, board)[1] for text in texts], np.int64).reshape(-1, 2))
+        return cls(board, np.array([parse_moves(text, board)[1] for text in texts], board.dtype).reshape(-1, 2))
 
     @classmethod
     def from_grids(cls, grids: ArrayLike, board: Board | str = STANDARD) -> "Positions":
@@ -85,19 +86,19 @@ class Positions:
 
     def plies(self) -> Array:
         """(n,) int: the number of discs."""
-        return np.bitwise_count(self.bits[:, 1]).astype(np.int64)
+        return cell_counts(self.bits[:, 1])
 
     def winners(self) -> Array:
         """(n,) int8: +1 where the first player has a line, -1 where the second has, otherwise 0."""
-        return np.where(self._facts()[0], self.plies() % 2 * 2 - 1, 0).astype(np.int8)
+        return np.where(self._facts()[0][0], self.plies() % 2 * 2 - 1, 0).astype(np.int8)
 
     def finished(self) -> Array:
         """(n,) bool: the games that are won or drawn."""
-        return self._facts()[1] != 0
+        return self._facts()[0][1]
 
     def keys(self) -> Array:
-        """(n,) int64: a number that a position shares with its mirror image alone."""
-        return self._facts()[2]
+        """(n,): a key that a position shares with its mirror image alone. It is an int64, or 16 bytes past 64 bits."""
+        return self._facts()[1]
 
     def play(self, columns: ArrayLike) -> "Positions":
         """The positions after one legal move in each."""
@@ -123,32 +124,36 @@ class Positions:
         captions = list(map(outcome_text, first.plies(), first.winners(), first.finished()))
         return title + f"; the first {len(first)}" * (len(first) < len(self)), first.grids(), captions
 
-    def _facts(self) -> Array:
-        out = np.empty((3, len(self)), np.int64)
-        _describe(self.board.code, self.bits, out)
-        return out
+    def _facts(self) -> tuple[Array, Array]:
+        """Whether each is won and whether it is over, and its key."""
+        flags, keys = np.empty((2, len(self)), np.bool_), np.empty(len(self), self.board.dtype)
+        _describe(self.board.code, self.bits, flags, keys)
+        return flags, keys
 
 
 def plain_keys(positions: Positions) -> Array:
     """Each position's `position_key`, which its mirror image doesn't share."""
-    return positions.bits[:, 0] + positions.bits[:, 1]
+    keys = np.empty(len(positions), positions.board.dtype)
+    _encode(positions.bits, keys)
+    return keys
 
 
 def positions_of(keys: Array, board: Board) -> Positions:
     """The inverse of `plain_keys`."""
-    bits = np.empty((len(keys), 2), np.int64)
+    bits = np.empty((len(keys), 2), board.dtype)
     split(_decode, len(keys), _GRAIN, board.code, keys, bits)
     return Positions(board, bits)
 
 
-def _as_bits(bits: Any) -> Array:
-    if not isinstance(bits, np.ndarray) or bits.dtype.kind not in "iu" or bits.shape[1:] != (2,):
+def _as_bits(bits: Any, board: Board) -> Array:
+    is_array = isinstance(bits, np.ndarray) and bits.shape[1:] == (2,)
+    if not is_array or not (bits.dtype == board.dtype or (bits.dtype.kind in "iu" and board.dtype.kind == "i")):
         found = f"{bits.dtype} of shape {bits.shape}" if isinstance(bits, np.ndarray) else shown(bits)
         raise InputError(
-            f"Positions(board, bits) takes an array of bitboards, integers of shape (n, 2), not {found}. Use "
-            "Positions.from_grids, from_observations or from_moves."
+            f"Positions(board, bits) takes an array of bitboards of shape (n, 2), which on {board} are "
+            f"{board.dtype}, not {found}. Use Positions.from_grids, from_observations or from_moves."
         )
-    return np.ascontiguousarray(bits, np.int64)
+    return np.ascontiguousarray(bits, board.dtype)
 
 
 def _reachable_bits(grids: Array, board: Board, what: str) -> Array:
@@ -192,16 +197,21 @@ def column_fault(column: int, board: Board) -> str:
 
 
 @kernel
+def _encode(bits: Array, keys: Array) -> None:
+    for i in range(len(bits)):
+        keys[i] = position_key(bits[i, 0], bits[i, 1])
+
+
+@kernel
 def _decode(start: int, stop: int, code: int, keys: Array, bits: Array) -> None:
     """A column of h discs holds `own + 2**h - 1` in a key, so one more than that has its top bit at h."""
     shape = shape_of(code)
     for i in range(start, stop):
-        own = occupied = 0
-        for column in range(shape.columns):
-            marked = (shift_down(keys[i], column * shape.stride) & ((1 << shape.stride) - 1)) + 1
+        own = occupied = shape.all_cells & 0
+        for column in range(shape.columns - 1, -1, -1):
+            marked = (low_word(keys[i] >> (column * shape.stride)) & ((1 << shape.stride) - 1)) + 1
             discs = (1 << (63 - leading_zeros(marked))) - 1
-            own |= (marked & discs) << (column * shape.stride)
-            occupied |= discs << (column * shape.stride)
+            own, occupied = (own << shape.stride) | (marked & discs), (occupied << shape.stride) | discs
         bits[i, 0], bits[i, 1] = own, occupied
 
 
@@ -220,13 +230,13 @@ def _mask(code: int, bits: Array, out: Array) -> None:
 
 
 @kernel
-def _describe(code: int, bits: Array, out: Array) -> None:
+def _describe(code: int, bits: Array, flags: Array, keys: Array) -> None:
     shape = shape_of(code)
     for i in range(len(bits)):
         own, occupied = bits[i, 0], bits[i, 1]
-        out[0, i] = has_line(own ^ occupied, shape)
-        out[1, i] = is_over(own, occupied, shape)
-        out[2, i] = shared_key(own, occupied, shape)
+        flags[0, i] = has_line(own ^ occupied, shape)
+        flags[1, i] = is_over(own, occupied, shape)
+        keys[i] = shared_key(own, occupied, shape)
 
 
 @kernel

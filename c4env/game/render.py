@@ -6,7 +6,9 @@ import numpy as np
 
 from c4env.errors import one_of
 from c4env.game.bitboard import line_cells, shape_of
+from c4env.game.cell_arrays import as_integers, from_integers
 from c4env.game.diagrams import FRAME, MARKS, PAINT, outcome_text
+from c4env.game.moves import column_marks
 from c4env.game.positions import Positions
 from c4env.runtime.kernels import Array
 
@@ -30,11 +32,11 @@ def render(position: Positions, mode: str | None) -> str | Array | None:
 def winning_cells(position: Positions) -> Array:
     """(rows, columns) bool, top row first: the discs that are part of a line."""
     shape = shape_of(position.board.code)
-    last_movers = int(position.bits[0, 0] ^ position.bits[0, 1])
+    own, occupied = as_integers(position.bits[0])
     cells = 0
     for step in (1, shape.across, shape.rising, shape.falling):
-        cells |= line_cells(last_movers, step, shape)
-    return Positions(position.board, np.array([[cells, cells]], np.int64)).observations()[0, :, :, 0] != 0
+        cells |= line_cells(own ^ occupied, step, shape)
+    return Positions(position.board, from_integers([[cells, cells]], position.board)).observations()[0, :, :, 0] != 0
 
 
 def outcome(position: Positions) -> str:
@@ -43,14 +45,14 @@ def outcome(position: Positions) -> str:
 
 
 def as_text(position: Positions, colour: bool = False) -> str:
-    """The board over its 1-based column numbers, with a winning line in brackets."""
+    """The board over its columns' marks, with a winning line in brackets."""
 
     def cell(disc: int, wins: bool) -> str:
         text = f"[{MARKS[disc]}]" if wins else f" {MARKS[disc]} "
         return f"\x1b[{_TERMINAL_COLOURS[disc]}m{text}\x1b[0m" if colour else text
 
     rows = ["".join(map(cell, *row)) for row in zip(position.grids()[0], winning_cells(position), strict=True)]
-    return "\n".join([*rows, "".join(f" {column + 1} " for column in range(position.board.columns))])
+    return "\n".join([*rows, "".join(f" {mark} " for mark in column_marks(position.board.columns))])
 
 
 def as_picture(position: Positions, size: int = 64) -> Array:

@@ -14,7 +14,7 @@ _GRAIN = 2048  # rows of scores that are worth a thread of their own
 def without_repeats(positions: Positions) -> tuple[Positions, Array]:
     """The different positions in the order in which they first come, and where each of those given is among them."""
     bits = positions.bits
-    distinct, copies = np.empty(bits.shape, np.int64), np.empty(len(bits), np.int64)
+    distinct, copies = np.empty(bits.shape, bits.dtype), np.empty(len(bits), np.int64)
     table = np.zeros(2 << (len(bits) - 1).bit_length(), np.int32)  # at most half full
     return Positions(positions.board, distinct[: _merge(bits, table, distinct, copies)]), copies
 

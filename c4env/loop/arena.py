@@ -48,7 +48,7 @@ class Arena:
         self._opening_plies = check_opening_plies(board, opening_plies)
         self._strict = one_of("illegal_move", illegal_move, ("forfeit", "raise")) == "raise"
         self._opponent_may_forfeit, self._on_fault = opponent_may_forfeit or on_fault is not None, on_fault
-        self._state = np.zeros((count, turns.FIELDS), np.int64)
+        self._state = turns.new_state(count, board)
         self._state[:, turns.ENDING] = turns.PLAYED_OUT
         self._moves = np.full((count, board.cells), -1, np.int8)
         self._opening_lengths = np.full(count, self._opening_plies, np.int8)
@@ -118,7 +118,7 @@ class Arena:
     def place(self, positions: Positions) -> None:
         """Go on from `positions`, whose moves are not known, with the agent to move. Only a full board has ended."""
         state, plies = self._state, positions.plies()
-        state[:, [turns.OWN, turns.OCCUPIED]] = positions.bits
+        turns.bits_in(state, self.board)[:] = positions.bits
         state[:, turns.PLIES], state[:, turns.SEAT], state[:, turns.WINNER] = plies, plies & 1, 0
         state[:, turns.ENDING] = np.where(plies < self.board.cells, turns.LIVE, turns.PLAYED_OUT)
         self._moves[:] = -1
@@ -196,12 +196,12 @@ class Arena:
 
     def waiting(self, among: Array, for_reply: bool = False) -> tuple[Array, Positions]:
         """The live games `among` some, or only those in which the opponent is to move, and their positions."""
-        which, bits = np.empty(len(among), np.int64), np.empty((len(among), 2), np.int64)
+        which, bits = np.empty(len(among), np.int64), np.empty((len(among), 2), self.board.dtype)
         count = turns.awaiting(self._state, among, for_reply, which, bits)
         return which[:count], Positions(self.board, bits[:count])
 
     def positions(self) -> Positions:
-        return Positions(self.board, self._state[:, [turns.OWN, turns.OCCUPIED]].copy(order="C"))
+        return Positions(self.board, turns.bits_in(self._state, self.board).copy(order="C"))
 
     def view(self, observations: Array, masks: Array) -> None:
         """Write every game's observation and mask."""

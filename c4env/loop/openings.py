@@ -39,7 +39,7 @@ def _can_be_drawn(board: Board, plies: int) -> bool:
 def _draw(board: Board, plies: Array, streams: Array, attempts: int) -> tuple[Array, Array]:
     """The moves, and which of the openings ended their game at every attempt."""
     count = len(plies)
-    state, moves = np.zeros((count, turns.FIELDS), np.int64), np.empty((count, board.cells), np.int8)
+    state, moves = turns.new_state(count, board), np.empty((count, board.cells), np.int8)
     state[:, turns.STREAM] = streams
     options = (turns.NOBODY, turns.ANY_SEAT, plies.astype(np.int8), attempts)
     split(turns.deal, count, _GRAIN, board.code, state, moves, np.arange(count), *options)

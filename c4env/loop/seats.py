@@ -96,6 +96,6 @@ class OpenGames:
         column = int(chosen_columns(copy, position, rng)[0])
         if has_memory(player):
             with self._lock:
-                self._copies[id(player), moves + format_moves([column])] = copy
+                self._copies[id(player), moves + format_moves([column], position.board)] = copy
                 self._copies = dict(list(self._copies.items())[-_KEPT:])
         return column

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from c4env.game.bitboard import STANDARD_CODE, Shape, shape_of
+from c4env.game.bitboard import Shape, shape_of, usual_code
 from c4env.game.board import Board
 from c4env.game.planes import write_observation
 from c4env.loop.turns import (
@@ -142,8 +142,8 @@ def step(
 ) -> int:  # fmt: skip
     """A whole step in one pass over memory, where no `Player` has to be asked. Returns how many deals were given up."""
     _blank(start, stop, report)
-    if code == STANDARD_CODE:
-        shape = shape_of(STANDARD_CODE)
+    if code == usual_code(code):
+        shape = shape_of(usual_code(code))
         return _step_games(start, stop, state, moves, columns, opponent, seat, plies, restart, shape, sheets, report)
     shape = shape_of(code)
     return _step_games(start, stop, state, moves, columns, opponent, seat, plies, restart, shape, sheets, report)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from c4env.game.bitboard import (
-    STANDARD_CODE,
     Bits,
     Shape,
     after_move,
@@ -13,14 +12,16 @@ from c4env.game.bitboard import (
     pick_cell,
     playable_cells,
     shape_of,
+    usual_code,
 )
+from c4env.game.board import Board
 from c4env.game.planes import write_mask, write_observation
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.splitmix import next_draw
+from c4env.runtime.wide import read_words, word_count, write_words
 
-# The fields of a row of `state`.
-OWN, OCCUPIED, PLIES, SEAT, ENDING, WINNER, STREAM = range(7)
-FIELDS = 7
+# The fields of a row of `state`. The position takes the rest of the row.
+PLIES, SEAT, ENDING, WINNER, STREAM, _POSITION = range(6)
 # Values of ENDING.
 LIVE, PLAYED_OUT, FORFEITED = range(3)
 # Who plays the side that is not the agent's. The random opponent replies inside the kernels.
@@ -35,6 +36,26 @@ ATTEMPTS = 1_000_000
 GRAIN = 1024
 
 
+def new_state(count: int, board: Board) -> Array:
+    return np.zeros((count, _POSITION + 2 * board.width // 64), np.int64)
+
+
+def bits_in(state: Array, board: Board) -> Array:
+    """A view of the games' positions, as `Positions` has them."""
+    return state[:, _POSITION:].view(board.dtype)
+
+
+@inline
+def _position(state: Array, i: int, like: Bits) -> tuple[Bits, Bits]:
+    return read_words(state[i], _POSITION, like), read_words(state[i], _POSITION + word_count(like), like)
+
+
+@inline
+def _set_position(state: Array, i: int, own: Bits, occupied: Bits) -> None:
+    write_words(state[i], _POSITION, own)
+    write_words(state[i], _POSITION + word_count(own), occupied)
+
+
 @inline
 def unsigned_range(start: int, stop: int) -> range:
     """Indices that need no check for counting from an array's end."""
@@ -43,9 +64,10 @@ def unsigned_range(start: int, stop: int) -> range:
 
 @inline
 def _drop(state: Array, moves: Array, i: int, column: int, cell: Bits, shape: Shape) -> None:
-    own, occupied, plies = state[i, OWN], state[i, OCCUPIED], state[i, PLIES]
+    (own, occupied), plies = _position(state, i, cell), state[i, PLIES]
     moves[i, plies] = column
-    state[i, OWN], state[i, OCCUPIED] = after_move(own, occupied, cell)
+    theirs, after = after_move(own, occupied, cell)
+    _set_position(state, i, theirs, after)
     state[i, PLIES] = plies + 1
     if has_line(own | cell, shape):
         state[i, ENDING], state[i, WINNER] = PLAYED_OUT, 1 - 2 * (plies & 1)
@@ -56,7 +78,7 @@ def _drop(state: Array, moves: Array, i: int, column: int, cell: Bits, shape: Sh
 @inline
 def _move(state: Array, moves: Array, i: int, column: int, shape: Shape) -> None:
     """Play a column that is on the board. A full one forfeits."""
-    cell = landing_cell(state[i, OCCUPIED], column, shape)
+    cell = landing_cell(_position(state, i, shape.all_cells)[1], column, shape)
     if cell:
         _drop(state, moves, i, column, cell, shape)
     else:
@@ -66,7 +88,7 @@ def _move(state: Array, moves: Array, i: int, column: int, shape: Shape) -> None
 @inline
 def _move_at_random(state: Array, moves: Array, i: int, shape: Shape) -> None:
     state[i, STREAM], draw = next_draw(state[i, STREAM])
-    cell = pick_cell(playable_cells(state[i, OCCUPIED], shape), draw)
+    cell = pick_cell(playable_cells(_position(state, i, shape.all_cells)[1], shape), draw)
     _drop(state, moves, i, column_of(cell, shape), cell, shape)
 
 
@@ -79,12 +101,14 @@ def _awaits_reply(state: Array, i: int) -> bool:
 def _clear(state: Array, moves: Array, i: int, shape: Shape) -> None:
     for ply in range(shape.cells):
         moves[i, ply] = -1
-    state[i, OWN] = state[i, OCCUPIED] = state[i, PLIES] = state[i, ENDING] = state[i, WINNER] = 0
+    _set_position(state, i, shape.all_cells & 0, shape.all_cells & 0)
+    state[i, PLIES] = state[i, ENDING] = state[i, WINNER] = 0
 
 
 @inline
 def _is_refused(state: Array, i: int, column: int, strict: bool, shape: Shape) -> bool:
-    return not 0 <= column < shape.columns or (strict and not landing_cell(state[i, OCCUPIED], column, shape))
+    occupied = _position(state, i, shape.all_cells)[1]
+    return not 0 <= column < shape.columns or (strict and not landing_cell(occupied, column, shape))
 
 
 @inline
@@ -98,7 +122,7 @@ def reward_of(state: Array, i: int, opponent: int) -> int:
 @inline
 def show_game(state: Array, i: int, opponent: int, shape: Shape, observations: Array, masks: Array) -> None:
     """Write what the agent sees; in self-play, what the next mover sees."""
-    own, occupied = state[i, OWN], state[i, OCCUPIED]
+    own, occupied = _position(state, i, shape.all_cells)
     if opponent != NOBODY and state[i, PLIES] & 1 != state[i, SEAT]:
         own ^= occupied
     write_observation(own, own ^ occupied, shape, observations, i)
@@ -186,8 +210,8 @@ def _take_turns(start: int, stop: int, state: Array, moves: Array, columns: Arra
 @kernel
 def advance(start: int, stop: int, code: int, state: Array, moves: Array, columns: Array, opponent: int) -> None:
     """Play the agent's checked column in each live game, and the random opponent's reply."""
-    if code == STANDARD_CODE:
-        _take_turns(start, stop, state, moves, columns, opponent, shape_of(STANDARD_CODE))
+    if code == usual_code(code):
+        _take_turns(start, stop, state, moves, columns, opponent, shape_of(usual_code(code)))
     else:
         _take_turns(start, stop, state, moves, columns, opponent, shape_of(code))
 
@@ -197,7 +221,7 @@ def awaiting(state: Array, among: Array, reply: bool, which: Array, bits: Array)
     """List the live games `among` some, or those that wait for a `reply`, and their positions. Returns their number."""
     count = 0
     for i in among:
-        which[count], bits[count, 0], bits[count, 1] = i, state[i, OWN], state[i, OCCUPIED]
+        which[count], (bits[count, 0], bits[count, 1]) = i, _position(state, i, bits[count, 0])
         count += _awaits_reply(state, i) if reply else state[i, ENDING] == LIVE
     return count
 
@@ -225,7 +249,7 @@ def show(start: int, stop: int, code: int, state: Array, opponent: int, observat
 @kernel
 def back_up(start: int, stop: int, state: Array, moves: Array, state_copy: Array, moves_copy: Array) -> None:
     for i in unsigned_range(start, stop):
-        for field in range(FIELDS):
+        for field in range(state.shape[1]):
             state_copy[i, field] = state[i, field]
         for ply in range(moves.shape[1]):
             moves_copy[i, ply] = moves[i, ply]

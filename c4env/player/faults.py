@@ -70,7 +70,7 @@ def position_name(position: Positions) -> str:
     _, moves, faults = find_games(position.grids(), position.board)
     if faults:
         return f"the grid {position.grids()[0].tolist()}"
-    return f"the position {format_moves(moves[0])}" if position.plies()[0] else "the empty board"
+    return f"the position {format_moves(moves[0], position.board)}" if position.plies()[0] else "the empty board"
 
 
 def cause_of(error: BaseException) -> str:

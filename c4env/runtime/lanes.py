@@ -40,9 +40,12 @@ _FLOATS, _INTEGERS = _LanesType(types.float32), _LanesType(types.int32)
 def aligned_empty(shape: tuple[int, ...], dtype: type) -> Array:
     """An array that starts on a cache line, so that reading eight lanes never takes two."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    memory = np.empty(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(dtype).reshape(shape)
+    return cache_aligned(np.empty(size + _CACHE_LINE, np.uint8))[:size].view(dtype).reshape(shape)
+
+
+def cache_aligned(memory: Array) -> Array:
+    """Bytes, from the first that starts a cache line."""
+    return memory[-memory.ctypes.data % _CACHE_LINE :]
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> Array:

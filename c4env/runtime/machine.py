@@ -7,6 +7,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from c4env.runtime.wide import width_of
+
 _WORD = ir.IntType(64)
 _INT = types.int64
 
@@ -30,6 +32,25 @@ def _instruction(result: Any, operands: int, emit: Any) -> Any:
     return intrinsic((unary, binary, ternary)[operands - 1])
 
 
+def _counting(emit: Any) -> Any:
+    """An operation that gives an int64 for one number of either width."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.trunc(emit(builder, *values), _WORD)
+
+    return intrinsic(lambda context, bits: (_INT(width_of(bits)), generate))
+
+
+def _wrapping(emit: Any) -> Any:
+    """An operation on two numbers of either width."""
+
+    def typer(context: Any, x: Any, y: Any) -> Any:
+        width = width_of(x, y)
+        return width(width, width), lambda context, builder, signature, values: emit(builder, *values)
+
+    return intrinsic(typer)
+
+
 def _pointer(builder: Any, address: Any) -> Any:
     return builder.inttoptr(address, _WORD.as_pointer())
 
@@ -37,6 +58,11 @@ def _pointer(builder: Any, address: Any) -> Any:
 def _load_byte(builder: Any, address: Any) -> Any:
     byte = ir.IntType(8)
     return builder.sext(builder.load(builder.inttoptr(address, byte.as_pointer()), typ=byte), _WORD)
+
+
+def _store_byte(builder: Any, address: Any, value: Any) -> None:
+    byte = ir.IntType(8)
+    builder.store(builder.trunc(value, byte), builder.inttoptr(address, byte.as_pointer()))
 
 
 def _prefetch(builder: Any, address: Any, to_write: bool = False) -> None:
@@ -53,13 +79,13 @@ def _swap_if(builder: Any, address: Any, old: Any, new: Any) -> Any:
 # The same number as a plain int64, where Numba would specialise a call on a constant.
 plain = _instruction(_INT, 1, lambda b, number: number)
 
-count_bits = _instruction(_INT, 1, lambda b, bits: b.ctpop(bits))
-lowest_index = _instruction(_INT, 1, lambda b, bits: b.cttz(bits, ir.IntType(1)(0)))
+count_bits = _counting(lambda b, bits: b.ctpop(bits))
+lowest_index = _counting(lambda b, bits: b.cttz(bits, ir.IntType(1)(0)))
 leading_zeros = _instruction(_INT, 1, lambda b, bits: b.ctlz(bits, ir.IntType(1)(0)))
 
 # Numba lets LLVM assume that signed arithmetic never overflows, and its `>>` copies the sign bit.
-wrapping_add = _instruction(_INT, 2, lambda b, x, y: b.add(x, y))
-wrapping_subtract = _instruction(_INT, 2, lambda b, x, y: b.sub(x, y))
+wrapping_add = _wrapping(lambda b, x, y: b.add(x, y))
+wrapping_subtract = _wrapping(lambda b, x, y: b.sub(x, y))
 wrapping_multiply = _instruction(_INT, 2, lambda b, x, y: b.mul(x, y))
 shift_down = _instruction(_INT, 2, lambda b, x, y: b.lshr(x, y))
 
@@ -67,6 +93,7 @@ shift_down = _instruction(_INT, 2, lambda b, x, y: b.lshr(x, y))
 load = _instruction(_INT, 1, lambda b, address: b.load_atomic(_pointer(b, address), "monotonic", 8, typ=_WORD))
 store = _instruction(types.void, 2, lambda b, address, x: b.store_atomic(x, _pointer(b, address), "monotonic", 8))
 load_byte = _instruction(_INT, 1, _load_byte)
+store_byte = _instruction(types.void, 2, _store_byte)
 prefetch = _instruction(types.void, 1, _prefetch)
 prefetch_to_write = _instruction(types.void, 1, lambda b, address: _prefetch(b, address, to_write=True))
 
@@ -97,19 +124,29 @@ def by_address(kind: Any) -> tuple[Any, Any]:
     return intrinsic(write), intrinsic(read)
 
 
-def bit_spreader(bits: list[int]) -> Any:
-    """An operation `(low, high, address)` that stores each listed bit of two little-endian words as a byte, 0 or 1."""
+def bit_spreader(bits: list[int], width: int) -> Any:
+    """An operation `(first, second, address)` that stores each listed bit as a byte, 0 or 1.
+
+    The bits are counted through both numbers, each taken as `width` little-endian bits.
+    """
 
     def vector(element: Any, values: list[int]) -> Any:
         return ir.Constant(ir.VectorType(element, len(values)), values)
 
-    def emit(builder: Any, low: Any, high: Any, address: Any) -> None:
-        byte, index = ir.IntType(8), ir.IntType(32)
-        words = builder.insert_element(builder.insert_element(vector(_WORD, [0, 0]), low, index(0)), high, index(1))
-        source = builder.bitcast(words, ir.VectorType(byte, 16))
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        byte, index, number = ir.IntType(8), ir.IntType(32), ir.IntType(width)
+        both = vector(number, [0, 0])
+        for place, value in enumerate(values[:2]):
+            resize = builder.trunc if value.type.width > width else builder.zext
+            both = builder.insert_element(both, resize(value, number), index(place))
+        source = builder.bitcast(both, ir.VectorType(byte, width // 4))
         picked = builder.shuffle_vector(source, source, vector(index, [bit // 8 for bit in bits]))
         masked = builder.and_(picked, vector(byte, [1 << bit % 8 for bit in bits]))
         flags = builder.zext(builder.icmp_unsigned("!=", masked, vector(byte, [0] * len(bits))), masked.type)
-        builder.store(flags, builder.inttoptr(address, masked.type.as_pointer()), align=1)
+        builder.store(flags, builder.inttoptr(values[2], masked.type.as_pointer()), align=1)
+        return context.get_dummy_value()
 
-    return _instruction(types.void, 3, emit)
+    def typer(context: Any, first: Any, second: Any, address: Any) -> Any:
+        return types.void(width_of(first), width_of(second), _INT), generate
+
+    return intrinsic(typer)

@@ -26,7 +26,7 @@ def test_the_base_scores_of_the_empty_board():
     assert make_player("lines:depth=1").scores(Positions.from_moves([""])).tolist() == [[3, 4, 5, 7, 5, 4, 3]]
 
 
-@pytest.mark.parametrize("board", reference.BOARDS, ids=str)
+@pytest.mark.parametrize("board", reference.EVERY_WIDTH, ids=str)
 class TestAgainstTheSlowVersion:
     def test_tactical(self, board):
         def score(game, column):

@@ -27,7 +27,7 @@ def planes_by_definition(game):
     return planes
 
 
-@pytest.fixture(params=[board for board in reference.BOARDS if board.columns >= board.connect], ids=str)
+@pytest.fixture(params=[board for board in reference.EVERY_WIDTH if board.columns >= board.connect], ids=str)
 def sample(request):
     games = reference.random_games(request.param, 40)
     return games, Positions.from_moves([game.moves for game in games], request.param)

@@ -49,7 +49,7 @@ def faulty(fault, **settings):
     )
 
 
-@pytest.mark.parametrize("text", ["7x6", "7x7", "8x7", "4x4c3"])
+@pytest.mark.parametrize("text", ["7x6", "7x7", "8x7", "4x4c3", "8x15"])
 @pytest.mark.parametrize(("inputs", "mask"), [("threats", "sensible"), ("discs", "legal")])
 def test_the_device_unpacks_the_same_features_and_masks(text, inputs, mask):
     board = Board.parse(text)

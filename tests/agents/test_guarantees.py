@@ -90,7 +90,7 @@ def broken(player, board):
 
 @pytest.mark.parametrize("name", sorted(PLAYERS))
 def test_a_registered_player_keeps_its_guarantees(name):
-    for board in ONLY_ON.get(name, BOARDS):
+    for board in ONLY_ON.get(name, [*BOARDS, "10x7"]):
         for spec in [f"{name}:{options}" for options in OPTIONS[name]] if name in OPTIONS else [name]:
             player = make_player(spec, board)
             assert guarantees_of(player).names(), spec
@@ -101,7 +101,7 @@ def test_every_learner_has_searches_to_try():
     assert set(SEARCHES) == set(LEARNERS)
 
 
-@pytest.mark.parametrize("board", BOARDS)
+@pytest.mark.parametrize("board", [*BOARDS, "10x7"])
 @pytest.mark.parametrize("largest", [1, 10**5, 10**7, SATURATING, 2**31 - 1])
 @pytest.mark.parametrize("learner", [NUMBERS, VECTORS], ids=["numbers", "vectors"])
 def test_an_ntuple_agent_keeps_its_guarantees_with_any_weights(learner, largest, board):

@@ -85,10 +85,10 @@ def test_a_batch_of_one_position_does_not_break_batch_norm():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"network_options": {"fault": "column"}}, r"values of shape \(n,\), but .* gave \(11, 5\) and \(11, 1\)"),
-        ({"network_options": {"fault": "alone"}}, r"gave \(11, 5\)\."),
+        ({"network_options": {"fault": "column"}}, r"values of shape \(n,\), but .* gave \(13, 5\) and \(13, 1\)"),
+        ({"network_options": {"fault": "alone"}}, r"gave \(13, 5\)\."),
         ({"network_options": {"fault": "squeeze"}}, r"for n = 1 it gave \(1, 5\) and \(\)"),
-        ({"network_options": {"fault": "size"}}, r"inputs of shape \(11, 8, 4, 5\), failed with RuntimeError"),
+        ({"network_options": {"fault": "size"}}, r"inputs of shape \(13, 8, 4, 5\), failed with RuntimeError"),
         ({"network_options": {"falt": 1}}, "Did you mean 'fault'"),
         ({"network": "shakey"}, "Did you mean 'shaky'.*--import"),
         ({"network": "mlp", "network_options": {"width": 9}}, "by width and blocks"),

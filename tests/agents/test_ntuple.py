@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,12 @@ from hypothesis import strategies as st
 
 import reference
 from c4agents.checkpoint import Checkpoint, open_checkpoint
-from c4agents.learner import restore
-from c4agents.learners.ntuple.fitting import HEAD_STEP, THREAT_STEP, fit
+from c4agents.learner import for_play, restore
+from c4agents.learners.ntuple.fitting import FIRST_TALLY, THREAT_STEP, Steps, first_tallies, fit
 from c4agents.learners.ntuple.network import UNIT, copy_of
 from c4agents.learners.ntuple.selective_search import MAX_EFFORT
 from c4agents.solver.solver import Solver
-from c4agents.trained import CHAMPION
+from c4agents.trained import CHAMPION, MASTER
 from c4env import Board, InputError, Positions, make_player, set_threads
 from c4env.game.moves import format_moves
 from c4env.loop.openings import random_openings
@@ -27,6 +28,7 @@ KINDS = {
     "numbers": LEARNERS["ntuple"],
     "vectors": LEARNERS["ntuple"] | {"entries": "vectors", "hidden": 16, "threats": True, "balance": 0.9},
 }
+ADAPTIVE = KINDS["vectors"] | {"adaptive": True, "shuffle": True, "head_step": 0.01}
 
 
 def cells_of(pattern):
@@ -120,7 +122,9 @@ def random_positions(board, count, **options):
 
 
 @pytest.mark.parametrize("entries", KINDS)
-@pytest.mark.parametrize(("text", "depth"), [("7x6", 1), ("7x7", 2), ("5x4", 3), ("4x4c3", 4), ("4x5", 5), ("3x4", 8)])
+@pytest.mark.parametrize(
+    ("text", "depth"), [("7x6", 1), ("7x7", 2), ("5x4", 3), ("4x4c3", 4), ("4x5", 5), ("3x4", 8), ("5x12", 3)]
+)
 def test_search_equals_plain_maximin_on_the_learned_values(text, depth, entries, rng):
     board = Board.parse(text)
     learner = trained(board, entries, rng)
@@ -128,7 +132,7 @@ def test_search_equals_plain_maximin_on_the_learned_values(text, depth, entries,
 
 
 @pytest.mark.parametrize("threats", [False, True])
-@pytest.mark.parametrize("board", reference.BOARDS, ids=str)
+@pytest.mark.parametrize("board", reference.EVERY_WIDTH, ids=str)
 def test_vectors_give_their_plain_value_on_any_board(board, threats, rng):
     learner = build(board, **KINDS["vectors"] | {"threats": threats})
     learner.network.weights[:] = rng.integers(-UNIT // 16, UNIT // 16, learner.network.weights.shape)
@@ -148,31 +152,69 @@ def slopes(function, point):
     return np.reshape([(function(point + nudge) - function(point - nudge)) / 2e-6 for nudge in nudges], point.shape)
 
 
+@pytest.mark.parametrize("adaptive", [False, True])
 @pytest.mark.parametrize(("moves", "target"), [("4455", 1.0), ("43443552", -1.0), ("1122335", 0.3), ("", -0.5)])
-def test_an_update_follows_the_gradient_of_the_cross_entropy(moves, target, rng):
+def test_an_update_follows_the_gradient_of_the_cross_entropy(moves, target, adaptive, rng):
     learner, game, step = build(**KINDS["vectors"]), reference.Game(Board(), moves), 2.0
     network = learner.network
     network.weights[:] = rng.integers(-UNIT // 8, UNIT // 8, network.weights.shape)
-    before, total = copy_of(network), vector_sum(learner, game)
+    steps = Steps(step, 0.001, first_tallies(network, adaptive))
+    steps.tallies[:] = rng.uniform(1, 100, steps.tallies.shape)
+    before, tallies, total = copy_of(network), steps.tallies.copy(), vector_sum(learner, game)
     head, value = before.heads[game.mover].astype(float), plain_value(learner, game)
 
     def likelihood(head, total):
         value = np.tanh(head_output(head, total))
         return ((1 + target) * np.log(1 + value) + (1 - target) * np.log(1 - value)) / 2
 
-    loss = fit(network, Positions.from_moves([moves]), np.float32([target]), step)
+    loss = fit(network, Positions.from_moves([moves]), np.float32([target]), steps)
 
     assert loss == pytest.approx((target - value) ** 2, rel=1e-4)
     expected_heads = np.zeros(network.heads.shape)
-    expected_heads[game.mover] = HEAD_STEP * step * slopes(partial(likelihood, total=total), head)
+    expected_heads[game.mover] = steps.head_step * step * slopes(partial(likelihood, total=total), head)
     np.testing.assert_allclose(network.heads - before.heads, expected_heads, atol=1e-7)
     patterns, threats = entries_read(learner, game)
     length = max(1, np.linalg.norm(slopes(partial(head_output, head), total)))
     change = step * UNIT * slopes(partial(likelihood, head), total) / (len(patterns + threats) * length)
     expected = np.zeros(network.weights.shape).reshape(2, -1, 8)
-    np.add.at(expected[game.mover], patterns, change)
-    np.add.at(expected[game.mover], threats, THREAT_STEP * change)
+    shares = np.ones(len(patterns + threats))
+    if adaptive:
+        shares = [0.0] * len(shares)
+        for reading, entry in enumerate(patterns + threats):
+            tallies[game.mover, entry] += loss
+            shares[reading] = tallies[game.mover, entry] ** -0.5
+    changes = np.outer(shares / np.mean(shares), change)
+    np.add.at(expected[game.mover], patterns, changes[: len(patterns)])
+    np.add.at(expected[game.mover], threats, THREAT_STEP * changes[len(patterns) :])
     np.testing.assert_allclose(network.weights - before.weights, expected.reshape(2, -1), atol=1.5)
+    np.testing.assert_allclose(steps.tallies, tallies, rtol=1e-6)
+
+
+def test_shuffling_changes_the_order_of_the_updates_and_no_target(rng):
+    learner = trained(Board(), "vectors", rng)
+    games, losses = self_play(learner, Board(), rng), {}
+    for step, shuffle in product((1e-12, 0.8), (False, True)):
+        other = build(**KINDS["vectors"] | {"step": step, "shuffle": shuffle})
+        other.load_state(learner.state())
+        losses[step, shuffle] = other.learn(games)["value_loss"]
+    assert losses[1e-12, True] == pytest.approx(losses[1e-12, False])
+    assert losses[0.8, True] != pytest.approx(losses[0.8, False])
+
+
+def test_tallies_are_for_training_alone_and_start_afresh_without_it(rng):
+    learner = build(**ADAPTIVE)
+    learner.learn(self_play(learner, Board(), rng))
+    assert learner.tallies.max() > FIRST_TALLY
+    assert set(for_play(learner.state())) == {"patterns", "weights", "heads"}
+    learner.load_state(for_play(learner.state()))
+    assert np.all(learner.tallies == FIRST_TALLY)
+
+
+@pytest.mark.parametrize("damage", [lambda tallies: tallies[:1], np.zeros_like, lambda tallies: tallies * np.inf])
+def test_damaged_tallies_are_refused(damage):
+    learner = build(**ADAPTIVE)
+    with pytest.raises(InputError, match="don't fit"):
+        restore(learner, learner.state() | {"training/tallies": damage(learner.tallies)})
 
 
 @pytest.mark.parametrize("search", [{"depth": 4}, {"effort": 300}])
@@ -271,6 +313,9 @@ def test_a_bad_effort_is_refused(options, message):
     [
         ({"threats": True}, "entries: vectors"),
         ({"hidden": 64}, "entries: vectors"),
+        ({"adaptive": True}, "`adaptive` is for vector entries"),
+        ({"head_step": 0.01}, "`head_step` is for vector entries"),
+        ({"entries": "vectors", "head_step": 0}, "head_step"),
         ({"entries": "vectors", "hidden": 20}, "hidden.*multiple of 8"),
         ({"entries": 8}, "entries.*'numbers' or 'vectors'"),
         ({"balance": 2}, "balance"),
@@ -305,7 +350,7 @@ def test_balanced_openings_keep_their_lengths_and_leave_the_game_open(rng):
         learner = champion.header.learner.model_copy(update={"balance": balance}).build(Board(), 0)
         learner.load_state(champion.state)
         openings = learner.choose_openings(600, lambda _: random_openings(Board(), lengths, rng), rng)
-        games = [reference.Game(Board(), format_moves(opening)) for opening in openings.tolist()]
+        games = [reference.Game(Board(), format_moves(opening, Board())) for opening in openings.tolist()]
         assert [len(game.moves) for game in games] == lengths.tolist()
         assert not Positions.from_moves([game.moves for game in games]).finished().any()
         assert np.mean([bool(game.wins(game.mover)) for game in games]) < 0.03
@@ -313,19 +358,20 @@ def test_balanced_openings_keep_their_lengths_and_leave_the_game_open(rng):
     assert lopsided[1] < lopsided[0] / 2
 
 
-@pytest.mark.parametrize("entries", KINDS)
-def test_ntuple_learns_the_same_on_any_number_of_threads(entries):
+@pytest.mark.parametrize("settings", [*KINDS.values(), ADAPTIVE], ids=[*KINDS, "adaptive"])
+def test_ntuple_learns_the_same_on_any_number_of_threads(settings):
     try:
         for threads in (1, 3):
             set_threads(threads)
-            train(small(round_games=700) | {"learner": KINDS[entries]}, f"on{threads}")
+            train(small(round_games=700) | {"learner": settings}, f"on{threads}")
     finally:
         set_threads(None)
     assert outcome("on1") == outcome("on3")
 
 
-def test_a_resumed_run_with_vectors_equals_one_that_never_stopped():
-    config = small(games=1280) | {"learner": KINDS["vectors"] | {"anneal_games": 1280}}
+@pytest.mark.parametrize("settings", [KINDS["vectors"], ADAPTIVE], ids=["vectors", "adaptive"])
+def test_a_resumed_run_with_vectors_equals_one_that_never_stopped(settings):
+    config = small(games=1280) | {"learner": settings | {"anneal_games": 1280}}
     train(config, "whole")
     train(config | {"games": 640}, "parts")
     resume("parts", games=1280)
@@ -357,3 +403,8 @@ def test_the_champions_documented_command_gives_its_settings():
     assert config.learner.anneal_games == "auto"
     learner = config.learner.model_copy(update={"anneal_games": config.games})
     assert (learner, config.seed, config.games) == (header.learner, header.seed, header.games)
+
+
+def test_masters_documented_command_gives_its_settings():
+    header, config = Checkpoint.load(MASTER).header, load_config("ntuple-master")
+    assert (config.learner, config.seed, config.games) == (header.learner, header.seed, header.games)

@@ -12,9 +12,11 @@ from hypothesis import strategies as st
 import reference
 from c4agents import FULL, UNKNOWN, Solver, build_book
 from c4agents.solver.book import Book, default_path, packaged_book
+from c4agents.solver.table import bucket_of, look_up, new_table, remember
 from c4agents.solver.zugzwang import NO_BOUND, claimed_rows, follower_bound
 from c4env import Board, InputError, Positions, make_player
 from c4env.game.bitboard import shape_of, threats
+from c4env.game.cell_arrays import from_integers
 from c4env.runtime.kernels import kernel
 from c4env.runtime.threads import OutOfTimeError
 from c4train.datasets.reading import read_positions
@@ -32,6 +34,7 @@ def test_a_sample_of_ponss_scores_is_reproduced_without_a_book(solved_files):
         given = read_positions(path, Board())
         count = {"opening-hard": 3, "opening-medium": 20}.get(path.stem, 200)
         assert np.array_equal(bookless(Board()).solve(given.positions[:count]), given.scores[:count])
+        assert np.array_equal(Solver().outcomes(given.positions[:200]), np.sign(given.scores[:200]))
         assert np.array_equal(Solver().column_scores(given.positions[:50]), given.column_scores[:50])
 
 
@@ -81,6 +84,56 @@ def test_it_agrees_with_plain_minimax(text, empty_cells, seed):
     )
     scores = bookless(board).column_scores(Positions.from_moves([game.moves], board))[0]
     assert np.where(scores == FULL, -np.inf, scores).tolist() == reference.exact_scores(game)
+    assert bookless(board).outcomes(Positions.from_moves([game.moves], board))[0] == np.sign(scores.max())
+
+
+@pytest.mark.parametrize("board", ["5x12", "8x8", "9x7", "10x7", "12x9c5", "8x15c5", "4x31c5", "12x4"])
+def test_it_agrees_with_plain_minimax_late_on_a_large_board(board):
+    board = Board.parse(board)
+    for seed, empty_cells in enumerate([6, 8, 9, 10]):
+        game = reference.late_game(board, board.cells - empty_cells, seed)
+        scores = bookless(board).column_scores(Positions.from_moves([game.moves], board))[0]
+        assert np.where(scores == FULL, -np.inf, scores).tolist() == reference.exact_scores(game)
+
+
+class Widened(Board):
+    width = 128
+
+
+def test_in_128_bits_it_reproduces_ponss_scores_from_a_crowded_table(solved_files):
+    solver = Solver(Widened(), book=None, memory_mb=16, guide=None)
+    for path in solved_files:
+        given, count = read_positions(path), {"opening-hard": 1, "opening-medium": 5}.get(path.stem, 100)
+        positions = Positions.from_moves(given.moves[:count], solver.board)
+        assert np.array_equal(solver.solve(positions), given.scores[:count])
+
+
+def test_a_quick_win_on_a_large_board_has_a_score_beyond_those_of_small_ones():
+    """Its table needs a further bit for those. Seven plies of alpha-beta see the same wins by other means."""
+    board = Board(12, 9)
+    positions = Positions.from_moves(
+        [game.moves for game in reference.random_games(board, 60, plies=30, careful=True)], board
+    )
+    plies_to_win = 10**6 - make_player("alphabeta:depth=7,quiescence=0", board).scores(positions).max(axis=1)
+    won = plies_to_win <= 7
+    assert (plies_to_win[won] == 7).any()
+    assert np.array_equal(bookless(board).solve(positions[won]), (108 + 1 - 30 - (plies_to_win[won] - 1)) // 2)
+
+
+@kernel
+def stored_and_found(table, shift, hashes, found):
+    remember(bucket_of(table, shift, hashes[0]), hashes[0], -60, 61, 11, 1)
+    for i in range(len(hashes)):
+        found[i, 0], found[i, 1], found[i, 2] = look_up(bucket_of(table, shift, hashes[i]), hashes[i])
+
+
+def test_a_wide_table_tells_apart_hashes_that_differ_in_any_one_bit():
+    board, hashed = Board(8, 15), 0x9E3779B97F4A7C15F39CC0605CEDC834
+    (table, shift), found = new_table(16, board), np.empty((129, 3), np.int64)
+    stored_and_found(
+        table.ctypes.data, shift, from_integers([hashed, *(hashed ^ 1 << bit for bit in range(128))], board), found
+    )
+    assert found.tolist() == [[-60, 61, 11], *[[-64, 64, -1]] * 128]
 
 
 @kernel
@@ -121,9 +174,15 @@ def test_at_its_time_limit_it_says_that_it_does_not_know():
     scores = bookless(Board(7, 7)).solve(Positions.from_moves(["", "4", late], "7x7"), time_limit=0.3)
     assert (scores == UNKNOWN).tolist() == [True, True, False]
     with pytest.raises(OutOfTimeError, match="never guesses"):
-        make_player("perfect:time_limit=0.05", "7x7").choose(
+        make_player("perfect:time_limit=0.05,book=none", "7x7").choose(
             Positions.from_moves([""] * 9999, "7x7"), np.random.default_rng()
         )
+
+
+def test_a_column_that_is_too_hard_does_not_hide_the_easy_ones():
+    won, threatened = bookless(Board(12, 9)).column_scores(Positions.from_moves(["lalalb", "ffg"], "12x9"), 0.05)
+    assert (won[11], UNKNOWN in won) == (51, True)
+    assert threatened.tolist() == [-51] * 4 + [UNKNOWN, -51, -51, UNKNOWN] + [-51] * 4
 
 
 def test_it_obeys_ctrl_c():

@@ -24,7 +24,7 @@ def play(player, opponent, board, rng, count=12):
     return play_games(player, opponent and make_player(opponent, board), board, openings, np.arange(count) % 2, rng)
 
 
-@given(st.sampled_from(reference.BOARDS), st.sampled_from([None, "random"]), st.booleans(), st.integers(0, 99))
+@given(st.sampled_from(reference.EVERY_WIDTH), st.sampled_from([None, "random"]), st.booleans(), st.integers(0, 99))
 def test_transitions_are_the_agents_moves_as_the_move_strings_tell_them(board, opponent, both_sides, seed):
     games = play(Counting(), opponent, board, np.random.default_rng(seed))
     rows = []
@@ -34,7 +34,16 @@ def test_transitions_are_the_agents_moves_as_the_move_strings_tell_them(board, o
             if is_own or both_sides:
                 result, last = games.winners[game] * (-1) ** ply, ply + 2 >= len(moves)
                 rows.append(
-                    (moves[:ply], moves[: ply + 2], int(moves[ply]) - 1, result * last, last, result, game, is_own)
+                    (
+                        moves[:ply],
+                        moves[: ply + 2],
+                        reference.marks(board).index(moves[ply]),
+                        result * last,
+                        last,
+                        result,
+                        game,
+                        is_own,
+                    )
                 )
     before, after, *expected, is_own = map(np.array, zip(*rows, strict=True))
     got = games.transitions(both_sides)

@@ -12,8 +12,8 @@ from c4env.game.moves import format_moves
 
 EVERY_BOARD = [
     Board(columns, rows, connect)
-    for columns in range(3, 10)
-    for rows in range(1, 64 // columns)
+    for columns in range(3, 13)
+    for rows in range(1, 128 // columns)
     for connect in (3, 4, 5)
 ]
 
@@ -30,7 +30,7 @@ def drawn(*rows):
     return [[".XO".index(mark) for mark in row.ljust(7, ".")] for row in [""] * (6 - len(rows)) + list(rows)]
 
 
-@given(st.sampled_from(reference.BOARDS), st.integers(0, 10**6))
+@given(st.sampled_from(reference.EVERY_WIDTH), st.integers(0, 10**6))
 def test_a_game_s_grid_gives_its_position_even_once_it_is_won(board, seed):
     (game,) = reference.random_games(board, 1, seed)
     games = [game, *(game.after(column) for column in game.open_columns())]
@@ -45,7 +45,7 @@ def test_moves_to_grid_to_position_is_the_identity_on_every_board(rng):
             layers.append(live.play((rng.random((len(live), board.columns)) + live.masks()).argmax(axis=1)))
             live = layers[-1][~layers[-1].finished()]
         positions = Positions(board, np.concatenate([layer.bits for layer in layers]))
-        games = map(format_moves, find_games(positions.grids(), board).moves.tolist())
+        games = [format_moves(game, board) for game in find_games(positions.grids(), board).moves.tolist()]
         for again in (
             Positions.from_grids(positions.grids(), board),
             Positions.from_observations(positions.observations(), board),

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import reference
 from c4env import Board, InputError, Positions, make_player
+from c4env.game.cell_arrays import from_integers
 from c4env.game.render import as_picture, as_text, winning_cells
 
 
@@ -15,13 +16,23 @@ def position(moves, board="7x6"):
     return Positions.from_moves([moves], board)
 
 
-@pytest.mark.parametrize("board", reference.BOARDS, ids=str)
+@pytest.mark.parametrize("board", reference.EVERY_WIDTH, ids=str)
 def test_random_games_agree_with_open_spiel(board, rng):
+    assert_plays_as_open_spiel(board, 500, rng)
+
+
+@given(st.integers(3, 12), st.sampled_from([64, 128]), st.integers(-1, 1), st.integers(3, 5), st.integers(0, 999))
+def test_the_boards_around_64_bits_and_up_to_128_agree_with_open_spiel(columns, bits, more_rows, connect, seed):
+    rows = min(bits // columns + more_rows, 128 // columns) - 1
+    assert_plays_as_open_spiel(Board(columns, rows, connect), 20, np.random.default_rng(seed))
+
+
+def assert_plays_as_open_spiel(board, count, rng):
     referee = pyspiel.load_game(
         "connect_four", {"rows": board.rows, "columns": board.columns, "x_in_row": board.connect}
     )
-    states = [referee.new_initial_state() for _ in range(500)]
-    positions, player = Positions.from_moves([""] * 500, board), make_player("random", board)
+    states = [referee.new_initial_state() for _ in range(count)]
+    positions, player = Positions.from_moves([""] * count, board), make_player("random", board)
     while states:
         assert positions.masks().tolist() == [[bool(x) for x in state.legal_actions_mask()] for state in states]
         columns = player.choose(positions, rng)
@@ -58,7 +69,7 @@ def test_endings(moves, winner):
     assert position(moves).winners()[0] == winner
 
 
-@pytest.mark.parametrize("board", reference.BOARDS, ids=str)
+@pytest.mark.parametrize("board", reference.EVERY_WIDTH, ids=str)
 def test_every_line_wins_and_no_other_evenly_spaced_discs_do(board):
     stride = board.rows + 1
     lines = {sum(1 << x * stride + y for x, y in line) for line in reference.lines(board)}
@@ -68,7 +79,7 @@ def test_every_line_wins_and_no_other_evenly_spaced_discs_do(board):
         for first, step in itertools.product(cells, range(1, stride + 4))
     )
     sets = sorted(lines | {sum(1 << bit for bit in bits) for bits in spaced if cells.issuperset(bits)})
-    wins = Positions(board, np.array([[0, discs] for discs in sets])).winners() != 0
+    wins = Positions(board, from_integers([[0, discs] for discs in sets], board)).winners() != 0
     assert wins.tolist() == [discs in lines for discs in sets]
 
 
@@ -76,9 +87,9 @@ def test_the_line_counts_are_the_published_ones():
     assert [len(reference.lines(Board(7, rows))) for rows in (6, 7)] == [69, 88]
 
 
-@given(st.integers(3, 9), st.integers(1, 20), st.integers(3, 5), st.integers(0, 1000))
+@given(st.integers(3, 12), st.integers(1, 41), st.integers(3, 5), st.integers(0, 1000))
 def test_an_observation_has_the_top_row_and_the_movers_plane_first(columns, rows, connect, seed):
-    board = Board(columns, min(rows, 64 // columns - 1), connect)
+    board = Board(columns, min(rows, 128 // columns - 1), connect)
     games = reference.random_games(board, 3, seed)
     expected = np.zeros((3, board.rows, board.columns, 2), np.int8)
     for i, game in enumerate(games):
@@ -126,7 +137,8 @@ def test_play_refuses_a_column_that_is_not_legal(columns):
 
 
 @pytest.mark.parametrize(
-    ("text", "limit"), [("8x8", "<= 64"), ("2x6", "3 to 9"), ("7x6c6", "3 to 5"), ("7", "COLUMNSxROWS")]
+    ("text", "limit"),
+    [("8x16", "<= 128"), ("2x6", "3 to 12"), ("13x4", "3 to 12"), ("7x6c6", "3 to 5"), ("7", "COLUMNSxROWS")],
 )
 def test_an_unsupported_board_is_refused_with_the_limit(text, limit):
     with pytest.raises(InputError, match=limit):

@@ -47,6 +47,12 @@ def test_a_repair_stores_its_start_goal_and_search_and_a_plain_proof_changes_no_
     assert [len(claims_of(make_player(spec))) for spec in ("r.npz", "r.npz:depth=2", "r.npz:depth=1")] == [2, 2, 0]
 
 
+def test_a_symmetric_agents_repair_also_holds_and_is_stored_for_the_mirror_image_of_its_start():
+    repair("nt.npz", "23")
+    assert [start for start, *_ in stored("r.npz")] == ["23", "43"]
+    assert prove("r.npz", "43", goal=stored("r.npz")[1][1]).proven
+
+
 def test_a_repair_for_another_search_drops_the_claims_that_it_could_undo():
     repair("nt.npz", "33")
     repair("r.npz:depth=2", "1", "other.npz")
@@ -125,6 +131,9 @@ def test_runs_and_the_page_show_the_stored_claims():
     for place in ("r.npz", "."):
         assert "never loses as first player after 33, with depth=1" in str(list_runs(place))
     assert "stores no claim" in str(list_runs("nt.npz"))
-    offers = {offer.label: offer.description() for offer in build_menu(["r.npz", "r.npz:depth=2"], None).values()}
+    offers = {
+        offer.label: " ".join(offer.proven().values())
+        for offer in build_menu(["r.npz", "r.npz:depth=2"], None).values()
+    }
     assert (offers["r.npz"], offers["r.npz:depth=2"]) == ("Proven never to lose as Red after 33.", "")
     assert {label for label, about in offers.items() if "Proven" in about} == {"r.npz", "Master, proven"}

@@ -35,7 +35,7 @@ def test_train_ends_with_a_table_and_a_plot_and_the_other_commands_take_its_run(
 def test_move_and_solve_count_columns_from_1(c4):
     assert json.loads(c4("move", "tactical", "12121", "--json").stdout)["column"] == 1
     assert "Red wins on move 7.\nBest line: 1\n" in c4("solve", "121212").stdout
-    assert "doesn't know" in c4("solve", "--board", "7x7", "--time-limit", 0.05).stdout
+    assert "doesn't know" in c4("solve", "--board", "8x7", "--time-limit", 0.05).stdout
 
 
 def test_solve_does_the_good_lines_of_a_file_and_names_the_bad_one(c4):
@@ -66,7 +66,7 @@ def test_book_and_positions_work_on_a_small_board(c4):
         ("eval random --save-games no/such/file", "Can't write"),
         ("eval champion --board 7x7", "trained on 7x6"),
         ("move random 448", "Move 3"),
-        ("move perfect:time_limit=0.01 --board 7x7", "never guesses"),
+        ("move perfect:time_limit=0.01 --board 8x7", "never guesses"),
         ("plot .", "not a run folder"),
         ("plot . --out x.gif", "png"),
         ("grade random missing.txt", "Can't read"),

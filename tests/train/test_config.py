@@ -60,7 +60,7 @@ def test_a_config_as_people_save_it_reads_as_the_clean_one(content):
         ("games: 1e30", "games"),
         ("games: 5\nlearner: {decay: .nan}", "learner.decay"),
         ("games: 5\nlearner: sequnce", "Did you mean 'sequence'"),
-        ("games: 5\nboard: 9x9", "<= 64"),
+        ("games: 5\nboard: 9x14", "<= 128"),
         ("games: 5\ncurriculum: [random, tactical]", "never end"),
         ("games: 5\ncurriculum: py:os.abort", "import code"),
         ("games: 5\nevaluation: {opponents: ['PY:os.abort']}", "import code"),

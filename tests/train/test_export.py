@@ -23,7 +23,7 @@ from c4train.exporting.graph import AgentGraph
 from c4train.exporting.template import selective_search
 from made_up import NEURAL, NUMBERS, VECTORS, sample, saved
 
-ODD_BOARDS = ["8x7", "9x6c5", "5x4c3", "3x20"]
+ODD_BOARDS = ["8x7", "9x6c5", "5x4c3", "3x20", "12x9"]
 
 
 def submitted_moves(file, positions):
@@ -166,7 +166,7 @@ class Branching(Mine):
         return super().forward(x if x[0, 1].sum() > 3 else -x)
 
 
-@pytest.mark.parametrize(("board", "network", "depth"), [("7x6", "mlp", 1), ("7x7", "mine", 0)])
+@pytest.mark.parametrize(("board", "network", "depth"), [("7x6", "mlp", 1), ("7x7", "mine", 0), ("9x7", "mlp", 1)])
 def test_a_neural_agent_makes_the_same_moves_in_both_forms_at_any_batch_size(board, network, depth):
     c4agents.register_network("mine")(Mine)
     learner = NEURAL if network == "mlp" else {"kind": "neural", "network": network, "threads": 1}

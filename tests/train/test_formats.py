@@ -123,3 +123,16 @@ def test_stored_replay_buffers_and_lists_of_games_open_whole():
     pupil = Pupil(Path("wary-copy"), Board(5, 4))
     pupil.record("1212121", 1)  # which it has already
     assert pupil.games == 1
+
+
+def test_stored_runs_on_a_wide_board_open_whole_and_go_on():
+    """Before version 3 there were none. `wide` has adaptive steps, and has learned from a file."""
+    newest, positions = Path(__file__).parents[1] / "fixtures" / "v3", Positions.from_moves(["l", "aalk"], "12x5")
+    for name, scores in json.loads((newest / "wide-scores.json").read_text()).items():
+        copy = shutil.copytree(newest / name, Path(f"{name}-copy"))
+        np.testing.assert_allclose(make_player(copy).scores(positions), scores, atol=1e-5)
+        stored = open_checkpoint(copy)[1]
+        assert all(stored.learner().state()[key].tobytes() == array.tobytes() for key, array in stored.state.items())
+        assert resume(copy, games=64).is_finished()
+    run = Run.open("wide-copy")
+    assert grade(run, run.file_path("solved.txt")).unseen is None

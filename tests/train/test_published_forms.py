@@ -55,12 +55,12 @@ def test_each_published_form_holds_the_positions_of_the_clean_file(name, count, 
     assert bits(found.moves) == bits(GAMES[:count])
 
 
-@given(st.sampled_from(reference.BOARDS), st.integers(0, 10**6))
+@given(st.sampled_from(reference.EVERY_WIDTH), st.integers(0, 10**6))
 def test_a_game_reads_the_same_in_every_form_on_every_board(board, seed):
     (game,) = reference.random_games(board, 1, seed)
     if not game.moves:
         game = game.after(0)
-    cells = [f"{'abcdefghi'[column]}{row + 1}" for column, row in game.discs]
+    cells = [f"{'abcdefghijkl'[column]}{row + 1}" for column, row in game.discs]
     marks = ["xob"[game.discs.get((x, y), 2)] for x in range(board.columns) for y in range(board.rows)]
     for text in (
         "".join(cell[0] for cell in cells),

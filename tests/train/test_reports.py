@@ -43,9 +43,9 @@ def test_the_review_command_names_the_mistakes_of_a_published_opening(c4):
 
 
 def test_a_review_says_what_it_could_not_solve_or_read(c4):
-    Path("games.txt").write_text("44 # on --board 7x7\n449\n")
-    assert "Use --board 7x7" in c4("review", "--file", "games.txt").stderr
-    done = c4("review", "--file", "games.txt", "--board", "7x7", "--time-limit", 0.01)
+    Path("games.txt").write_text("44 # on --board 8x7\n449\n")
+    assert "Use --board 8x7" in c4("review", "--file", "games.txt").stderr
+    done = c4("review", "--file", "games.txt", "--board", "8x7", "--time-limit", 0.01)
     assert "2 of the 2 moves were not solved" in done.stdout
     assert (done.returncode, "line 2" in done.stderr) == (2, True)
 
@@ -54,7 +54,7 @@ def test_move_shows_the_solvers_verdict_where_that_is_quick(c4):
     assert json.loads(c4("move", "lines", "4453", "--json").stdout)["solver"] == [-5, -5, -2, -3, -4, -2, -2]
     assert "plays column 4. With perfect play, that is a win." in c4("move", "lines:depth=1").stdout
     assert "That throws away a win." in c4("move", "champion:depth=1", "4366755552").stdout
-    assert "no quick verdict" in c4("move", "lines", "--board", "7x7").stdout
+    assert "no quick verdict" in c4("move", "lines", "--board", "8x7").stdout
 
 
 def test_grade_lists_every_mistake_and_gives_the_share_of_best_moves(c4):
@@ -131,3 +131,11 @@ def test_the_callback_gets_every_record_once_and_in_order():
     seen = []
     run = train(small(), watch=lambda run, games, record: seen.append(record))
     assert json.dumps(list(filter(None, seen))) == json.dumps(run.records())
+
+
+@pytest.mark.parametrize(
+    "command", ["solve 33", "book --ply 2 --out b.npz", "review 33", "exploit lines", "grade lines", "positions"]
+)
+def test_a_command_that_solves_hands_the_solver_its_guide(c4, command):
+    done = c4(*command.split(), "--board", "7x7", "--guide", "champion")
+    assert (done.returncode, "trained on 7x6" in done.stderr) == (2, True)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from c4agents.trained import SHIPPED
+from c4agents.storage import PACKAGED
 from c4env.errors import InputError
 from c4env.player.specs import Spec
 
@@ -42,7 +42,7 @@ def check_output(out: str | os.PathLike[str] | None, players: Iterable[object] =
 
 def _inputs(players: Iterable[object]) -> Iterator[Path]:
     """The players' files, and every module that is loaded, such as those of `--import` and `py:`."""
-    yield from SHIPPED.values()
+    yield from PACKAGED.iterdir()
     for player in players:
         if isinstance(player, os.PathLike):
             yield Path(player)

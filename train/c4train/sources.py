@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from c4env.errors import InputError
+from c4env.errors import InputError, as_list
 from c4train.run_folders.run import Run
 from c4train.sweeps.plan import Plan
 
@@ -16,7 +16,7 @@ Folders = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 def as_paths(folders: Folders) -> list[Path]:
-    return [Path(folder) for folder in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
+    return list(map(Path, as_list(folders)))
 
 
 def run_groups(folders: Folders, with_trials: bool = False) -> list[tuple[str, list[Run]]]:

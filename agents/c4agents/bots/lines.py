@@ -10,6 +10,7 @@ from c4agents.bots.tactical import WINS, Tactical
 from c4env.errors import number, one_of, whole_number
 from c4env.game.bitboard import Bits, Shape, after_move, landing_cell, playable_cells, shape_of, winning_moves
 from c4env.game.board import Board
+from c4env.game.cell_arrays import from_integers
 from c4env.game.positions import Positions
 from c4env.player import best_columns, top_columns
 from c4env.player.declarations import Guarantees, Scale
@@ -91,14 +92,14 @@ class LookAhead:
 @cache
 def _lines_through(board: Board) -> Array:
     """Row b lists the lines through bit b, and ends with zeros."""
-    table = np.zeros((64, 4 * board.connect + 1), np.int64)
+    table = np.zeros((board.width, 4 * board.connect + 1), object)
     for column, row, (right, up) in product(range(board.columns), range(board.rows), ((0, 1), (1, 0), (1, 1), (1, -1))):
         cells = [(column + i * right, row + i * up) for i in range(board.connect)]
         if cells[-1][0] < board.columns and 0 <= cells[-1][1] < board.rows:
             bits = [x * (board.rows + 1) + y for x, y in cells]
             for bit in bits:
                 table[bit, np.count_nonzero(table[bit])] = sum(1 << b for b in bits)
-    return table
+    return from_integers(table, board)
 
 
 @inline

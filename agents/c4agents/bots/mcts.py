@@ -21,6 +21,7 @@ from c4agents.trees import (
 from c4env.errors import number, whole_number
 from c4env.game.bitboard import Bits, Shape, after_move, has_line, pick_cell, playable_cells, shape_of
 from c4env.game.board import Board
+from c4env.game.cell_arrays import words_of
 from c4env.game.positions import Positions
 from c4env.player import best_columns, check_board
 from c4env.player.declarations import Guarantees, Scale
@@ -51,7 +52,7 @@ class Mcts:
 
     def scores(self, positions: Positions) -> Array:
         """The scores of one search, which is always the same one for the same position."""
-        return self._search(positions, positions.keys())
+        return self._search(positions, words_of(positions.keys()).sum(axis=1).view(np.int64))
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         return best_columns(self.sampled_scores(positions, rng), rng)
@@ -62,7 +63,7 @@ class Mcts:
         settings = (self.board.code, self.simulations, self.exploration)
 
         def work(start: int, stop: int, halt: Array) -> None:
-            part, tree = slice(start, stop), new_tree(self.simulations + 1, self.board.columns)
+            part, tree = slice(start, stop), new_tree(self.simulations + 1, self.board)
             _score(positions.bits[part], streams[part], scores[part], tree, halt, *settings)
 
         split_search(work, len(positions), _MICROSECONDS * self.simulations)

@@ -33,7 +33,7 @@ class Judge:
         """`tick` is called now and then with the number of positions searched."""
         self._searches, self._tick = blank_search(board).repeat(thread_count()), tick
         self._guide, self._busy = Guide(network, len(self._searches)), np.zeros(BUSY_WORDS, np.int64)
-        self._table, shift = new_table(memory_mb)
+        self._table, shift = new_table(memory_mb, board)
         settings = {
             "table": self._table.ctypes.data,
             "table_shift": shift,

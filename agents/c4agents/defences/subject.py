@@ -42,7 +42,7 @@ class Subject:
         self.board, self.guarantees = board, guarantees_of(player)
         self.fault: str | None = None
         self._rng, self._shuffler = np.random.default_rng(seed), np.random.default_rng([seed, 1])
-        self._kept = np.empty((0, 2), np.int64), np.empty((0, board.columns), np.bool_)
+        self._kept = np.empty((0, 2), board.dtype), np.empty((0, board.columns), np.bool_)
         self._has_answered = False
 
     def assumptions(self) -> list[str]:

@@ -54,19 +54,19 @@ def mirror_columns(values: Array, which: Array) -> Array:
 
 
 def plane_bits(positions: Positions, inputs: Inputs, sensible: bool = False, out: Array | None = None) -> Array:
-    """(n, planes + 1) int64: each plane as a bitboard, and then the playable cells, or only the `sensible` ones."""
-    out = np.empty((len(positions), PLANES[inputs] + 1), np.int64) if out is None else out
+    """(n, planes + 1): each plane as a bitboard, and then the playable cells, or only the `sensible` ones."""
+    out = np.empty((len(positions), PLANES[inputs] + 1), positions.board.dtype) if out is None else out
     split(_write_planes, len(out), _GRAIN, positions.board.code, positions.bits, inputs == "threats", sensible, out)
     return out
 
 
 @cache
 def feature_places(board: Board, inputs: Inputs, flat: bool) -> Array:
-    """(planes, 64): where each bit of each plane stands in a row of features, or -1 for a bit that is no cell.
+    """(planes, width): where each bit of each plane stands in a row of features, or -1 for a bit that is no cell.
 
     `flat` is the order of the `mlp`'s stored weights: by columns, from the bottom.
     """
-    columns, rows = np.divmod(np.arange(64), board.rows + 1)
+    columns, rows = np.divmod(np.arange(board.width), board.rows + 1)
     within = columns * board.rows + rows if flat else (board.rows - 1 - rows) * board.columns + columns
     places = board.cells * np.arange(PLANES[inputs])[:, None] + within
     places = np.minimum(places, flat_size(board, inputs) - 1) if flat else places

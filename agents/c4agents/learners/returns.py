@@ -15,9 +15,6 @@ from c4env.runtime.arrays import full, join, take
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.threads import split
 
-# Searches score a proven result beyond every learned value, and further out the sooner it comes.
-PROVEN = 2.0
-A_PLY = 0.01
 VALUES = Scale("the result that it has learned to expect, from -1 for a loss to 1 for a win.", (-1, 1), certain=1.2)
 
 _GRAIN = 8192  # moves that are worth a thread of their own

@@ -10,11 +10,11 @@ from c4agents.learners.ntuple.network import Network
 from c4agents.solver.guide import Guide
 from c4agents.solver.ordering import BUSY_WORDS
 from c4agents.solver.questions import answer
-from c4agents.solver.record import NO_LIMIT, SEARCH
+from c4agents.solver.record import NO_LIMIT
 from c4agents.solver.scores import UNKNOWN
 from c4env.game.positions import Positions
 from c4env.runtime.kernels import Array
-from c4env.runtime.threads import supervise, thread_count
+from c4env.runtime.threads import is_time_up, supervise, thread_count
 
 _QUICK_NODES = 20_000  # about a millisecond: a search this small isn't worth handing to a thread
 _TRIFLING_NODES = 100  # as long as it takes to hand a position out
@@ -32,7 +32,7 @@ class Batch:
     ) -> None:
         self.question, self.bits, self.orders, self.seconds = question, positions.bits, orders, seconds
         self.out = np.full((len(positions), positions.board.columns), UNKNOWN, np.int8)
-        self.searches = blank.view(np.int64)[None].repeat(thread_count(), axis=0).view(SEARCH)[:, 0]
+        self.searches = blank.view(np.int64)[None].repeat(thread_count(), axis=0).view(blank.dtype)[:, 0]
         self.busy = np.zeros(BUSY_WORDS, np.int64)
         self.searches["busy"] = self.busy.ctypes.data
         self.next, self.end = 0, len(positions)  # the positions that wait for a thread
@@ -66,6 +66,15 @@ class Batch:
                 progress(answered, self.nodes())
 
         supervise(self._work, len(self.searches), tick)
+
+    def glance(self) -> None:
+        """In place of `run`: a short try at each position, and no more."""
+        never = np.zeros(1, np.int64)
+        self.searches["halt"] = never.ctypes.data
+        while self.next < self.end and not is_time_up():
+            self.searches["node_limit"][0] = self.searches["nodes"][0] + _QUICK_NODES
+            self._answer(0, self.next, self.next + 1)
+            self.next += 1
 
     def _guide_hard_searches(self) -> None:
         with self.lock:

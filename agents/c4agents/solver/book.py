@@ -10,7 +10,7 @@ from bitbully_databases import BitBullyDatabases
 from platformdirs import user_data_path
 
 from c4agents.solver.scores import UNKNOWN, win_score
-from c4agents.storage import DamagedFileError, read_archive, write_archive
+from c4agents.storage import PACKAGED, DamagedFileError, read_archive, write_archive
 from c4env.errors import InputError
 from c4env.game.bitboard import shape_of, shared_key
 from c4env.game.board import STANDARD, Board
@@ -18,7 +18,7 @@ from c4env.runtime.kernels import Array, kernel
 from c4env.runtime.machine import plain
 
 FORMAT, VERSION = "c4env book", 1
-_PACKAGED_PLY = 12
+_BITBULLY_PLY = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,19 +72,27 @@ def find_book(board: Board, which: str | os.PathLike[str]) -> Book | None:
     except InputError:
         path = None
     own = Book.load(path, board) if path and path.exists() else None
-    if board == STANDARD and (own is None or own.last_ply < _PACKAGED_PLY or own.unsolved()):
-        return packaged_book()
+    packaged = packaged_book(board)
+    if packaged and (own is None or own.last_ply < packaged.last_ply or own.unsolved()):
+        return packaged
     return own
 
 
 @cache
-def packaged_book() -> Book:
+def packaged_book(board: Board = STANDARD) -> Book | None:
+    if board == STANDARD:
+        return _bitbully_book()
+    path = PACKAGED / f"book-{board}.npz"
+    return Book.load(path, board) if path.exists() else None
+
+
+def _bitbully_book() -> Book:
     """The 7x6 positions of 12 plies, from Markus Thill's bitbully-databases."""
     entries = np.fromfile(BitBullyDatabases.get_database_path("12-ply-dist"), [("code", ">u4"), ("distance", "i1")])
     packed = np.empty(len(entries), np.int64)
     _decode(STANDARD.code, entries["code"].astype(np.uint32), entries["distance"].copy(), packed)
     packed.sort()
-    return Book(STANDARD, _PACKAGED_PLY, _PACKAGED_PLY, packed >> 8, packed.astype(np.int8))
+    return Book(STANDARD, _BITBULLY_PLY, _BITBULLY_PLY, packed >> 8, packed.astype(np.int8))
 
 
 @kernel
@@ -99,13 +107,13 @@ def _decode(code: int, codes: Array, distances: Array, packed: Array) -> None:
         rest = plain(codes[i])
         own = occupied = 0
         bottom = cell = 1
-        for _ in range(_PACKAGED_PLY + shape.columns - 1):
+        for _ in range(_BITBULLY_PLY + shape.columns - 1):
             disc = rest >> 31 & 1
             occupied |= cell * disc
             own |= cell * (disc & ~rest >> 30)
             bottom <<= shape.stride * (1 - disc)
             cell = cell << 1 if disc else bottom
             rest <<= 1 + disc
-        winning_ply = _PACKAGED_PLY + 100 - abs(np.int64(distances[i]))
+        winning_ply = _BITBULLY_PLY + 100 - abs(np.int64(distances[i]))
         score = np.sign(distances[i]) * win_score(int(shape.cells - (winning_ply - 1)))
         packed[i] = shared_key(own, occupied, shape) << 8 | score & 255

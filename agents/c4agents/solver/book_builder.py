@@ -10,9 +10,9 @@ import numpy as np
 from c4agents.solver.book import Book, default_path
 from c4agents.solver.book_size import check_size, live_children
 from c4agents.solver.scores import UNKNOWN
-from c4agents.solver.solver import Solver
+from c4agents.solver.solver import GuideChoice, Solver
 from c4env.errors import whole_number
-from c4env.game.board import Board
+from c4env.game.board import Board, check_narrow
 from c4env.game.positions import Positions
 
 _SAVE_SECONDS = 30
@@ -25,10 +25,12 @@ def build_book(
     path: str | os.PathLike[str] | None = None,
     *,
     memory_mb: int = 1024,
+    guide: GuideChoice = "auto",
     progress: Callable[[int, int], object] | None = None,
 ) -> Book:
     """Solve every live position of up to `ply` discs, or the whole board. What `path` already holds is kept."""
     board = Board.parse(board)
+    check_narrow(board, "A book")
     ply = board.cells if ply is None else whole_number(f"ply on {board}", ply, 0, board.cells)
     check_size(board, ply)
     path = default_path(board) if path is None else Path(path)
@@ -39,10 +41,11 @@ def build_book(
     if old:
         _, here, there = np.intersect1d(keys, old.keys, assume_unique=True, return_indices=True)
         book.scores[here] = old.scores[there]
-    solver = Solver(board, book, memory_mb)  # it reads each score from the moment that it is filled in
+    solver = Solver(board, book, memory_mb, guide)  # it reads each score as soon as it is filled in
     path.parent.mkdir(parents=True, exist_ok=True)
     book.save(path)
-    done, size, saved = len(keys) - book.unsolved(), 2, time.monotonic()
+    done, size = len(keys) - book.unsolved(), 2
+    began = saved = time.monotonic()
 
     def report(answered: int, _: int = 0) -> None:
         if progress:
@@ -57,8 +60,9 @@ def build_book(
                 book.scores[places[part]] = solver.solve(layer[part], progress=report)
                 done += len(part)
                 report(0)
-                # About a second a part, since an interruption loses the one in hand.
-                size = min(2 * size, _MOST_AT_ONCE) if time.monotonic() - started < 1 else max(2, size // 2)
+                # An interruption loses the part in hand, but threads waste less on a large one.
+                is_short = time.monotonic() - started < np.clip((started - began) / 10, 1, _SAVE_SECONDS)
+                size = min(2 * size, _MOST_AT_ONCE) if is_short else max(2, size // 2)
                 if time.monotonic() - saved > _SAVE_SECONDS:
                     book.save(path)
                     saved = time.monotonic()

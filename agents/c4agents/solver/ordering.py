@@ -2,11 +2,12 @@
 
 from c4agents.solver.guide import like_moves
 from c4agents.solver.record import SLOTS, Search, hash_of, win_at
-from c4agents.solver.table import UNBOUNDED, bucket_of, look_up, lower_bound, upper_bound
+from c4agents.solver.table import UNBOUNDED, bucket_of, look_up
 from c4agents.solver.zugzwang import follower_bound
 from c4env.game.bitboard import Bits, Shape, after_move, moves_that_survive, playable_cells, threats
 from c4env.runtime.kernels import inline, kernel
 from c4env.runtime.machine import count_bits, load, lowest_index, prefetch
+from c4env.runtime.wide import low_word
 
 BUSY_WORDS = 2**12  # words in which the threads on one position note the moves that they are searching
 
@@ -68,11 +69,11 @@ def probe_moves(s: Search, first: int, count: int, beta: int) -> int:
     best = -UNBOUNDED
     for slot in range(first, first + count):
         hashed = s.move_hashes[slot]
-        word = look_up(bucket_of(s.table, s.table_shift, hashed), hashed)
-        if -upper_bound(word) >= beta:
-            return -upper_bound(word)
-        if -lower_bound(word) < beta:
-            best, s.ranks[slot] = max(best, -lower_bound(word)), 0
+        lower, upper, _ = look_up(bucket_of(s.table, s.table_shift, hashed), hashed)
+        if -upper >= beta:
+            return -upper
+        if -lower < beta:
+            best, s.ranks[slot] = max(best, -lower), 0
     return best
 
 
@@ -87,7 +88,7 @@ def heed_guide(s: Search, own: Bits, occupied: Bits, first: int, count: int) -> 
 @inline
 def busy_address(s: Search, slot: int) -> int:
     """The address where threads say that they are searching this move."""
-    return s.busy + 8 * (s.move_hashes[slot] & (BUSY_WORDS - 1))
+    return s.busy + 8 * (low_word(s.move_hashes[slot]) & (BUSY_WORDS - 1))
 
 
 @inline
@@ -100,7 +101,7 @@ def next_move(s: Search, first: int, count: int, may_defer: bool) -> int:
         if not rank:
             return -1
         slot = first + (rank & SLOTS - 1)
-        if not (may_defer and rank >= 2 * SLOTS and load(busy_address(s, slot)) == s.move_hashes[slot]):
+        if not (may_defer and rank >= 2 * SLOTS and load(busy_address(s, slot)) == low_word(s.move_hashes[slot])):
             s.ranks[slot] = 0
             return slot
         s.ranks[slot] = SLOTS + slot - first

@@ -12,6 +12,8 @@ from c4env.player.declarations import Guarantees, Scale
 from c4env.runtime.kernels import Array
 from c4env.runtime.threads import OutOfTimeError
 
+_USUAL, _PAST_A_SHALLOW_BOOK = (10, 64), (120, 256)  # seconds for a position, and MB
+
 
 class Perfect:
     """Wins as fast and loses as slowly as it can, at random among equal moves. It raises rather than guess."""
@@ -19,10 +21,14 @@ class Perfect:
     guarantees = Guarantees(no_chance=True, no_memory=True, symmetric=True, takes_wins=True)
     score_scale = Scale("above 0 for a win, 0 for a draw and below for a loss; further from 0 is sooner.")
 
-    def __init__(self, board: Board, time_limit: float = 10, book: str = "auto", memory_mb: int = 64) -> None:
+    def __init__(
+        self, board: Board, time_limit: float | None = None, book: str = "auto", memory_mb: int | None = None
+    ) -> None:
+        seconds, megabytes = _PAST_A_SHALLOW_BOOK if board == Board(7, 7) else _USUAL
         self.board = board
-        self.time_limit = number("time_limit", time_limit, 0.001, MAX_SECONDS)
-        self.solver = Solver(board, None if str(book).lower() == "none" else str(book), memory_mb)
+        self.time_limit = number("time_limit", seconds if time_limit is None else time_limit, 0.001, MAX_SECONDS)
+        chosen = None if str(book).lower() == "none" else str(book)
+        self.solver = Solver(board, chosen, megabytes if memory_mb is None else memory_mb)
 
     def scores(self, positions: Positions) -> Array:
         scores = self._known(self.solver.column_scores(positions, self.time_limit, all_or_none=True), positions)

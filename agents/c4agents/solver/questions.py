@@ -7,18 +7,24 @@ from c4env.game.bitboard import Bits, after_move, central_column, landing_cell, 
 from c4env.runtime.kernels import Array, kernel, pasted
 from c4env.runtime.machine import count_bits
 
-SCORE, COLUMNS, MOVE = range(3)  # the position's score, that of every column, or the first best move in an order
+# The position's score, the sign of that, the score of every column, or the first best move in an order.
+SCORE, OUTCOME, COLUMNS, MOVE = range(4)
+_WIDEST_HALVING = 49  # of a range of scores. Half of a wider one is too deep, so it is narrowed from its ends
 
 
 @pasted
-def _solve(s: Search, own: Bits, occupied: Bits) -> int:
-    """The exact score, or UNKNOWN if the search was stopped."""
+def _solve(s: Search, own: Bits, occupied: Bits, only_sign: bool) -> int:
+    """The exact score or its sign, or UNKNOWN if the search was stopped."""
     plies = count_bits(occupied)
     low, high = -win_at(plies + 1, s), win_at(plies, s)
-    while low < high:
+    while low < high and not (only_sign and (low > 0 or high < 0)):
         # Tests far from 0 are shallow, and so cheap: they come first.
         middle = low + high >> 1
         middle = min(middle, -(-low >> 1)) if middle <= 0 else max(middle, high >> 1)
+        if high - low > _WIDEST_HALVING:
+            middle = high if high > -low else low
+        elif s.guide and low < 0 <= high:
+            middle = 0  # it has proved hard, so the score is near 0, and tests near that cost as much
         middle = max(low, min(middle, high - 1))
         bound = bound_on(s, own, occupied, middle + 1)
         if bound == STOPPED:
@@ -27,7 +33,7 @@ def _solve(s: Search, own: Bits, occupied: Bits) -> int:
             low = bound
         else:
             high = bound
-    return low
+    return max(-1, min(low, 1)) if only_sign else low
 
 
 @pasted
@@ -42,17 +48,17 @@ def _answer(s: Search, question: int, own: Bits, occupied: Bits, order: Array, o
                 out[column] = win_at(plies, s) if cell else FULL
             elif out[column] == UNKNOWN:
                 theirs, after = after_move(own, occupied, cell)
-                score = _solve(s, theirs, after)
+                score = _solve(s, theirs, after, False)
                 if score == UNKNOWN:
                     return False
                 out[column] = -score
         return True
     moves = wins if wins else safe_moves(own, occupied, s)
     obvious = question == MOVE and (wins != 0 or moves & (moves - 1) == 0)
-    score = 0 if obvious else _solve(s, own, occupied)
+    score = 0 if obvious else _solve(s, own, occupied, question == OUTCOME)
     if score == UNKNOWN:
         return False
-    if question == SCORE:
+    if question != MOVE:
         out[0] = score
         return True
     for column in order:

@@ -4,10 +4,9 @@ from c4agents.solver.forks import wins_within
 from c4agents.solver.ordering import busy_address, heed_guide, next_move, probe_moves, rank_moves
 from c4agents.solver.record import SLOTS, Search, hash_of, win_at
 from c4agents.solver.scores import UNKNOWN
-from c4agents.solver.table import UNBOUNDED, best_column, bucket_of, look_up, lower_bound, remember, upper_bound
+from c4agents.solver.table import UNBOUNDED, bucket_of, look_up, remember
 from c4agents.solver.zugzwang import follower_bound
 from c4env.game.bitboard import (
-    STANDARD_CODE,
     Bits,
     after_move,
     mirrored,
@@ -17,10 +16,12 @@ from c4env.game.bitboard import (
     shape_of,
     shared_key,
     threats,
+    usual_code,
     winning_moves,
 )
 from c4env.runtime.kernels import inline, kernel, pasted
 from c4env.runtime.machine import count_bits, load, load_byte, lowest_index, store
+from c4env.runtime.wide import low_word
 
 STOPPED = 1000  # in place of a bound
 
@@ -40,8 +41,8 @@ def _book_score(own: Bits, occupied: Bits, s: Search) -> int:
 
 @kernel
 def _wins_within(turns: int, s: Search, own: Bits, occupied: Bits, moves: Bits) -> bool:
-    if s.code == STANDARD_CODE:
-        return wins_within(turns, own, occupied, moves, shape_of(STANDARD_CODE))
+    if s.code == usual_code(s.code):
+        return wins_within(turns, own, occupied, moves, shape_of(usual_code(s.code)))
     return wins_within(turns, own, occupied, moves, s)
 
 
@@ -83,21 +84,21 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
 
     hashed = hash_of(own, occupied, plies <= s.mirror_plies, s)
     bucket = bucket_of(s.table, s.table_shift, hashed)
-    word = look_up(bucket, hashed)
-    lower, upper = max(lower, lower_bound(word)), min(upper, upper_bound(word))
+    known_lower, known_upper, known_column = look_up(bucket, hashed)
+    lower, upper = max(lower, known_lower), min(upper, known_upper)
     if lower >= beta:
         return lower
     if upper < beta:
         return upper
-    remembered, flipped = best_column(word), False
+    remembered, flipped = known_column, False
     if plies <= s.mirror_plies:
         key = position_key(own, occupied)
         flipped = mirrored(key, s) < key
         if flipped:
             remembered = s.columns - 1 - remembered
 
-    if s.code == STANDARD_CODE:
-        bound = rank_moves(s, own, occupied, moves, their_threats, remembered, beta, shape_of(STANDARD_CODE))
+    if s.code == usual_code(s.code):
+        bound = rank_moves(s, own, occupied, moves, their_threats, remembered, beta, shape_of(usual_code(s.code)))
     else:
         bound = rank_moves(s, own, occupied, moves, their_threats, remembered, beta, s)
     if bound >= beta:
@@ -117,7 +118,7 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
             break
         cell = s.move_cells[slot]
         if shared:
-            store(busy_address(s, slot), s.move_hashes[slot])
+            store(busy_address(s, slot), low_word(s.move_hashes[slot]))
         theirs, after = after_move(own, occupied, cell)
         score = -_search(s, theirs, after, their_threats & ~cell, s.move_threats[slot], 1 - beta)
         if shared:
@@ -131,7 +132,7 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
             )
             return score
         best = max(best, score)
-    remember(bucket, hashed, lower, best, best_column(word), s.nodes - nodes_before)
+    remember(bucket, hashed, lower, best, known_column, s.nodes - nodes_before)
     return best
 
 

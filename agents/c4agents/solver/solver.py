@@ -10,9 +10,11 @@ from c4agents.learners.ntuple.network import Network
 from c4agents.learners.ntuple.values import ordering_network
 from c4agents.solver.batch import Batch, OnProgress, Values
 from c4agents.solver.book import Book, find_book
-from c4agents.solver.questions import COLUMNS, MOVE, SCORE
+from c4agents.solver.questions import COLUMNS, MOVE, OUTCOME, SCORE
 from c4agents.solver.record import blank_search
+from c4agents.solver.scores import FULL, UNKNOWN, win_score
 from c4agents.solver.table import MIN_MEMORY_MB, new_table
+from c4agents.trained import SHIPPED
 from c4env.errors import InputError, number, whole_number
 from c4env.game.bitboard import central_column, shape_of
 from c4env.game.board import STANDARD, Board
@@ -24,6 +26,8 @@ from c4env.runtime.kernels import Array
 MAX_MEMORY_MB = 65_536
 MAX_SECONDS = 1e7
 
+GuideChoice = str | Player | None
+
 
 class Solver:
     """Exact scores, for the side to move. 0 is a draw; a win or a loss is further from 0 the sooner it comes.
@@ -33,7 +37,7 @@ class Solver:
     that runs out of time gives up the rest of the batch too.
 
     `guide` is an n-tuple agent whose values order the moves of hard searches, None for no guide, or "auto" for the
-    player `master` on 7x6. It changes no score.
+    player `master` on the boards that it plays. It changes no score.
     """
 
     def __init__(
@@ -41,13 +45,13 @@ class Solver:
         board: Board | str = STANDARD,
         book: str | os.PathLike[str] | Book | None = "auto",
         memory_mb: int = 256,
-        guide: str | Player | None = "auto",
+        guide: GuideChoice = "auto",
     ) -> None:
         self.board = Board.parse(board)
         self.memory_mb = whole_number("memory_mb", memory_mb, MIN_MEMORY_MB, MAX_MEMORY_MB)
         self.book = book if book is None or isinstance(book, Book) else find_book(self.board, book)
         self.nodes, self._guide, self._values = 0, guide, _values_of(guide, self.board)
-        self._table, shift = new_table(self.memory_mb)
+        self._table, shift = new_table(self.memory_mb, self.board)
         shape = shape_of(self.board.code)
         self._centre_first = np.array([[central_column(rank, shape) for rank in range(shape.columns)]])
         self._blank = blank_search(self.board)
@@ -64,6 +68,10 @@ class Solver:
         """(n,) int8: each position's score."""
         return self._run(self._batch(SCORE, positions, time_limit), progress)[:, 0]
 
+    def outcomes(self, positions: Positions, time_limit: float | None = None) -> Array:
+        """(n,) int8: the sign of each position's score, which takes less search than the score."""
+        return self._run(self._batch(OUTCOME, positions, time_limit), None)[:, 0]
+
     def column_scores(
         self,
         positions: Positions,
@@ -76,7 +84,10 @@ class Solver:
         """(n, columns) int8: the score of each move, or `FULL`. `out` gets a copy, even after Ctrl-C."""
         batch = self._batch(COLUMNS, positions, time_limit)
         try:
-            return self._run(batch, progress, all_or_none)
+            self._run(batch, progress, all_or_none)
+            if not all_or_none:
+                self._add_easy_columns(positions, batch.out)
+            return batch.out
         finally:
             if out is not None:
                 out[:] = batch.out
@@ -95,6 +106,20 @@ class Solver:
             batch.orders = rng.permuted(batch.orders, axis=1)
         return self._run(batch, None, all_or_none)[:, 0]
 
+    def _add_easy_columns(self, positions: Positions, scores: Array) -> None:
+        """A search that ran out of time in one column never came to the later ones, which may be decided at once."""
+        scores[~positions.masks()] = FULL
+        rows, columns = np.nonzero(scores == UNKNOWN)
+        if not len(rows):
+            return
+        after = positions[rows].play(columns)
+        over, found = after.finished(), np.abs(after.winners()) * win_score(self.board.cells + 1 - after.plies())
+        replies = self._batch(SCORE, after[~over], None)
+        replies.glance()
+        self.nodes += replies.nodes()
+        found[~over] = np.where(replies.out[:, 0] == UNKNOWN, UNKNOWN, -replies.out[:, 0])
+        scores[rows, columns] = found
+
     def _batch(self, question: int, positions: Positions, seconds: float | None) -> Batch:
         check_board(self.board, positions)
         if (over := positions.finished()).any():
@@ -111,15 +136,17 @@ class Solver:
         return batch.out
 
 
-def _values_of(guide: str | Player | None, board: Board) -> Values:
+def _values_of(guide: GuideChoice, board: Board) -> Values:
     if guide == "auto":
         return partial(_usual_values, board)
-    network = None if guide is None else ordering_network(make_player(guide, board), board)
-    if guide is not None and network is None:
+    if guide is None or (isinstance(guide, str) and guide.lower() == "none"):
+        return lambda: None
+    network = ordering_network(make_player(guide, board), board)
+    if network is None:
         raise InputError(f"{player_name(guide)} can't guide the solver. That takes an n-tuple agent for {board}.")
     return lambda: network
 
 
 @cache
 def _usual_values(board: Board) -> Network | None:
-    return ordering_network(make_player("master", board), board) if board == STANDARD else None
+    return ordering_network(make_player("master", board), board) if board in SHIPPED["master"] else None

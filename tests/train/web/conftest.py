@@ -29,6 +29,12 @@ def address(folder):
 
 
 @pytest.fixture(scope="package")
+def wide_address(folder):
+    with server("--board", "12x9", cwd=folder) as (address, _):
+        yield address
+
+
+@pytest.fixture(scope="package")
 def browser(chromium):
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)

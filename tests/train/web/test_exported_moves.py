@@ -27,12 +27,12 @@ KINDS = {
 
 @pytest.fixture(scope="module")
 def exported(folder):
-    """An agent of each kind with some exceptions, and its page. Both browsers get the same file."""
+    """An agent of each kind with some exceptions on 7x6, and its page. Both browsers get the same file."""
 
     @cache
     def export(kind, board):
         recorded = Positions.from_moves(openings(board, 100), board)
-        exceptions = Exceptions().updated(recorded, recorded.masks().argmax(axis=1))
+        exceptions = Exceptions().updated(recorded, recorded.masks().argmax(axis=1)) if board == "7x6" else None
         spec = agent(KINDS[kind], board, folder / f"{kind}-{board}.npz", exceptions=exceptions)
         return spec, Path(c4train.export(spec, folder / f"{kind}-{board}.html").file)
 
@@ -51,7 +51,7 @@ def assert_same_scores(tab, spec, board, count=150, tolerance=1e-12):
     np.testing.assert_allclose(scores(opened(tab, spec), games), expected, rtol=0, atol=tolerance)
 
 
-@pytest.mark.parametrize("board", ["7x6", "9x6"])
+@pytest.mark.parametrize("board", ["7x6", "10x7"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_without_search_it_makes_the_originals_move_in_2000_positions(either_tab, exported, kind, board):
     (spec, file), games = exported(kind, board), openings(board, 2000)
@@ -61,10 +61,10 @@ def test_without_search_it_makes_the_originals_move_in_2000_positions(either_tab
     assert (choices.sum(axis=1) == 1).mean() > 0.7
 
 
-@pytest.mark.parametrize("board", ["9x6", "8x7", "5x4c3", "9x6c5", "3x20"])
+@pytest.mark.parametrize("board", ["10x7", "8x7", "5x4c3", "12x9c5", "3x20"])
 @pytest.mark.parametrize("search", ["depth=5", "effort=1500"])
 def test_a_search_gives_the_originals_scores_to_the_last_bit(tab, search, board):
-    learner = NUMBERS if board in ("9x6", "5x4c3") else VECTORS
+    learner = NUMBERS if board in ("10x7", "5x4c3") else VECTORS
     assert_same_scores(tab, f"{agent(learner, board, 'agent.npz')}:{search}", board, 60)
 
 
@@ -126,14 +126,14 @@ def test_a_network_gives_the_originals_scores_by_any_method(tab, settings, board
 
 @pytest.mark.parametrize("kind", ["vectors", "sequence"])
 def test_its_rules_and_its_bars_are_the_servers(tab, exported, kind):
-    (spec, file), ends = exported(kind, "9x6"), random_games("9x6")
+    (spec, file), ends = exported(kind, "10x7"), random_games("10x7")
     tab.goto(file.as_uri())
     for moves, state in zip(ends, answers(tab, "state", ends), strict=True):
-        position = Positions.from_moves([moves], "9x6")
+        position = Positions.from_moves([moves], "10x7")
         assert (state["discs"], state["winning"]) == (position.grids()[0].tolist(), winning_cells(position).tolist())
         assert (state["finished"], state["outcome"]) == (True, outcome(position))
     player = make_player(spec)
-    for thoughts in answers(tab, "thoughts", openings("9x6", 100)):
+    for thoughts in answers(tab, "thoughts", openings("10x7", 100)):
         assert thoughts["bars"] == bars(player, thoughts["scores"])
 
 
@@ -157,9 +157,9 @@ def test_a_searching_page_keeps_to_its_proof_against_every_defence(tab):
 
 
 def test_an_easier_level_plays_the_stated_share_of_its_moves_at_random(tab, exported):
-    (spec, file), games = exported("numbers", "9x6"), [game for game in openings("9x6", 2000) if len(game) < 12]
+    (spec, file), games = exported("numbers", "10x7"), [game for game in openings("10x7", 2000) if len(game) < 12]
     tab.goto(file.as_uri())
-    choices = make_player(spec).choices(Positions.from_moves(games, "9x6"))
+    choices = make_player(spec).choices(Positions.from_moves(games, "10x7"))
     for level, noise in (("easy", 0.4), ("medium", 0.15), ("hard", 0)):
         strays = ~choices[np.arange(len(games)), columns(tab, games, f"level-{level}")]
-        assert strays.mean() == pytest.approx(noise * 8 / 9, abs=0.04 if noise else 0)
+        assert strays.mean() == pytest.approx(noise * 9 / 10, abs=0.04 if noise else 0)

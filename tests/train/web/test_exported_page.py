@@ -35,7 +35,7 @@ def friend(tab):
 def test_a_game_is_played_from_disk_and_kept_in_the_address(either_tab, master_page):
     either_tab.goto(f"{master_page.as_uri()}?red=agent&blue=person&thinking=1")
     either_tab.click('[data-column="1"][aria-disabled="false"]')
-    either_tab.wait_for_selector('#board:has([data-key^="6 41"] .red.last) [aria-disabled="false"]')
+    either_tab.wait_for_selector('#board:has([data-key^="7x6 41"] .red.last) [aria-disabled="false"]')
     address = either_tab.evaluate("() => location.href")
     assert re.search(r"moves=41\d&", address)
     either_tab.goto("about:blank")

@@ -115,7 +115,7 @@ def test_a_late_answer_never_lands_on_another_game(you):
 
 
 def test_ctrl_c_stops_a_reviewing_server_cleanly_and_the_page_goes_on_when_it_returns(visit):
-    with server(stderr=subprocess.PIPE) as (address, process):
+    with server("--board", "8x7", stderr=subprocess.PIPE) as (address, process):
         playing, reviewing, port = visit(address), visit(address), urlparse(address).port
         releases = [playing.hold("move"), reviewing.hold("review")]
         playing.open("moves=4")
@@ -123,7 +123,7 @@ def test_ctrl_c_stops_a_reviewing_server_cleanly_and_the_page_goes_on_when_it_re
         expect(playing["#blue"]).to_have_value("level-medium")
         expect(reviewing.message).to_have_text("Solving the game…")
         slow = http.client.HTTPConnection("127.0.0.1", port)
-        slow.request("POST", "/api/review", json.dumps({"board": "7x7", "moves": "1212121"}))
+        slow.request("POST", "/api/review", json.dumps({"board": "8x7", "moves": "1212121"}))
         assert httpx.post(f"{address}api/state", json={}).is_success  # the review is in hand, and blocks nothing
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0

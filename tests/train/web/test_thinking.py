@@ -89,8 +89,9 @@ def test_the_review_draws_who_was_winning_and_a_marked_mistake_is_retried_on_the
     expect(you.discs).to_have_count(11)
 
 
-def test_a_review_says_how_many_moves_are_unknown(you):
-    you.open("moves=1212121&board=7x7")
+def test_a_review_says_how_many_moves_are_unknown(visit, wide_address):
+    you = visit(wide_address)
+    you.open("moves=abababa&board=12x9")
     expect(you.message).to_contain_text("of 7 moves are unknown")
     unknown = you["#plies .unsolved"].count()
     assert unknown > 0

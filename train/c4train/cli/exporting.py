@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import c4train
 from c4train.cli.display import print_json, print_report, prints_aside, progress_bar, typed
-from c4train.cli.options import BoardOption, Json, Seed
+from c4train.cli.options import BoardOption, Guide, Json, Seed
 
 
 def export(
@@ -32,6 +32,7 @@ def export(
             show_default="its stored claims",
         ),
     ] = None,
+    board: BoardOption = None,
     json: Json = False,
 ) -> None:
     """Write an agent as one file that works without c4env.
@@ -39,7 +40,7 @@ def export(
     On Kaggle an n-tuple agent searches as far as the clock allows, unless PLAYER has a depth or an effort.
     """
     with prints_aside():
-        result = c4train.export(player, out, proven_from=proven_from)
+        result = c4train.export(player, out, proven_from=proven_from, board=board)
     print_report(result, "json" if json else "text")
 
 
@@ -60,6 +61,11 @@ def positions(
         ),
     ] = None,
     opening_plies: Annotated[int, Option(metavar="K", help="Random plies before the player takes over.")] = 4,
+    min_plies: Annotated[
+        int | None,
+        Option(metavar="N", help="The fewest discs in a position.", show_default="0, or past 60 cells all but 36"),
+    ] = None,
+    guide: Guide = "auto",
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write a .txt, .csv or .npz file.", show_default="print them")
     ] = None,
@@ -88,6 +94,8 @@ def positions(
             player=player,
             opening_plies=opening_plies,
             exclude_graded=exclude_graded,
+            min_plies=min_plies,
+            guide=guide,
             progress=show,
         )
     own_board = solved.positions.board

@@ -21,6 +21,7 @@ from c4train.cli.options import (
     BoardOption,
     Form,
     Format,
+    Guide,
     Json,
     MovesArgument,
     OpeningPlies,
@@ -87,6 +88,7 @@ def grade(
     zero_based: ZeroBased = False,
     format: Format = None,
     mistakes: Annotated[bool, Option("--mistakes", help="List every mistake. With --csv, those are the rows.")] = False,
+    guide: Guide = "auto",
     form: Form = "text",
 ) -> None:
     """Measure how often a player's move throws away a win or a draw."""
@@ -100,6 +102,7 @@ def grade(
             zero_based=zero_based,
             format=format,
             mistakes=mistakes,
+            guide=guide,
             progress=bar,
         )
     print_report(result, form)
@@ -208,6 +211,7 @@ def review(
     ] = None,
     board: SolverBoard = "7x6",
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For solving each position.")] = 5,
+    guide: Guide = "auto",
     zero_based: ZeroBased = False,
     format: Format = None,
     form: Form = "text",
@@ -215,7 +219,14 @@ def review(
     """Mark the moves of a game that threw away a win or a draw."""
     with progress_bar("Reviewing") as bar:
         result = c4train.review(
-            moves, file=file, board=board, time_limit=time_limit, zero_based=zero_based, format=format, progress=bar
+            moves,
+            file=file,
+            board=board,
+            time_limit=time_limit,
+            zero_based=zero_based,
+            format=format,
+            guide=guide,
+            progress=bar,
         )
     print_report(result, form)
     report_faults(result.skipped)
@@ -227,6 +238,7 @@ def move(
     """Show a position, the player's score for each column beside the solver's, and its move."""
     from c4agents.origin import origin_of
     from c4agents.solver.solver import Solver
+    from c4env.game.moves import column_marks
     from c4env.game.render import as_text, outcome
     from c4env.player.specs import make_players
     from c4train.datasets.notation import typed_moves
@@ -240,13 +252,13 @@ def move(
         opinion, verdicts = ask(agent, position, seed), quick_verdicts(Solver(own_board, memory_mb=64), position)
         expected, origin = expectation(agent, position, opinion["column"], seed), origin_of(agent)
     if json:
-        asked = {"player": player, "board": str(own_board), "moves": moves.strip(), "origin": asdict(origin)}
+        asked = {"player": player, "board": str(own_board), "moves": moves, "origin": asdict(origin)}
         print_json(asked | opinion | expected | {"solver": verdicts})
         return
     print(f"{as_text(position, in_colour())}\n")
     rows = [[name, *map(_cell, values)] for name, values in opinion.items() if isinstance(values, list)]
     legend = ["The player's scores are on its own scale: higher is better, and - rules it out."] if rows else []
-    masks = position.masks()[0]
+    masks, marks = position.masks()[0], column_marks(own_board.columns)
     if any(verdict is not None for verdict in verdicts):
         rows.append(
             [
@@ -256,7 +268,7 @@ def move(
         )
         legend.append(SCORE_LEGEND)
     if rows:
-        print_table(["column", *(str(column + 1) for column in range(own_board.columns))], rows)
+        print_table(["column", *marks], rows)
         print("", *legend, "", sep="\n")
     column = opinion["column"]
     if expected["value"] is not None:
@@ -265,7 +277,7 @@ def move(
         print(f"If it played both sides, the game would go on {expected['line']}.")
     for sentence in origin.sentences():
         print(sentence)
-    print(f"{outcome(position)}: {player} plays column {column}. {verdict_on(column - 1, verdicts, masks)}")
+    print(f"{outcome(position)}: {player} plays column {marks[column - 1]}. {verdict_on(column - 1, verdicts, masks)}")
 
 
 def _cell(value: float | None) -> str:

@@ -20,9 +20,9 @@ MovesArgument = Annotated[
     ),
 ]
 BoardOption = Annotated[
-    str | None, Option(metavar="B", help="Such as 7x7 or 5x4c3. By default a trained agent's own, or else 7x6.")
+    str | None, Option(metavar="B", help="Such as 7x7, 10x7 or 5x4c3. By default a trained agent's own, or else 7x6.")
 ]
-SolverBoard = Annotated[str, Option(metavar="B", help="Such as 7x7 or 5x4c3.")]
+SolverBoard = Annotated[str, Option(metavar="B", help="Such as 7x7, 10x7 or 5x4c3.")]
 Seed = Annotated[int, Option(metavar="S", help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Form = Annotated[str, "text, or what one of --json, --csv, --markdown and --latex names"]  # see `add_command`
@@ -34,6 +34,13 @@ Overrides = Annotated[
     Option("--set", metavar="KEY=VALUE", help="Change a config value, such as `learner.decay=0.9`. May be repeated."),
 ]
 Memory = Annotated[int, Option(metavar="MB", help="The most that the solver's table may take.")]
+Guide = Annotated[
+    str,
+    Option(
+        metavar="PLAYER|auto|none",
+        help="An n-tuple agent whose values order the solver's moves, which changes no score. `auto` is `master`.",
+    ),
+]
 Learn = Annotated[
     Path | None, Option(metavar="DIR", help="Play a sequence learner that records each finished game in DIR.")
 ]

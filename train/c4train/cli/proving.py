@@ -9,7 +9,7 @@ from typer import Exit, Option
 
 import c4train
 from c4train.cli.display import note, print_report, progress_bar, typed
-from c4train.cli.options import BoardOption, Form, Json, PlayerArgument, Seed
+from c4train.cli.options import BoardOption, Form, Guide, Json, PlayerArgument, Seed
 
 _TimeLimit = Annotated[float, Option(metavar="SECONDS", help="In all; then it says that it is not finished.")]
 
@@ -23,12 +23,13 @@ def exploit(
     time_limit: _TimeLimit = 60,
     board: BoardOption = None,
     seed: Seed = 0,
+    guide: Guide = "auto",
     form: Form = "text",
 ) -> None:
     """Find the shortest games in which a player gives up a win or a draw."""
     with _status("Trying every reply") as show:
         result = c4train.exploit(
-            player, seat=seat, plies=plies, time_limit=time_limit, board=board, seed=seed, progress=show
+            player, seat=seat, plies=plies, time_limit=time_limit, board=board, seed=seed, guide=guide, progress=show
         )
     print_report(result, form)
     if result.lines and form == "text":

@@ -15,7 +15,7 @@ from c4train.cli.display import (
     progress_bar,
     report_faults,
 )
-from c4train.cli.options import Format, Json, Memory, MovesArgument, SolverBoard, ZeroBased
+from c4train.cli.options import Format, Guide, Json, Memory, MovesArgument, SolverBoard, ZeroBased
 from c4train.tables import SCORE_LEGEND
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def solve(
     ] = None,
     book: Annotated[str, Option(metavar="FILE|auto|none", help="`auto` is the best book that is installed.")] = "auto",
     memory: Memory = 256,
+    guide: Guide = "auto",
     zero_based: ZeroBased = False,
     format: Format = None,
     json: Json = False,
@@ -46,7 +47,7 @@ def solve(
 
     if file and moves:
         raise InputError("Give MOVES or --file, not both.")
-    solver = Solver(board, None if book.lower() == "none" else book, memory)
+    solver = Solver(board, None if book.lower() == "none" else book, memory, guide)
     if file:
         _solve_file(solver, read_file(file, solver.board, zero_based=zero_based, format=format), time_limit, json)
         return
@@ -64,6 +65,7 @@ def book(
         Path | None, Option(metavar="FILE", help="The book's file.", show_default="where the solver looks")
     ] = None,
     memory: Memory = 1024,
+    guide: Guide = "auto",
     json: Json = False,
 ) -> None:
     """Compute and store a book of solved positions. Repeat the command to continue or deepen it."""
@@ -72,11 +74,11 @@ def book(
     from c4env.game.board import Board
     from c4train.outputs import check_output
 
-    check_output(out)
+    check_output(out, [guide])
     path = out or default_path(Board.parse(board))
     with progress_bar("Positions") as bar:
         try:
-            made = build_book(board, ply, path, memory_mb=memory, progress=bar)
+            made = build_book(board, ply, path, memory_mb=memory, guide=guide, progress=bar)
         except KeyboardInterrupt:
             note("Stopped. What is solved is saved, and the same command continues the book.")
             raise
@@ -88,6 +90,7 @@ def book(
 
 def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: bool) -> None:
     from c4env.game.diagrams import NAMES
+    from c4env.game.moves import column_marks
     from c4env.game.render import as_text
     from c4train.judging.opinions import live_position
     from c4train.judging.solutions import solve_position
@@ -108,7 +111,7 @@ def _solve_one(solver: "Solver", moves: str, time_limit: float | None, json: boo
         ("?" if is_open else "-") if score is None else score
         for score, is_open in zip(solution.columns, position.masks()[0], strict=True)
     )
-    print_table(["column", *(str(column + 1) for column in range(solver.board.columns))], [["score", *cells]])
+    print_table(["column", *column_marks(solver.board.columns)], [["score", *cells]])
     print(f"\n{SCORE_LEGEND}" + "\nA full column has -, and an unsolved one ?." * (None in solution.columns))
     plies = len(solution.moves)
     if solution.plies_left is None:

@@ -4,13 +4,12 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 
 from c4agents.origin import Origin, in_data, origin_of
-from c4env.errors import InputError, whole_number
-from c4env.game.board import Board
+from c4env.errors import InputError, as_list, whole_number
+from c4env.game.board import MAX_CELLS, Board
 from c4env.player import Player
 from c4env.player.specs import make_player, player_name
 from c4env.runtime.kernels import Array
@@ -52,10 +51,12 @@ def compare(
 
     `search` is options for all, such as `effort=1000`. `positions` are files, in place of the built-in test positions.
     """
-    board, entrants = contenders(_as_list(players), search, board)
-    rivals = {player_name(each): make_player(each, board) for each in _as_list(opponents)}
+    board, entrants = contenders(as_list(players), search, board)
+    rivals = {player_name(each): make_player(each, board) for each in as_list(opponents)}
     pairs_of_games = (whole_number("games", games, 2, 1_000_000) + 1) // 2
-    terms = Terms(board, 2 * pairs_of_games, whole_number("opening_plies", opening_plies, 1, 59) if rivals else 0, seed)
+    terms = Terms(
+        board, 2 * pairs_of_games, whole_number("opening_plies", opening_plies, 1, MAX_CELLS - 1) if rivals else 0, seed
+    )
     exam = Exam(board, positions, time_limit) if positions or shipped_path(board) or not rivals else None
     is_known, is_seen = np.ones(len(exam.graded) if exam else 0, bool), np.zeros(len(exam.graded) if exam else 0, bool)
 
@@ -101,7 +102,3 @@ def _pair(first: _Results, second: _Results, kept: Array) -> Pair:
     scores = {name: difference(np.array(each), np.array(second.scores[name])) for name, each in first.scores.items()}
     gap, interval = (errors.value, errors.interval) if errors else (None, None)
     return Pair(first.name, second.name, gap, interval, scores, verdict(first.name, second.name, errors, scores))
-
-
-def _as_list(entries: Entries) -> list[Any]:
-    return list(entries) if isinstance(entries, list | tuple) else [entries]

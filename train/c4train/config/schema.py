@@ -13,7 +13,7 @@ from c4agents.learners.ntuple.learner import NTupleSettings
 from c4agents.learners.schedule import AUTO
 from c4agents.settings import MAX_GAMES, GameCount, Real, Settings, Share, Whole, plain_key
 from c4env.errors import InputError, shown
-from c4env.game.board import Board
+from c4env.game.board import MAX_CELLS, Board
 from c4env.player.specs import Spec
 from c4train.budget import Budget
 from c4train.seeds import MAX_SEED
@@ -47,7 +47,7 @@ def as_list(value: object) -> object:
 
 
 PlayerSpec = Annotated[str, AfterValidator(_spec)]
-Plies = Annotated[Whole, Field(ge=0, le=59)]
+Plies = Annotated[Whole, Field(ge=0, lt=MAX_CELLS)]
 
 
 class Stage(Settings):

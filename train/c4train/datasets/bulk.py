@@ -7,6 +7,7 @@ import numpy as np
 from c4agents.solver.scores import FULL, UNKNOWN, win_score
 from c4env.game.bitboard import Bits, Shape, after_move, is_over, landing_cell, shape_of
 from c4env.game.board import Board
+from c4env.game.moves import has_letters
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.machine import count_bits
 
@@ -15,13 +16,13 @@ class Bulk(NamedTuple):
     numbers: Array  # (n,) int64: each one's place in the file
     moves: Array  # (n, cells) int8: 0-based columns, padded with -1
     scores: Array  # (n, 1 + columns) int8: the position's and then the columns'
-    bits: Array  # (n, 2) int64
+    bits: Array  # (n, 2), as in `Positions`
     comments: dict[int, str]  # by number
 
     @staticmethod
     def empty(count: int, board: Board) -> "Bulk":
         moves, scores = np.empty((count, board.cells), np.int8), np.empty((count, 1 + board.columns), np.int8)
-        return Bulk(np.empty(count, np.int64), moves, scores, np.empty((count, 2), np.int64), {})
+        return Bulk(np.empty(count, np.int64), moves, scores, np.empty((count, 2), board.dtype), {})
 
     def join(self, other: "Bulk") -> "Bulk":
         """In the order of the file."""
@@ -34,14 +35,19 @@ class Bulk(NamedTuple):
 
 def checked_bulk(numbers: Array, moves: Array, scores: Array, board: Board) -> Bulk:
     """Those that are legal games with scores that could be theirs. It fills in the scores that follow from others."""
-    bits, is_sound = np.empty((len(moves), 2), np.int64), np.empty(len(moves), np.bool_)
+    bits, is_sound = np.empty((len(moves), 2), board.dtype), np.empty(len(moves), np.bool_)
     _check(board.code, moves, scores, bits, is_sound)
     return Bulk(numbers, moves, scores, bits, {}).only(is_sound)
 
 
-def move_strings(moves: Array) -> list[str]:
-    digits = np.where(moves < 0, np.int8(0), moves + np.int8(ord("1")))
-    return list(map(bytes.decode, digits.view(f"S{moves.shape[1]}")[:, 0].tolist()))
+def move_strings(moves: Array, board: Board) -> list[str]:
+    marks = np.where(moves < 0, np.int8(0), moves + np.int8(first_mark(board)))
+    return list(map(bytes.decode, marks.view(f"S{board.cells}")[:, 0].tolist()))
+
+
+def first_mark(board: Board, zero_based: bool = False) -> int:
+    """The code of the first column's character. The other columns' follow it."""
+    return ord("a") if has_letters(board) else ord("0" if zero_based else "1")
 
 
 @inline

@@ -33,7 +33,7 @@ class Entries:
     def add_grids(self, grids: Array, entries: dict[int, Entry], board: Board) -> None:
         """Add `entries`, each with a game that gives its grid, in letters, which `--zero-based` leaves alone."""
         _, moves, faults = find_games(grids.reshape(-1, board.rows, board.columns), board)
-        for index, (game, (number, entry)) in enumerate(zip(move_strings(moves), entries.items(), strict=True)):
+        for index, (game, (number, entry)) in enumerate(zip(move_strings(moves, board), entries.items(), strict=True)):
             if index in faults:
                 self.errors[number] = f"no game gives this grid: {faults[index]}."
             else:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from c4agents.solver.scores import FULL, UNKNOWN, win_score
 from c4env.errors import InputError, shown
 from c4env.game.board import Board
-from c4env.game.moves import parse_moves
+from c4env.game.moves import DIGITS, as_marks, column_marks, from_numbers, has_letters, parse_moves
 from c4train.datasets.letters import from_letters, is_lettered
 from c4train.datasets.text_tables.rows import SPREADSHEET_ERROR
 
@@ -16,8 +16,7 @@ _SPREADSHEET_DIGITS = 15  # a spreadsheet turns the digits after these into zero
 _FLOAT_DIGITS = 16  # a move string of up to so many digits is exact as a float
 _SPACED_MOVES = re.compile(r"\d(?: +\d)+")
 _EXPONENT = re.compile(r"(\d)[.,]?(\d*)[Ee]\+(\d{1,2})")
-_DIGITS = "123456789"
-_FROM_ZERO = str.maketrans("012345678", _DIGITS)
+_FROM_ZERO = str.maketrans("012345678", DIGITS)
 
 WHOLE_NUMBER = re.compile(r"([+-]?[0-9]+)(?:\.0*|,0+)?")
 FORMATTED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+|\d{1,3}(?:[.,'\u2019]\d{3})+(?:[.,]00)?")
@@ -25,8 +24,8 @@ MISSING = re.compile(rf"(?i:\??|n/?a|nan|null|none)|{SPREADSHEET_ERROR}")
 
 
 def move_string(cell: str, board: Board, zero_based: bool) -> str:
-    """The 1-based move string that a cell stands for. Whether it is a legal game is for `parse_moves` to say."""
-    digits = _digits(cell)
+    """The move string that a cell stands for. Whether it is a legal game is for `parse_moves` to say."""
+    digits = None if has_letters(board) and _SPACED_MOVES.fullmatch(cell) else _digits(cell)
     if digits is None:
         if FORMATTED_NUMBER.fullmatch(cell) or WHOLE_NUMBER.fullmatch(cell):
             raise _spreadsheet_error(cell)
@@ -37,22 +36,24 @@ def move_string(cell: str, board: Board, zero_based: bool) -> str:
         return typed_moves(digits, board, zero_based)
     if _was_rounded(digits):
         raise _spreadsheet_error(cell)
-    if "0" in digits:
+    if _has_a_zero(digits, board):
         raise InputError(
             f"{shown(digits)} has a 0. Columns are 1 to {board.columns}, or 0 to {board.columns - 1} with --zero-based."
         )
-    return digits
+    return as_marks(digits, board)
 
 
 def typed_moves(moves: str, board: Board, zero_based: bool = False) -> str:
-    """The 1-based move string for a MOVES argument, which is digits, letters or cells."""
+    """The move string for a MOVES argument, which is digits, letters or cells."""
     if isinstance(moves, str) and is_lettered(moves.strip()):
         return from_letters(moves.strip(), board)
     if not zero_based:
-        return moves
+        return as_marks(moves, board)
+    if has_letters(board):
+        return from_numbers(moves.strip(), board, 0)
     if set(moves.strip()) - set("012345678"[: board.columns]):
         raise InputError(f"{shown(moves)} is not a game. With --zero-based, a move is from 0 to {board.columns - 1}.")
-    return moves.translate(_FROM_ZERO)
+    return moves.strip().translate(_FROM_ZERO)
 
 
 def check_numbering(cells: Iterable[str], board: Board, zero_based: bool, source: str, agreeing: int = 0) -> None:
@@ -62,8 +63,9 @@ def check_numbering(cells: Iterable[str], board: Board, zero_based: bool, source
     """
     games = list(filter(None, map(_digits, cells)))
     last = str(board.columns)
-    from_0 = [game for game in games if "0" in game and last not in game and not _was_rounded(game)]
-    from_1 = [game for game in games if last in game and "0" not in game]
+    with_last = set() if has_letters(board) else {game for game in games if last in game}  # 12 may be two moves
+    from_0 = [game for game in games if _has_a_zero(game, board) and game not in with_last and not _was_rounded(game)]
+    from_1 = [game for game in games if game in with_last and "0" not in game]
     if not zero_based and from_0 and len(from_0) >= len(from_1) + agreeing:
         raise InputError(
             f"{source} seems to count columns from 0, as in {shown(from_0[0])}. If it does, add --zero-based. "
@@ -75,12 +77,9 @@ def check_numbering(cells: Iterable[str], board: Board, zero_based: bool, source
 
 def read_scores(cells: list[str], moves: str, board: Board) -> list[int]:
     """The position's score and then each column's, from as many cells as are given."""
+    full = [moves.count(mark) == board.rows for mark in column_marks(board.columns)]
     if not cells:
-        return [
-            UNKNOWN,
-            *(FULL if moves.count(column) == board.rows else UNKNOWN for column in _DIGITS[: board.columns]),
-        ]
-    full = [moves.count(column) == board.rows for column in _DIGITS[: board.columns]]
+        return [UNKNOWN, *(FULL if is_full else UNKNOWN for is_full in full)]
     if len(cells) > 1 and not all(full[len(cells) - 1 :]):
         raise field_count_error(len(cells) + 1, board)
     cells = cells + [""] * (board.columns + 1 - len(cells))
@@ -138,6 +137,11 @@ def _digits(cell: str) -> str | None:
         return number[1] + number[2]
     number = None if FORMATTED_NUMBER.fullmatch(cell) else WHOLE_NUMBER.fullmatch(cell)
     return number[1] if number and len(number[1]) <= _FLOAT_DIGITS else None
+
+
+def _has_a_zero(digits: str, board: Board) -> bool:
+    """One that is no part of a column 10."""
+    return "0" in (digits.replace("10", "") if has_letters(board) else digits)
 
 
 def _was_rounded(digits: str) -> bool:

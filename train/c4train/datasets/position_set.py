@@ -1,6 +1,6 @@
 """Positions with what is known of their scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +42,10 @@ class PositionSet:
     def has_scores(self) -> Array:
         """(n,) bool: the positions that come with any score."""
         return (self.scores != UNKNOWN) | ~np.isin(self.column_scores, (FULL, UNKNOWN)).all(axis=1)
+
+    def first(self, count: int) -> "PositionSet":
+        by_position = (field.name for field in fields(self) if field.name != "faults")
+        return replace(self, **{name: getattr(self, name)[:count] for name in by_position})
 
     @classmethod
     def join(cls, sets: list["PositionSet"]) -> "PositionSet":

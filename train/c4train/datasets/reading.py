@@ -10,9 +10,9 @@ from c4agents.solver.scores import UNKNOWN
 from c4env.errors import InputError, one_of, shown
 from c4env.game.board import STANDARD, Board
 from c4env.game.games import BOTH, Games
-from c4env.game.moves import parse_moves
+from c4env.game.moves import has_letters, parse_moves
 from c4env.game.positions import Positions
-from c4train.datasets.bulk import Bulk, move_strings
+from c4train.datasets.bulk import Bulk, first_mark, move_strings
 from c4train.datasets.entries import Entries, Entry
 from c4train.datasets.forms import kaggle, npz, table, uci
 from c4train.datasets.given_file import GivenFile
@@ -60,8 +60,8 @@ def read_games(
 
 def finished_games(given: PositionSet) -> Games:
     board, rows = given.positions.board, np.flatnonzero(given.positions.finished())
-    digits = np.array([given.moves[row] for row in rows], f"S{board.cells}").view(np.int8).reshape(-1, board.cells)
-    moves, none = np.where(digits, digits - ord("1"), -1).astype(np.int8), np.zeros(len(rows), np.int8)
+    marks = np.array([given.moves[row] for row in rows], f"S{board.cells}").view(np.int8).reshape(-1, board.cells)
+    moves, none = np.where(marks, marks - first_mark(board), -1).astype(np.int8), np.zeros(len(rows), np.int8)
     notes = np.empty((*moves.shape, 0), np.float32)
     return Games(board, moves, none + BOTH, given.positions.winners()[rows], none, none.astype(bool), notes)
 
@@ -83,7 +83,8 @@ def read_file(
     forms = (form for form in FORMS.values() if form.is_mine(file))
     source, entries = file.name, (next(forms) if format is None else FORMS[one_of("format", format, FORMS)]).read(file)
     bulk = _usable_bulk(entries, board, live)
-    agreeing = int((bulk.moves == (0 if zero_based else board.columns - 1)).any(axis=1).sum())
+    edge = 0 if zero_based else board.columns - 1
+    agreeing = 0 if has_letters(board) else int((bulk.moves == edge).any(axis=1).sum())
     check_numbering((entry.moves for entry in entries.found.values()), board, zero_based, source, agreeing)
     one_by_one, errors = _read_entries(entries, board, zero_based, live)
     faults = tuple(f"{source}, {entries.unit} {number}: {errors[number]}" for number in sorted(errors))
@@ -108,7 +109,7 @@ def read_file(
         )
     places = [f"{source}, {entries.unit} {number}" for number in numbers]
     comments = [read.comments.get(number, "") for number in numbers]
-    games = move_strings(read.moves)
+    games = move_strings(read.moves, board)
     return PositionSet(games, places, comments, positions, stated[:, 0], stated[:, 1:], outcomes, faults)
 
 
@@ -118,7 +119,7 @@ def _usable_bulk(entries: Entries, board: Board, live: bool) -> Bulk:
     if not (live and len(bulk.numbers)):
         return bulk
     is_over = Positions(board, bulk.bits).finished()
-    for number, game in zip(bulk.numbers[is_over].tolist(), move_strings(bulk.moves[is_over]), strict=True):
+    for number, game in zip(bulk.numbers[is_over].tolist(), move_strings(bulk.moves[is_over], board), strict=True):
         entries.found[number] = Entry(as_letters(game), [])
     return bulk.only(~is_over)
 

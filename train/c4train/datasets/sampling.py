@@ -10,7 +10,7 @@ import numpy as np
 from c4agents.bots.scoring import sensible_columns
 from c4agents.bots.tactical import WINS, Tactical
 from c4agents.solver.scores import plies_left
-from c4agents.solver.solver import Solver
+from c4agents.solver.solver import GuideChoice, Solver
 from c4env.errors import InputError, one_of, whole_number
 from c4env.game.board import Board
 from c4env.game.moves import format_moves
@@ -28,6 +28,7 @@ KINDS = tuple(f"{phase}-{difficulty}" for phase in PHASES for difficulty in DIFF
 MAX_COUNT = 100_000
 _SHIPPED = Path(__file__).parent.parent / "positions"
 _BATCH = 256
+_SMALL_BOARD, _MOST_EMPTY = 60, 36  # cells: on a larger board, positions with more empty ones are left out
 _PATIENCE = 20  # batches in a row that may add nothing before a kind counts as exhausted
 
 _log = logging.getLogger("c4env")
@@ -82,7 +83,7 @@ class Source:
                 moves[games, ply] = seat.checked(games, positions, rng)
             legal = positions.masks()[np.arange(len(games)), moves[games, ply]]  # a forfeit ends its game
             games, positions = games[legal], positions[legal].play(moves[games[legal], ply])
-        texts = [format_moves(moves[game]) for game in sorted(reached)]
+        texts = [format_moves(moves[game], board) for game in sorted(reached)]
         return texts, Positions.from_moves(texts, board)
 
 
@@ -94,6 +95,8 @@ def make_positions(
     progress: Callable[[int], object] = lambda made: None,
     *,
     exclude_graded: bool = False,
+    min_plies: int | None = None,
+    guide: GuideChoice = "auto",
 ) -> PositionSet:
     """`count` distinct positions of each kind in `phases`, where the source has so many, with every score.
 
@@ -103,21 +106,22 @@ def make_positions(
     whole_number("count", count, 1, MAX_COUNT)
     check_seed(seed)
     wanted = sorted({PHASES.index(one_of("phase", phase, PHASES)) for phase in phases})
-    board, solver = source.board, Solver(source.board, memory_mb=1024)
+    board, solver = source.board, Solver(source.board, memory_mb=1024, guide=guide)
+    plies = _plies_to_draw(board, min_plies, wanted)
     graded = set(shipped_set(board).positions.keys().tolist()) if shipped_path(board) else set()
     met: set[int] = set()  # the built-in test positions that have come up
     games: list[str] = []
     tables = [np.empty((0, board.columns), np.int8)]
     for phase in wanted:
         rng = np.random.default_rng([seed, phase])
-        lengths = np.flatnonzero(_phases(np.arange(board.cells), board.cells) == phase)
+        lengths = plies[_phases(plies, board.cells) == phase]
         found: dict[int, dict[int, str]] = {3 * phase + difficulty: {} for difficulty in range(3 - phase)}
         idle = 0
         while len(lengths) and idle < _PATIENCE and any(len(group) < count for group in found.values()):
             moves, positions = source.draw(rng.choice(lengths, _BATCH), rng)
             scores = solver.solve(positions, progress=lambda *_: progress(len(games)))
             idle += 1
-            for text, key, kind in zip(moves, positions.keys(), kinds_of(positions, scores), strict=True):
+            for text, key, kind in zip(moves, positions.keys().tolist(), kinds_of(positions, scores), strict=True):
                 if kind in found and len(found[kind]) < count and key not in found[kind]:
                     if key not in met:
                         idle = 0
@@ -125,16 +129,12 @@ def make_positions(
                         met.add(key)
                     if not (exclude_graded and key in graded):
                         found[kind][key] = text
-        for kind, group in found.items():
+        for kind, group in found.items() if len(lengths) else ():
             chosen = Positions.from_moves(group.values(), board)
             tables.append(solver.column_scores(chosen, progress=lambda done, _: progress(len(games) + done)))
             games.extend(group.values())
-            if source.player is not None and len(group) < count:
-                _log.warning(
-                    "The player's games gave only %s %s positions. For more, give it noise or more opening plies.",
-                    f"{len(group):,}",
-                    KINDS[kind],
-                )
+            if len(group) < count:
+                _warn_of_few(source, f"{len(group):,} {KINDS[kind]}")
     if met and not exclude_graded:
         _log.warning(
             "%s of these positions are built-in test positions, which `c4 grade` uses: an agent that trains on them "
@@ -144,6 +144,25 @@ def make_positions(
     table, blank = np.concatenate(tables), [""] * len(games)
     best = table.max(axis=1)
     return PositionSet(games, blank, blank, Positions.from_moves(games, board), best, table, np.sign(best))
+
+
+def _warn_of_few(source: Source, found: str) -> None:
+    """A small board may have no more."""
+    if source.player is not None:
+        _log.warning("The player's games gave only %s positions. For more, give it noise or more opening plies.", found)
+    elif source.board.cells > _SMALL_BOARD:
+        _log.warning("Random games gave only %s positions. Try --player alphabeta, whose games last longer.", found)
+
+
+def _plies_to_draw(board: Board, min_plies: int | None, phases: list[int]) -> Array:
+    usual = 0 if board.cells <= _SMALL_BOARD else board.cells - _MOST_EMPTY
+    first = usual if min_plies is None else whole_number(f"min_plies on {board}", min_plies, 0, board.cells - 1)
+    if first and _phases(np.array(first), board.cells) > max(phases):
+        raise InputError(
+            f"On {board}, no {PHASES[max(phases)]} position has {first} discs or more. Choose a later phase, or a "
+            "smaller --min-plies, with which solving may take very long."
+        )
+    return np.arange(first, board.cells)
 
 
 def _phases(plies: Array, cells: int) -> Array:

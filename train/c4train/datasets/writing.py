@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from c4agents.solver.scores import FULL
+from c4agents.solver.solver import GuideChoice
 from c4agents.storage import replacing, write_text
-from c4env.errors import InputError, shown
+from c4env.errors import InputError, as_list, shown
 from c4env.game.board import STANDARD, Board
 from c4env.player import Player
 from c4env.player.specs import make_players
@@ -29,19 +30,24 @@ def draw_positions(
     player: str | Player | None = None,
     opening_plies: int = 4,
     exclude_graded: bool = False,
+    min_plies: int | None = None,
+    guide: GuideChoice = "auto",
     progress: Callable[[int], object] = lambda made: None,
 ) -> PositionSet:
     """`count` solved positions of each kind in `phases` (by default all), from random games or from `player`'s.
 
-    `out` is a `.txt`, `.csv` or `.npz` file to write them to.
+    `out` is a `.txt`, `.csv` or `.npz` file to write them to. Each has at least `min_plies` discs: by default 0, but on
+    a board of over 60 cells all but 36, since earlier ones may take hours. `guide` is the solver's.
     """
     if out is not None and Path(out).suffix.lower() not in WRITERS:
         raise InputError(f"Can't tell what to write from {shown(os.fspath(out))}. Name a .txt, .csv or .npz file.")
     board, players = make_players([] if player is None else [player], board)
-    check_output(out, [player])
+    check_output(out, [player, guide])
     source = Source(board, players[0], opening_plies) if players else Source(board)
-    wanted = [phases] if isinstance(phases, str) else list(phases or PHASES)
-    solved = make_positions(source, count, seed, wanted, progress, exclude_graded=exclude_graded)
+    wanted = as_list(phases or PHASES)
+    solved = make_positions(
+        source, count, seed, wanted, progress, exclude_graded=exclude_graded, min_plies=min_plies, guide=guide
+    )
     if out is not None:
         WRITERS[Path(out).suffix.lower()](Path(out), solved)
     return solved

@@ -16,6 +16,7 @@ from c4agents.portable import NeuralForm, portable_form
 from c4agents.repaired import Exceptions, taken_apart
 from c4agents.storage import replacing
 from c4env.errors import InputError, require_extra, shown
+from c4env.game.board import Board
 from c4env.player import Player
 from c4env.player.specs import Spec, make_players, player_name
 from c4train.exporting.ntuple_file import ntuple_submission
@@ -94,7 +95,11 @@ class _File:
 
 
 def export(
-    player: str | Player, out: str | os.PathLike[str], *, proven_from: str | Sequence[str] | None = None
+    player: str | Player,
+    out: str | os.PathLike[str],
+    *,
+    proven_from: str | Sequence[str] | None = None,
+    board: Board | str | None = None,
 ) -> Export:
     """Write a trained agent as a page to play against (`.html`) or a Kaggle ConnectX submission (`.py`), or a neural
     one as `.onnx` or `.safetensors`.
@@ -111,7 +116,7 @@ def export(
             "FILE.safetensors."
         )
     check_output(path, [player])
-    board, (agent,) = make_players([player])
+    board, (agent,) = make_players([player], board)
     bare, exceptions, stored = taken_apart(agent)
     match portable_form(bare), suffix:
         case portable, ".html":

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from c4agents.learners.neural.player import NeuralPlayer
-from c4agents.learners.returns import A_PLY, PROVEN
+from c4agents.learners.proven import A_PLY, proven_score
 from c4agents.repaired import Exceptions
 from c4train.exporting.tensor_rules import TensorRules
 
@@ -60,8 +60,8 @@ class AgentGraph(nn.Module):
             return scores
         plies = (own + theirs).sum(dim=1, keepdim=True)
         scores = scores * (plies < self.board.cells - 1).float()
-        scores = torch.where(safe, scores, A_PLY * (plies + 2) - PROVEN)
-        return torch.where(wins, PROVEN - A_PLY * (plies + 1), scores)
+        scores = torch.where(safe, scores, -proven_score(plies + 2))
+        return torch.where(wins, proven_score(plies + 1), scores)
 
     def _values(self, own: Tensor, theirs: Tensor) -> Tensor:
         return self.network(self.rules.features(own, theirs, self.encoder))[1].float().tanh()

@@ -14,7 +14,7 @@ from torch import Tensor
 from c4agents.learners.neural.player import NeuralPlayer
 from c4agents.repaired import Exceptions
 from c4env.errors import InputError, described
-from c4env.game.board import Board
+from c4env.game.board import MAX_COLUMNS, Board
 from c4train.exporting.graph import AgentGraph
 from c4train.exporting.operations import as_source
 from c4train.exporting.submission import submission
@@ -39,7 +39,9 @@ def neural_submission(player: NeuralPlayer, exceptions: Exceptions, settings: Ma
 def onnx_model(player: NeuralPlayer, exceptions: Exceptions, name: str) -> bytes:
     graph, trials = AgentGraph(player, exceptions), _trial_observations(player.board)
     with _converting("ONNX"):
-        program = torch.export.export(graph, (trials[:11],), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}])
+        program = torch.export.export(
+            graph, (trials[: MAX_COLUMNS + 1],), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}]
+        )
         _check_same(program.module(), graph, trials)
         converted = torch.onnx.export(
             program, input_names=["observations"], output_names=["scores"], opset_version=_OPSET, verbose=False

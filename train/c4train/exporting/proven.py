@@ -10,8 +10,7 @@ from c4agents.claims import Claim, SearchOptions
 from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.learners.ntuple.values import NTupleValues
 from c4agents.repaired import Exceptions, Repaired
-from c4env.errors import InputError
-from c4env.game.moves import format_moves, parse_moves
+from c4env.errors import InputError, as_list
 from c4train.datasets.notation import typed_moves
 from c4train.proving.proofs import prove
 
@@ -22,9 +21,9 @@ def claims_from(
     starts: str | Sequence[str], name: str, values: NTupleValues, exceptions: Exceptions, stored: list[Claim]
 ) -> list[Claim]:
     """A claim for each start: a stored one, or else one that is proven now."""
-    board, texts = values.board, [starts] if isinstance(starts, str) else starts
+    board = values.board
     known = {claim.start: claim for claim in stored if claim.search == UNSEARCHED}
-    wanted = dict.fromkeys(format_moves(parse_moves(typed_moves(text, board), board, live=True)[0]) for text in texts)
+    wanted = dict.fromkeys(typed_moves(text, board) for text in as_list(starts))
     player = Repaired(DepthPlayer(board, values.network), board, exceptions)
     return [known.get(start) or _proven_now(start, name, player, stored) for start in wanted]
 

@@ -79,5 +79,6 @@ def _lines(board: Board, step: int) -> Array:
     starts = line_starts(shape.all_cells, step, shape)
     rows, columns = np.divmod(np.arange(board.cells), board.columns)
     bits = columns * shape.stride + board.rows - 1 - rows
-    lines = [np.isin(bits, start + step * np.arange(board.connect)) for start in range(64) if (starts >> start) & 1]
+    firsts = [bit for bit in range(board.width) if (starts >> bit) & 1]
+    lines = [np.isin(bits, first + step * np.arange(board.connect)) for first in firsts]
     return np.array(lines, np.bool_).reshape(-1, board.cells).T

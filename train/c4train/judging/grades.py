@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from c4agents.origin import Origin
+from c4env.game.board import Board
+from c4env.game.moves import column_marks
 from c4env.runtime.kernels import Array
 from c4train.judging.intervals import Interval, share_interval
 from c4train.judging.origins import origin_blocks, origin_cells
@@ -30,7 +32,7 @@ class Marks(Errors):
 
 @dataclass(frozen=True)
 class Mistake:
-    """Columns are 1-based here, as in `moves`."""
+    """Columns are counted from 1."""
 
     moves: str
     played: int
@@ -88,12 +90,13 @@ class Grade(Report):
             f"loses as slowly, as is possible. {1000 * self.seconds_a_move:.3g} ms a move, in batches on all threads.",
         ]
         if listed := self.worst if self.mistakes is None else self.mistakes:
+            names = column_marks(Board.parse(self.board).columns)
             rows = [
                 [
                     m.moves or "(empty)",
-                    m.played,
+                    names[m.played - 1],
                     "full" if m.played_score is None else m.played_score,
-                    _spaced(m.best),
+                    " ".join(names[column - 1] for column in m.best),
                     m.best_score,
                 ]
                 for m in listed

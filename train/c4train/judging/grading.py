@@ -13,8 +13,8 @@ import numpy as np
 from c4agents.checkpoint import stored_games
 from c4agents.origin import in_data, origin_of
 from c4agents.solver.scores import FULL, UNKNOWN
-from c4agents.solver.solver import MAX_SECONDS, Solver
-from c4env.errors import InputError, number
+from c4agents.solver.solver import MAX_SECONDS, GuideChoice, Solver
+from c4env.errors import InputError, as_list, number
 from c4env.game.board import Board
 from c4env.game.positions import Positions
 from c4env.player import Player, chosen_columns
@@ -60,11 +60,19 @@ class Exam:
     """Position files whose scores have passed a check, or else the built-in test positions."""
 
     def __init__(
-        self, board: Board, files: Files, time_limit: float, zero_based: bool = False, format: str | None = None
+        self,
+        board: Board,
+        files: Files,
+        time_limit: float,
+        zero_based: bool = False,
+        format: str | None = None,
+        guide: GuideChoice = "auto",
     ) -> None:
         self._seconds = number("time_limit", time_limit, 0.001, MAX_SECONDS)
-        self.solver = cache(lambda: Solver(board))  # the built-in test positions need none
-        sets = [read_file(path, board, zero_based=zero_based, format=format) for path in _as_list(files)]
+        self.solver = cache(lambda: Solver(board, guide=guide))  # the built-in test positions need none
+        if guide != "auto":
+            self.solver()  # which refuses a bad one at once
+        sets = [read_file(path, board, zero_based=zero_based, format=format) for path in as_list(files)]
         for given in sets:
             if given.has_scores().any():
                 check_sample(self.solver(), given)
@@ -99,18 +107,19 @@ def grade(
     zero_based: bool = False,
     format: str | None = None,
     mistakes: bool = False,
+    guide: GuideChoice = "auto",
     progress: Callable[[int, int], object] | None = None,
 ) -> Grade:
     """Grade on position files, or on the built-in test positions.
 
     A missing score is solved, for up to `time_limit` seconds. A given score that proves wrong raises `InputError`.
     `zero_based` is for files whose first column of the board is 0, and `format` names their form in place of the guess.
-    With `mistakes`, the report lists every one.
+    With `mistakes`, the report lists every one. `guide` is the solver's.
     """
     _check_one_player(player, files)
     board, (agent,) = make_players([player], board)
     rng = np.random.default_rng(check_seed(seed))
-    exam = Exam(board, files, time_limit, zero_based, format)
+    exam = Exam(board, files, time_limit, zero_based, format, guide)
     graded, answers = exam.graded, exam.answers(agent, rng, progress)
     known = answers.known()
     kinds = kinds_of(graded.positions, answers.best)
@@ -132,15 +141,11 @@ def grade(
     )
 
 
-def _as_list(files: Files) -> list[str]:
-    return [os.fspath(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
-
-
 def _check_one_player(player: str | Player, files: Files) -> None:
     first = Spec.parse(os.fspath(player)) if isinstance(player, str | os.PathLike) else None
     if first and first.kind == "path" and (Path(first.target) / "sweep.json").exists():
         raise InputError(f"{first.target} is a sweep, and grade takes one player. Use: c4 compare {first.target}")
-    for name in _as_list(files):
+    for name in map(os.fspath, as_list(files)):
         spec = Spec.parse(name)
         is_checkpoint = Path(spec.target).suffix == ".npz" and stored_games(Path(spec.target)) is not None
         if is_checkpoint or (not Path(name).is_file() and (spec.kind != "path" or Path(spec.target).is_dir())):

@@ -56,4 +56,4 @@ def expectation(player: Player, position: Positions, column: int, seed: int) -> 
         while not (position := position.play(line[-1:])).finished()[0] and len(line) < _LINE_PLIES:
             check_time()
             line.append(int(chosen_columns(player, position, rng)[0]))
-    return {"value": value, "line": format_moves(line)}
+    return {"value": value, "line": format_moves(line, position.board)}

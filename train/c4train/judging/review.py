@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from c4agents.solver.scores import UNKNOWN
-from c4agents.solver.solver import MAX_SECONDS, Solver
-from c4env.errors import InputError, number
+from c4agents.solver.solver import MAX_SECONDS, GuideChoice, Solver
+from c4env.errors import InputError, as_list, number
 from c4env.game.board import STANDARD, Board
 from c4env.game.diagrams import NAMES
+from c4env.game.moves import column_marks
 from c4env.game.positions import Positions
 from c4env.game.render import outcome
 from c4env.runtime.threads import OutOfTimeError
@@ -65,12 +66,14 @@ class Review(Report):
     def blocks(self) -> list[Block]:
         """Every move of a single game, and only the mistakes of several."""
         rows: list[list[object]] = []
+        marks = column_marks(Board.parse(self.board).columns)
         for game in self.games:
             rows.append([f"{game.moves or '(empty)'}: {game.result}" + f" ({game.comment})" * bool(game.comment)])
             for move in game.plies if len(self.games) == 1 else game.mistakes():
                 verdict = f"threw away a {_WORDS[move.before]}" if move.mistake else ""
-                verdict += f"; {move.better} was best" if move.better else ""
-                rows.append([f"{move.ply:4}", move.side, move.column, _WORDS[move.before], _WORDS[move.after], verdict])
+                verdict += f"; {marks[move.better - 1]} was best" if move.better else ""
+                outcomes = _WORDS[move.before], _WORDS[move.after]
+                rows.append([f"{move.ply:4}", move.side, marks[move.column - 1], *outcomes, verdict])
         moves = [move for game in self.games for move in game.plies]
         counts = (f"{side} {sum(bool(move.mistake) for move in moves if move.side == side):,}" for side in NAMES)
         unknown = sum(move.mistake is None for move in moves)
@@ -91,6 +94,7 @@ def review(
     time_limit: float = 5,
     zero_based: bool = False,
     format: str | None = None,
+    guide: GuideChoice = "auto",
     progress: Callable[[int, int], object] | None = None,
 ) -> Review:
     """Review one or more move strings, or the games in a `file`. `time_limit` is in seconds for each position."""
@@ -101,11 +105,9 @@ def review(
         given = read_file(file, board, zero_based=zero_based, format=format, live=False)
         games, comments, skipped = given.moves, given.comments, list(given.faults)
     else:
-        texts = [moves] if isinstance(moves, str) else list(moves or ())
-        games = [typed_moves(text, board, zero_based) for text in texts]
+        games = [typed_moves(text, board, zero_based) for text in as_list(moves)]
         comments, skipped = [""] * len(games), []
-    ends, solver = Positions.from_moves(games, board), Solver(board)
-    games = [game.strip() for game in games]
+    ends, solver = Positions.from_moves(games, board), Solver(board, guide=guide)
     solved = move_outcomes(solver, games, seconds, progress)
     reviewed = [
         ReviewedGame(game, outcome(ends[index]), comments[index], _reviewed(solver, game, solved[index], seconds))
@@ -131,8 +133,8 @@ def move_outcomes(
             lines = sorted({games[index][:ply] for index in going})
             positions = Positions.from_moves(lines, solver.board)
             scores, live = -np.abs(positions.winners()), ~positions.finished()
-            scores[live] = solver.solve(positions[live], seconds)
-            known = {line: int(np.sign(score)) for line, score in zip(lines, scores, strict=True) if score != UNKNOWN}
+            scores[live] = solver.outcomes(positions[live], seconds)
+            known = {line: int(score) for line, score in zip(lines, scores, strict=True) if score != UNKNOWN}
             for index in going:
                 outcomes[index][ply] = known.get(games[index][:ply])
             done += len(reached)
@@ -150,6 +152,7 @@ def _reviewed(solver: Solver, game: str, outcomes: list[tuple[Outcome, Outcome]]
             if mistake
             else UNKNOWN
         )
+        column = column_marks(solver.board.columns).index(game[ply]) + 1
         better = None if best == UNKNOWN else int(best) + 1
-        moves.append(ReviewedMove(ply + 1, NAMES[ply % 2], int(game[ply]), before, after, mistake, better))
+        moves.append(ReviewedMove(ply + 1, NAMES[ply % 2], column, before, after, mistake, better))
     return moves

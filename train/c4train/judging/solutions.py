@@ -8,6 +8,7 @@ import numpy as np
 from c4agents.solver.batch import OnProgress
 from c4agents.solver.scores import FULL, UNKNOWN, plies_left, win_score
 from c4agents.solver.solver import Solver
+from c4env.game.moves import as_marks, format_moves
 from c4env.game.positions import Positions
 from c4env.runtime.kernels import Array
 from c4train.judging.opinions import live_position
@@ -50,8 +51,8 @@ def solve_position(
         column = solver.best_moves(position, None, left)
         if column[0] == UNKNOWN:
             break
-        line, position = line + str(column[0] + 1), position.play(column)
-    return Solution.of(moves.strip(), solver.board.cells, scores, line)
+        line, position = line + format_moves(column, solver.board), position.play(column)
+    return Solution.of(as_marks(moves, solver.board), solver.board.cells, scores, line)
 
 
 def quick_verdicts(solver: Solver, position: Positions) -> list[int | None]:

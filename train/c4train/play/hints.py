@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from c4env.game.board import STANDARD, Board
+from c4agents.trained import SHIPPED
+from c4env.game.board import Board
 from c4env.game.positions import Positions
 from c4env.player.specs import make_player
 
@@ -12,7 +13,7 @@ _player = cache(make_player)
 
 
 def adviser(board: Board) -> str:
-    return "master" if board == STANDARD else "alphabeta:depth=8"
+    return "master" if board in SHIPPED["master"] else "alphabeta:depth=8"
 
 
 def hint(position: Positions) -> int:

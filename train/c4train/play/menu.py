@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from c4agents.claims import claims_of, in_a_sentence
-from c4agents.trained import SHIPPED
 from c4env.errors import InputError
 from c4env.game.board import STANDARD, Board
 from c4env.player import Player
@@ -15,8 +14,7 @@ from c4train.play.pupil import Pupil, is_sequence_agent
 
 TUNABLE, LEARNER, STAND_IN = "alphabeta", "learner", "level-medium"
 GUESTS, BY_DIFFICULTY, BY_METHOD = "Yours", "By difficulty", "By method"
-_BOARDS = (STANDARD, Board(7, 7))
-_STANDARD_ONLY = (*SHIPPED, "perfect")
+_BOARDS = (STANDARD, Board(7, 7))  # those with a packaged book, without which `perfect` may give up
 
 # By spec: the label, and a line about it.
 BOTS = {
@@ -46,10 +44,9 @@ class Offer:
     group: str = GUESTS
     about: str = ""
 
-    def description(self) -> str:
-        """The line about it, and what is proven of it."""
-        claims = [claim for player in self.players.values() for claim in claims_of(player)]
-        return f"{self.about} {in_a_sentence(claims)}".strip()
+    def proven(self) -> dict[str, str]:
+        """For each board, a sentence on what is proven of it there."""
+        return {str(board): in_a_sentence(claims_of(player)) for board, player in self.players.items()}
 
 
 def difficulty_of(spec: str) -> str:
@@ -79,10 +76,12 @@ def build_menu(specs: Sequence[str], learn: Path | None, board: str | None = Non
 def _players(text: str, boards: Sequence[Board]) -> dict[Board, Player]:
     spec = Spec.parse(text)
     own, (player,) = make_players([text])
-    if spec.kind == "path" or spec.target in _STANDARD_ONLY:
+    if spec.kind == "path":
         return {own: player}
+    if spec.target == "perfect":
+        boards = _BOARDS
     players = {}
     for board in boards if spec.kind == "name" else dict.fromkeys([boards[0], own]):
-        with suppress(InputError):  # a third party's player may know one board only
+        with suppress(InputError):  # a player may know only some boards
             players[board] = player if board == own else make_player(text, board)
     return players

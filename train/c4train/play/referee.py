@@ -11,8 +11,8 @@ from c4agents.bots.alphabeta import MAX_DEPTH, AlphaBeta
 from c4agents.settings import Real, Settings, Whole
 from c4agents.solver.solver import Solver
 from c4env.errors import InputError, shown, suggestion
-from c4env.game.board import Board
-from c4env.game.moves import parse_moves
+from c4env.game.board import MAX_COLUMNS, Board
+from c4env.game.moves import as_marks, format_moves, parse_moves
 from c4env.game.positions import Positions
 from c4env.game.render import outcome, winning_cells
 from c4env.loop.seats import OpenGames
@@ -43,7 +43,7 @@ class Question(Settings):
     moves: str = ""
     player: str | None = None  # an id from the menu
     tuning: Tuning = Tuning()  # for the alpha-beta bot
-    column: Annotated[Whole, Field(ge=1, le=9)] | None = None  # a person's move, 1-based
+    column: Annotated[Whole, Field(ge=1, le=MAX_COLUMNS)] | None = None  # a person's move, 1-based
     learner_seats: list[Annotated[Whole, Field(ge=0, le=1)]] = Field(default_factory=list, max_length=2)
     seed: Annotated[Whole, Field(ge=0, le=2**53)] | None = None  # with the same one, a move and its scores agree
     text: str = ""  # what a person pasted
@@ -64,7 +64,8 @@ class Referee:
                 "label": e.label,
                 "boards": list(map(str, e.players)),
                 "group": e.group,
-                "about": e.description(),
+                "about": e.about,
+                "proven": e.proven(),
             }
             for name, e in self._menu.items()
         ]
@@ -82,10 +83,12 @@ class Referee:
 
     def warm_up(self) -> None:
         """Load every kernel now, so that the first answers are as quick as the rest."""
+        for board in {solver.board.width: solver.board for solver in self._solvers.values()}.values():
+            self.thoughts(Question(board=str(board)))
         for name, offer in self._menu.items():
             if offer.group != GUESTS or name == LEARNER:
-                self.move(Question(player=name))
-        self.thoughts(Question())
+                for board in {board.width: board for board in offer.players}.values():
+                    self.move(Question(board=str(board), player=name))
 
     def finish_saving(self) -> None:
         for pupil in self._menu[LEARNER].players.values() if LEARNER in self._menu else ():
@@ -95,7 +98,7 @@ class Referee:
         """The board, top row first, with 1 for Red and 2 for Blue."""
         position = Positions.from_moves([question.moves], self._board(question))
         return {
-            "moves": question.moves.strip(),
+            "moves": self._moves(question),
             "discs": position.grids()[0].tolist(),
             "winning": winning_cells(position).tolist(),
             "finished": bool(position.finished()[0]),
@@ -104,14 +107,16 @@ class Referee:
 
     def move(self, question: Question) -> Answer:
         """The state after the given column, or else the player's. The learner records a game that this ends."""
-        board, column = self._board(question), question.column
-        position = live_position(question.moves, board)
+        board, moves, column = self._board(question), self._moves(question), question.column
+        position = live_position(moves, board)
         if question.learner_seats:
             self._player(question, LEARNER)
         if column is None:
-            moves, rng = question.moves.strip(), np.random.default_rng(question.seed)
+            rng = np.random.default_rng(question.seed)
             column = self._memory.column(self._player(question), moves, position, rng) + 1
-        played = question.model_copy(update={"moves": f"{question.moves.strip()}{column}"})
+        if column > board.columns:
+            raise InputError(f"There is no column {column}: on {board} they go from 1 to {board.columns}.")
+        played = question.model_copy(update={"moves": moves + format_moves([column - 1], board)})
         after = self.state(played)
         return after | self.record(played) if after["finished"] and question.learner_seats else after
 
@@ -119,7 +124,7 @@ class Referee:
         """The learner learns from a finished game. Asking again changes nothing."""
         pupil = cast(Pupil, self._player(question, LEARNER))
         for seat in sorted(set(question.learner_seats)):
-            pupil.record(question.moves.strip(), seat)
+            pupil.record(self._moves(question), seat)
         return {"learned": bool(question.learner_seats)}
 
     def thoughts(self, question: Question) -> Answer:
@@ -150,7 +155,7 @@ class Referee:
 
     def review(self, question: Question) -> Answer:
         """For each move, the mover's outcome before and after it: 1, 0, -1, or None if it wasn't solved in time."""
-        board, moves = self._board(question), question.moves.strip()
+        board, moves = self._board(question), self._moves(question)
         parse_moves(moves, board)
         with time_limit(_REVIEW_SECONDS):
             (outcomes,) = move_outcomes(self._solvers[str(board)], [moves], None)
@@ -162,6 +167,9 @@ class Referee:
                 f"This server has no board {shown(question.board)}. {suggestion(question.board, self._solvers)}"
             )
         return Board.parse(question.board)
+
+    def _moves(self, question: Question) -> str:
+        return as_marks(question.moves, self._board(question))
 
     def _player(self, question: Question, name: str | None = None) -> Player:
         board, name = self._board(question), name or question.player or ""

@@ -10,6 +10,7 @@ from c4env.errors import InputError, one_of, shown
 from c4env.game.board import STANDARD, Board
 from c4env.game.diagrams import NAMES
 from c4env.game.games import SEATS
+from c4env.game.moves import column_marks
 from c4env.game.positions import Positions
 from c4env.game.render import as_text, outcome
 from c4env.loop.seats import OpenGames
@@ -45,14 +46,14 @@ def play_in_terminal(
 
 
 def _stored_board(folder: Path) -> Board:
-    stored = list(folder.glob("[0-9]x*.npz"))
+    stored = list(folder.glob("[0-9]*x*.npz"))
     return Board.parse(stored[0].stem) if len(stored) == 1 else STANDARD
 
 
 class _Game:
     def __init__(self, board: Board, opponent: Player, person: int, rng: np.random.Generator, colour: bool) -> None:
         self.board, self.opponent, self.person, self.rng, self.colour = board, opponent, person, rng, colour
-        self.moves, self._memory = "", OpenGames()
+        self.moves, self._memory, self._marks = "", OpenGames(), column_marks(board.columns)
 
     def position(self) -> Positions:
         return Positions.from_moves([self.moves], self.board)
@@ -75,23 +76,24 @@ class _Game:
     def _reply(self) -> None:
         column = self._memory.column(self.opponent, self.moves, self.position(), self.rng)
         if not self.position().masks()[0, column]:
-            raise InputError(f"After '{self.moves}' the opponent chose column {column + 1}, which is full.")
-        self.moves += str(column + 1)
-        print(f"{NAMES[1 - self.person]} plays {column + 1}.")
+            raise InputError(f"After '{self.moves}' the opponent chose column {self._marks[column]}, which is full.")
+        self.moves += self._marks[column]
+        print(f"{NAMES[1 - self.person]} plays {self._marks[column]}.")
 
     def _take_turn(self) -> bool:
         """Ask until the position changes. Returns False to quit."""
-        columns = [str(column + 1) for column in range(self.board.columns)]
+        marks, for_hint = self._marks, "?" if "h" in self._marks else "h"
+        columns = {name: column for column, mark in enumerate(marks) for name in (mark, str(column + 1))}
         while True:
-            print(f"Column 1-{columns[-1]}, u to undo, h for a hint, q to quit: ", end="", flush=True)
+            print(f"Column {marks[0]}-{marks[-1]}, u to undo, {for_hint} for a hint, q to quit: ", end="", flush=True)
             line = sys.stdin.buffer.readline(1000).decode(errors="replace")
             typed = line.strip("\ufeff \t\r\n").lower()
             if not sys.stdin.isatty() or not line:
                 print(typed)
             if not line or typed in ("q", "quit"):
                 return False
-            if typed in ("h", "hint"):
-                print(f"Hint: column {hint(self.position())}.")
+            if typed in (for_hint, "hint"):
+                print(f"Hint: column {marks[hint(self.position()) - 1]}.")
             elif typed in ("u", "undo"):
                 if len(self.moves) >= 2:
                     self.moves = self.moves[:-2]
@@ -99,8 +101,8 @@ class _Game:
                 print("There is no move of yours to undo.")
             elif typed not in columns:
                 print(f"{shown(typed)} is not a column.")
-            elif not self.position().masks()[0, int(typed) - 1]:
+            elif not self.position().masks()[0, columns[typed]]:
                 print(f"Column {typed} is full.")
             else:
-                self.moves += typed
+                self.moves += marks[columns[typed]]
                 return True

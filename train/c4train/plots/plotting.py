@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from c4agents.storage import replacing
-from c4env.errors import InputError, number, one_of
+from c4env.errors import InputError, as_list, number, one_of
 from c4train.outputs import check_output
 from c4train.plots.by_setting import draw_by_setting
 from c4train.plots.curves import Curves, Panel, across_seeds, choose_panels, data_note, run_curves
@@ -40,9 +40,9 @@ def figure(
     look = Look(str(x).strip().lower(), log_x, log_y, number("smooth", smooth, 0, 0.999), title)
     if look.x not in ("games", "time"):
         with matplotlib.rc_context(STYLE):
-            return draw_by_setting(as_paths(runs), _as_list(metric), _as_list(labels), look)
+            return draw_by_setting(as_paths(runs), _as_names(metric), _as_names(labels), look)
     groups = run_groups(runs)
-    names = _as_list(labels) or [name for name, _ in groups]
+    names = _as_names(labels) or [name for name, _ in groups]
     if len(names) != len(groups):
         raise InputError(
             f"Give one label for each of {', '.join(name for name, _ in groups)}, not {len(names)} in all."
@@ -53,7 +53,7 @@ def figure(
     drawn = [curves for curves in read if curves.curves]
     if not drawn:
         raise InputError("There is no evaluation to plot yet. Wait for the first, or resume the run.")
-    panels = choose_panels(_as_list(metric) or ["wins"], drawn)
+    panels = choose_panels(_as_names(metric) or ["wins"], drawn)
     names = [name + data_note(runs) for name, (_, runs) in zip(names, groups, strict=True)]
     legend = [name + _lacking(curves, panels) for name, curves in zip(names, read, strict=True) if curves.curves]
     with matplotlib.rc_context(STYLE):
@@ -85,5 +85,5 @@ def _lacking(curves: Curves, panels: Sequence[Panel]) -> str:
     return f" (has no {textwrap.shorten(', '.join(dict.fromkeys(names)), 50, placeholder=' ...')})" if missing else ""
 
 
-def _as_list(texts: str | Sequence[str]) -> list[str]:
-    return [texts] if isinstance(texts, str) else list(map(str, texts))
+def _as_names(texts: str | Sequence[str]) -> list[str]:
+    return list(map(str, as_list(texts)))

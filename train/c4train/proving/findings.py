@@ -5,6 +5,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from c4agents.origin import Origin
+from c4env.game.board import Board
+from c4env.game.moves import column_marks
 from c4train.judging.origins import origin_blocks
 from c4train.tables import Block, Report, Table, bullets, percent
 
@@ -74,8 +76,9 @@ class Exploits(Report):
             blocks.append(Table(["Seat", "Ply", "Positions", "Mistakes", "Share"], rows))
             blocks.append("Positions: those with a win or a draw to keep. A mistake gives that up.")
         if self.lines:
+            marks = column_marks(Board.parse(self.board).columns)
             rows = [
-                [line.moves + "*" * line.by_chance, f"{line.before} to {line.after}", line.better, line.game]
+                [line.moves + "*" * line.by_chance, f"{line.before} to {line.after}", marks[line.better - 1], line.game]
                 for line in self.lines
             ]
             blocks.append(Table(["Shortest lines", "Last move", "Best", "Played out"], rows, text_columns=4))

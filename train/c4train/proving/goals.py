@@ -1,7 +1,5 @@
 """The best that a position allows, which is what `prove` claims unless it is given a goal."""
 
-import numpy as np
-
 from c4agents.solver.scores import UNKNOWN
 from c4agents.solver.solver import Solver
 from c4env.errors import InputError
@@ -21,10 +19,9 @@ def best_goal(moves: str, position: Positions) -> str:
     """The solver may pick the claim for a position with no published result. It takes no part in the proof."""
     result = _PUBLISHED.get((str(position.board), moves))
     if result is None:
-        score = Solver(position.board, memory_mb=64).solve(position, _SECONDS)[0]
-        if score == UNKNOWN:
+        result = Solver(position.board, memory_mb=64).outcomes(position, _SECONDS)[0]
+        if result == UNKNOWN:
             raise InputError("The best result from this position is not known. Give --goal win or --goal draw.")
-        result = int(np.sign(score))
     if result < 0:
         raise InputError(
             "With perfect play the side to move loses from here, so there is nothing to prove. Choose another start "

@@ -18,7 +18,7 @@ from c4agents.solver.solver import MAX_MEMORY_MB
 from c4agents.trained import agent_of
 from c4env.errors import one_of, whole_number
 from c4env.game.board import Board
-from c4env.game.moves import format_moves
+from c4env.game.moves import format_moves, parse_moves
 from c4env.game.positions import Positions
 from c4env.player import Player
 from c4env.player.specs import player_name
@@ -51,10 +51,10 @@ def prove(
     With `repair`, first add the exceptions that it needs, and save it in that file with the claim that is proven.
     """
     board, agent, seconds = player_within(player, board, time_limit)
-    start = typed_moves(start, board).strip()
+    start = typed_moves(start, board)
     root, started = live_position(start, board), time.monotonic()
     whole_number("memory_mb", memory_mb, 32, MAX_MEMORY_MB)
-    file = None if repair is None else RepairFile(player, Path(repair))
+    file = None if repair is None else RepairFile(player, board, Path(repair))
     goal = best_goal(start, root) if goal is None else one_of("goal", goal, _GOALS)
     proof = Proof(
         player_name(player),
@@ -91,14 +91,21 @@ def _repair(
         return _check(replace(proof, unreachable=True), Repaired(bare, board, known), root, memory_mb, tell)
     proof = _check(proof, Repaired(bare, board, exceptions), root, memory_mb, tell)
     if proof.proven:
-        claim = {"start": proof.start, "goal": proof.goal, "assumptions": proof.assumptions}
-        claims = with_claim(claims, Claim.model_validate(claim | {"search": stored.header.search}))
+        claim = {"goal": proof.goal, "assumptions": proof.assumptions, "search": stored.header.search}
+        for start in _starts_covered(proof, board):
+            claims = with_claim(claims, Claim.model_validate(claim | {"start": start}))
     elif claims or not proof.limit:
         return proof
     header = stored.header.model_copy(update={"claims": claims})
     replace(stored, header=header, exceptions=exceptions).save(file.path, compress=True)
     count = exceptions.count(board)
     return replace(proof, player=str(file.path), exceptions=count, new_exceptions=count - known.count(board))
+
+
+def _starts_covered(proof: Proof, board: Board) -> list[str]:
+    """For a symmetric player, the proof from the start's mirror image would walk the very same tree."""
+    image = format_moves(board.columns - 1 - parse_moves(proof.start, board)[0][: len(proof.start)], board)
+    return [proof.start, image] if "symmetric" in proof.guarantees else [proof.start]
 
 
 def _check(proof: Proof, player: Player, root: Positions, memory_mb: int, tell: OnStatus) -> Proof:
@@ -117,5 +124,5 @@ def _check(proof: Proof, player: Player, root: Positions, memory_mb: int, tell: 
         return replace(proof, positions=tree.size, limit=LIMITS[type(error)])
     if refutation is None:
         return replace(proof, positions=tree.size, proven=True)
-    game = proof.start + format_moves(refutation.columns)
+    game = proof.start + format_moves(refutation.columns, root.board)
     return replace(proof, positions=tree.size, counterexample=game, ending=refutation.ending)

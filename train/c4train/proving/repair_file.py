@@ -13,8 +13,9 @@ from filelock import FileLock, Timeout
 from c4agents.checkpoint import Checkpoint, open_spec
 from c4agents.learner import UNREGISTERED
 from c4agents.repaired import Exceptions
-from c4agents.trained import SHIPPED, search_of
+from c4agents.trained import SHIPPED, search_of, shipped_file
 from c4env.errors import InputError
+from c4env.game.board import Board
 from c4env.player import Player
 from c4env.player.specs import Spec, player_name
 from c4env.runtime.threads import check_time
@@ -24,11 +25,11 @@ from c4train.outputs import check_output
 class RepairFile:
     """Where a player's repair is to be saved, with the search that its spec asks for."""
 
-    def __init__(self, player: str | Player, path: Path) -> None:
+    def __init__(self, player: str | Player, board: Board, path: Path) -> None:
         check_output(path)  # it may be the player's own file, which `opened` adds to only if that is a repair
         spec = Spec.parse(player_name(player)) if isinstance(player, str | os.PathLike) else None
         if spec and spec.kind == "name" and spec.target in SHIPPED:
-            spec = replace(spec, kind="path", target=str(SHIPPED[spec.target]))
+            spec = replace(spec, kind="path", target=str(shipped_file(spec.target, board)))
         stored = open_spec(spec)[1].for_play() if spec and spec.kind == "path" else None
         if spec is None or stored is None or stored.header.learner.kind == UNREGISTERED:
             raise InputError(

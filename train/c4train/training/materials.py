@@ -58,7 +58,7 @@ def read_materials(config: Config, run: Run | None = None, given_players: Collec
     }
     own = [DataFile(stages[number].data, lesson.has_solver_scores) for number, lesson in lessons.items()]
     inputs = Inputs(agents, files, list(dict.fromkeys([*(start.header.data if start else ()), *own])))
-    return Materials(inputs, start, lessons, _graded(config, board, files), _data_keys(start, lessons.values()))
+    return Materials(inputs, start, lessons, _graded(config, board, files, run), _data_keys(start, lessons.values()))
 
 
 def located(spec: Spec, run: Run | None) -> Spec:
@@ -101,10 +101,10 @@ def _read(path: Path, board: Board, stage: DataStage | None = None) -> PositionS
     return given
 
 
-def _graded(config: Config, board: Board, files: dict[str, Path]) -> PositionSet | None:
+def _graded(config: Config, board: Board, files: dict[str, Path], run: Run | None) -> PositionSet | None:
     name = config.evaluation.grade
     if not isinstance(name, str):
-        return shipped_set(board) if name and shipped_path(board) else None
+        return _as_it_began(shipped_set(board), run) if name and shipped_path(board) else None
     given = _read(files[name], board)
     if given.faults:
         raise InputError(f"evaluation.grade needs a file in which every line can be used. {given.faults[0]}")
@@ -119,6 +119,12 @@ def _graded(config: Config, board: Board, files: dict[str, Path]) -> PositionSet
                 f"with `c4 solve --board {board} --file {name}`."
             ) from None
     return replace(given, scores=table.max(axis=1), column_scores=table)
+
+
+def _as_it_began(built_in: PositionSet, run: Run | None) -> PositionSet:
+    """A built-in set grows only at its end. A run keeps the part that it began with, so its curve has one measure."""
+    grades = [record["grade"] for record in (run.records("evaluation") if run else ()) if record["grade"]]
+    return built_in.first(grades[0]["positions"]) if grades else built_in
 
 
 def _data_keys(start: Checkpoint | None, lessons: Collection[Lesson]) -> Array | None:

@@ -1,10 +1,10 @@
 """What a network sees of a position, and which of its moves count.
 
-A position travels to the device *packed*, as a 64-bit word for each plane and one for its moves, and is unpacked there.
+A position travels to the device *packed*, as a bitboard for each plane and one for its moves, and is unpacked there.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,9 @@ from torch import Tensor
 
 from c4agents.learners.features import PLANES, Inputs, feature_places, flat_size, plane_bits, spread
 from c4agents.learners.masks import Mask, is_sensible
+from c4env.game.bitboard import column_cells, shape_of
 from c4env.game.board import Board
+from c4env.game.cell_arrays import from_integers, words_of
 from c4env.game.positions import Positions
 
 
@@ -30,13 +32,15 @@ class Encoder:
 
     def pack(self, positions: Positions, pinned: bool = False) -> Tensor:
         """A GPU fetches `pinned` memory by itself, while the CPU goes on."""
-        packed = torch.empty((len(positions), PLANES[self.inputs] + 1), dtype=torch.int64, pin_memory=pinned)
-        plane_bits(positions, self.inputs, is_sensible(self.mask), out=packed.numpy())
+        words = (PLANES[self.inputs] + 1) * self.board.width // 64
+        packed = torch.empty((len(positions), words), dtype=torch.int64, pin_memory=pinned)
+        plane_bits(positions, self.inputs, is_sensible(self.mask), out=packed.numpy().view(self.board.dtype))
         return packed
 
     def features(self, packed: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         if packed.is_cpu and dtype == torch.float32:  # which a kernel writes several times as fast
-            rows = torch.from_numpy(spread(packed.numpy(), feature_places(self.board, self.inputs, self.flat)))
+            planes = packed.numpy().view(self.board.dtype)
+            rows = torch.from_numpy(spread(planes, feature_places(self.board, self.inputs, self.flat)))
         else:
             tables = _tables(self, packed.device)
             rows = (packed.view(torch.uint8)[:, tables.bytes] & tables.bits).bool().to(dtype)
@@ -44,13 +48,15 @@ class Encoder:
 
     def allowed(self, packed: Tensor) -> Tensor:
         """(n, columns) bool."""
-        return (packed[:, -1:] & _tables(self, packed.device).columns).bool()
+        columns = _tables(self, packed.device).columns
+        first, *others = (packed[:, word, None] & columns[word] for word in range(-len(columns), 0))
+        return reduce(torch.bitwise_or, others, first).bool()
 
 
 class _Tables(NamedTuple):
     bytes: Tensor  # for each feature, the byte of a packed position that holds it
     bits: Tensor  # ... and its bit within that byte
-    columns: Tensor  # the cells of each column
+    columns: Tensor  # (words, columns): the cells of each column
 
 
 @cache
@@ -60,6 +66,6 @@ def _tables(encoder: Encoder, device: torch.device) -> _Tables:
     places = feature_places(board, encoder.inputs, encoder.flat).ravel()
     features, sources = np.unique(places, return_index=True)
     sources = sources[features >= 0]
-    columns = np.uint64((1 << board.rows) - 1) << (np.arange(board.columns) * (board.rows + 1)).astype(np.uint64)
-    tables = sources // 8, (1 << sources % 8).astype(np.uint8), columns.view(np.int64)
+    columns = from_integers([column_cells(column, shape_of(board.code)) for column in range(board.columns)], board)
+    tables = sources // 8, (1 << sources % 8).astype(np.uint8), words_of(columns).view(np.int64).T.copy()
     return _Tables(*(torch.from_numpy(table).to(device) for table in tables))

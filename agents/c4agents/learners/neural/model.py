@@ -15,7 +15,7 @@ from c4agents.learners.neural.devices import CPU, CUDA, naming_memory, on_thread
 from c4agents.learners.neural.encoder import Encoder
 from c4agents.learners.neural.hyperparameters import BUILT_IN, NETWORKS, Hyperparameters
 from c4env.errors import InputError, described, shown
-from c4env.game.board import Board
+from c4env.game.board import MAX_COLUMNS, Board
 from c4env.game.positions import Positions
 from c4env.registry import check_keywords
 from c4env.runtime.kernels import Array
@@ -24,7 +24,7 @@ from c4env.runtime.threads import check_time
 _MASKED = -1e9
 _LEAST_AT_ONCE = 2048
 _MOST_LISTED = 40
-_TRIAL_SIZE = 11  # more than any board's columns, so that outputs with their axes swapped don't pass
+_TRIAL_SIZE = MAX_COLUMNS + 1  # so that outputs with their axes swapped don't pass
 
 
 @dataclass(frozen=True)

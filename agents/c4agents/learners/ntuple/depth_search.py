@@ -30,11 +30,12 @@ from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.machine import count_bits, lowest_index, plain
 from c4env.runtime.splitmix import scrambled
 from c4env.runtime.threads import borrow, hand_back, thread_count
+from c4env.runtime.wide import read_words, write_words
 
 MAX_DEPTH = 20
 _SHALLOW = 6  # up to this depth, valuing every move just to order the moves costs more than it saves
 _SURE = 1 << 12  # the record of a cell that always refutes
-_KEY, _DEPTH, _LOWER, _UPPER = range(4)  # the fields of a remembered result
+_DEPTH, _LOWER, _UPPER, _KEY = range(4)  # the fields of a remembered result; the key takes one word or two
 
 
 class _Scratch(NamedTuple):
@@ -42,8 +43,8 @@ class _Scratch(NamedTuple):
 
     places: Array  # (plies, readings): the entries in use along the current line of play
     ranks: Array  # (plies, columns): how promising each untried move is
-    memory: Array  # (entries, 4): remembered results
-    history: Array  # (2, 64): for each side and cell, how often of late a disc there was a refutation
+    memory: Array  # (entries, fields): remembered results
+    history: Array  # (2, width): for each side and cell, how often of late a disc there was a refutation
     halt: Array
 
 
@@ -94,8 +95,8 @@ class DepthPlayer(NTuplePlayer):
             lent=np.zeros(threads, np.int64),
             places=empty_places(self.network, threads * plies),
             ranks=np.empty((threads, plies, self.board.columns), np.int64),
-            memory=np.zeros((threads, 1 << min(self.depth + 3, 19), 4), np.int64),
-            history=np.zeros((threads, 2, 64), np.int64),
+            memory=np.zeros((threads, 1 << min(self.depth + 3, 19), _KEY + self.board.width // 64), np.int64),
+            history=np.zeros((threads, 2, self.board.width), np.int64),
         )
         return score_columns(_score, self.board, positions, microseconds, self.depth, exact, self.network, scratches)
 
@@ -147,7 +148,7 @@ def _value(
     # A result is reused only at its own depth, so that no value depends on what was searched before.
     key = position_key(own, occupied)
     known = scratch.memory[scrambled(key) & (len(scratch.memory) - 1)]
-    if known[_KEY] == key and known[_DEPTH] == depth:
+    if read_words(known, _KEY, key) == key and known[_DEPTH] == depth:
         if known[_LOWER] >= beta or known[_LOWER] == known[_UPPER]:
             return known[_LOWER]
         if known[_UPPER] <= alpha:
@@ -178,7 +179,8 @@ def _value(
             history[bit] += (_SURE - history[bit]) >> 2
             break
         history[bit] -= history[bit] >> 4
-    known[_KEY], known[_DEPTH] = key, depth
+    write_words(known, _KEY, key)
+    known[_DEPTH] = depth
     known[_LOWER], known[_UPPER] = best if best > alpha else -INFINITY, best if best < beta else INFINITY
     return best
 

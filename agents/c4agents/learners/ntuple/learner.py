@@ -11,7 +11,7 @@ from c4agents.examples import Examples, successors
 from c4agents.learner import TRAINING, LearnerSettings, State, reading_state
 from c4agents.learners.exploring import Explorer
 from c4agents.learners.ntuple.depth_search import DepthPlayer
-from c4agents.learners.ntuple.fitting import fit
+from c4agents.learners.ntuple.fitting import Steps, first_tallies, fit
 from c4agents.learners.ntuple.head import HEAD_ROWS, draw_heads
 from c4agents.learners.ntuple.network import Network, copy_of
 from c4agents.learners.ntuple.openings import balanced_openings
@@ -27,10 +27,12 @@ from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.game.positions import Positions
 from c4env.player import Player
+from c4env.runtime.arrays import take
 from c4env.runtime.kernels import Array
 from c4env.runtime.lanes import LANES, aligned_zeros
 
-_HIDDEN = 32
+_TALLIES = f"{TRAINING}tallies"
+_FOR_VECTORS = ("hidden", "threats", "head_step", "adaptive")
 
 
 class NTupleSettings(LearnerSettings):
@@ -39,9 +41,12 @@ class NTupleSettings(LearnerSettings):
     cells: Annotated[Whole, Field(ge=1, le=16)] = 9
     shape: Annotated[Literal["walks", "lines"], BeforeValidator(lower_case)] = "walks"
     entries: Annotated[Literal["numbers", "vectors"], BeforeValidator(lower_case)] = "numbers"
-    hidden: Annotated[Whole, Field(ge=LANES, le=256, multiple_of=LANES)] = _HIDDEN
+    hidden: Annotated[Whole, Field(ge=LANES, le=256, multiple_of=LANES)] = 32
     threats: bool = False
     step: Annotated[Real, Field(gt=0, le=2)] = 0.8
+    head_step: Annotated[Real, Field(gt=0, le=0.1)] = 0.001
+    adaptive: bool = False
+    shuffle: bool = False
     anneal_games: AnnealGames = 10_000_000
     trace: Share = 0.7
     exploration: Share = 0.07
@@ -49,8 +54,9 @@ class NTupleSettings(LearnerSettings):
 
     @model_validator(mode="after")
     def _only_vectors_have_more(self) -> Self:
-        if self.entries == "numbers" and (self.threats or self.hidden != _HIDDEN):
-            raise InputError("`threats` and `hidden` are for vector entries. Set entries: vectors, or leave them out.")
+        for name in _FOR_VECTORS:
+            if self.entries == "numbers" and getattr(self, name) != NTupleSettings.model_fields[name].default:
+                raise InputError(f"`{name}` is for vector entries. Set entries: vectors, or leave it out.")
         return self
 
     def hidden_units(self) -> int:
@@ -81,6 +87,7 @@ class NTupleLearner:
     def __init__(self, settings: NTupleSettings, board: Board, seed: int) -> None:
         self.settings, self.board, self.schedule = settings, board, Schedule(settings.anneal_games)
         self.patterns, self.network = _untrained_network(settings, board, seed)
+        self.tallies = first_tallies(self.network, settings.adaptive)
 
     def explorer(self) -> Player:
         return Explorer(DepthPlayer(self.board, self.network).rank, self.settings.exploration)
@@ -101,27 +108,47 @@ class NTupleLearner:
 
     def learn(self, games: Games) -> Mapping[str, float]:
         samples = lambda_returns(games, self.settings.trace)
-        step = self.settings.step * self.schedule.scale()
-        loss = fit(self.network, samples.positions, samples.targets, step)
+        positions, targets = samples.positions, samples.targets
+        if self.settings.shuffle:
+            positions, targets = _shuffled(positions, targets, np.random.default_rng(self.schedule.games))
+        figures = self._fit(positions, targets, self.schedule.scale())
         self.schedule.games += len(games)
-        return {"value_loss": loss, "step": step}
+        return figures
 
     def learn_from(self, examples: Examples, rng: np.random.Generator) -> Mapping[str, float]:
-        positions, values = _valued(examples)
-        order, step = rng.permutation(len(values)), self.settings.step * self.schedule.scale_for_data()
-        return {"value_loss": fit(self.network, positions[order], values[order], step), "step": step}
+        return self._fit(*_shuffled(*_valued(examples), rng), self.schedule.scale_for_data())
 
     def loss_on(self, examples: Examples) -> Mapping[str, float]:
-        return {"value_loss": fit(self.network, *_valued(examples), step=0.0)}
+        standstill = Steps(0.0, 0.0, first_tallies(self.network, adaptive=False))
+        return {"value_loss": fit(self.network, *_valued(examples), standstill)}
 
     def state(self) -> State:
         games = np.array(self.schedule.games)
         state = {"patterns": self.patterns, "weights": self.network.weights, f"{TRAINING}games": games}
-        return state | {"heads": self.network.heads} if self.settings.entries == "vectors" else state
+        if self.settings.entries == "vectors":
+            state["heads"] = self.network.heads
+        if self.settings.adaptive:
+            state[_TALLIES] = self.tallies
+        return state
 
     def load_state(self, state: State) -> None:
         self.patterns, self.network = state["patterns"], _stored_network(self.settings, self.board, state)
         self.schedule.games = int(state.get(f"{TRAINING}games", 0))
+        self.tallies = first_tallies(self.network, self.settings.adaptive)
+        if self.settings.adaptive and _TALLIES in state:
+            stored = state[_TALLIES]
+            if stored.shape != self.tallies.shape or not (np.isfinite(stored) & (stored >= self.tallies)).all():
+                raise ValueError("expected a tally of errors for each entry")
+            self.tallies[:] = stored
+
+    def _fit(self, positions: Positions, targets: Array, scale: float) -> Mapping[str, float]:
+        steps = Steps(self.settings.step * scale, self.settings.head_step, self.tallies)
+        return {"value_loss": fit(self.network, positions, targets, steps), "step": steps.step}
+
+
+def _shuffled(positions: Positions, targets: Array, rng: np.random.Generator) -> tuple[Positions, Array]:
+    order = rng.permutation(len(targets))
+    return Positions(positions.board, take(positions.bits, order)), take(targets, order)
 
 
 def _valued(examples: Examples) -> tuple[Positions, Array]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from c4agents.learners.ntuple.network import UNIT
-from c4agents.learners.returns import A_PLY, PROVEN
+from c4agents.learners.proven import proven_score
 from c4env.runtime.kernels import inline
 
 SATURATED = 10 * UNIT  # up to here, different outputs have different scores
@@ -16,4 +16,4 @@ INFINITY = 2 * WIN
 def as_score(value: int) -> float:
     if abs(value) < LEARNED:
         return np.tanh(value / UNIT)
-    return np.sign(value) * (PROVEN - A_PLY * (WIN - abs(value)))
+    return np.sign(value) * proven_score(WIN - abs(value))

@@ -17,6 +17,7 @@ from c4env.game.board import Board
 from c4env.runtime.kernels import Array, inline
 from c4env.runtime.lanes import LANES, aligned_zeros, load_lanes, store_lanes
 from c4env.runtime.machine import count_bits, lowest_index
+from c4env.runtime.wide import low_word
 
 MAX_WEIGHTS = 2**27  # for each side to move
 _BLOCK = 4 * LANES  # the places that `locate` keeps in registers
@@ -27,7 +28,7 @@ class PatternIndex(NamedTuple):
 
     readings: int  # two for each pattern
     origins: Array  # (r,) uint32: each reading's place on the empty board
-    steps: Array  # (2, 64, r) uint32: what the first or second player's disc on a bit adds to each place
+    steps: Array  # (2, width, r) uint32: what the first or second player's disc on a bit adds to each place
 
 
 def index_patterns(board: Board, patterns: Array, entry_size: int) -> tuple[PatternIndex, int]:
@@ -36,7 +37,8 @@ def index_patterns(board: Board, patterns: Array, entry_size: int) -> tuple[Patt
         raise ValueError(f"the patterns don't lie on a {board} board")
     readings = 2 * len(patterns)
     padded = readings + -readings % _BLOCK
-    origins, steps = aligned_zeros((padded // 2, 2), np.uint32), aligned_zeros((2, 64, padded // 2, 2), np.uint32)
+    origins = aligned_zeros((padded // 2, 2), np.uint32)
+    steps = aligned_zeros((2, board.width, padded // 2, 2), np.uint32)
     total = 0
     for number, pattern in enumerate(patterns.tolist()):
         origins[number], scale = total, entry_size
@@ -51,7 +53,7 @@ def index_patterns(board: Board, patterns: Array, entry_size: int) -> tuple[Patt
                     steps[:, lowest - 1, number, image] = scale
             scale *= states
         total += scale
-    return PatternIndex(readings, origins.reshape(-1), steps.reshape(2, 64, -1)), total
+    return PatternIndex(readings, origins.reshape(-1), steps.reshape(2, board.width, -1)), total
 
 
 @inline
@@ -70,7 +72,7 @@ def add_discs(index: PatternIndex, before: Array, added: Bits, seconds: Bits, pl
         while discs:
             bit = lowest_index(discs)
             discs &= discs - 1
-            step = index.steps[(seconds >> bit) & 1, bit]
+            step = index.steps[low_word(seconds >> bit) & 1, bit]
             a, b = a + load_lanes(step, start), b + load_lanes(step, start + LANES)
             c, d = c + load_lanes(step, start + 2 * LANES), d + load_lanes(step, start + 3 * LANES)
         store_lanes(places, start, a)

@@ -35,6 +35,7 @@ from c4env.player.declarations import Guarantees
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.machine import count_bits, plain
 from c4env.runtime.splitmix import scrambled
+from c4env.runtime.wide import read_words, write_words
 
 MAX_EFFORT = 10_000_000
 _MARGIN = int(0.4 * UNIT)
@@ -42,8 +43,9 @@ _DECIDED = 3 * UNIT  # beyond this output a game is as good as over, so the wind
 _TO_THE_END = 2**30  # the depth of a result that rests on no learned value
 _MICROSECONDS = 0.2  # to value a position
 
-# The fields of a node. Its moves follow, best first, each packed as `output * _CHOICES + n` for the nth safe move.
-_KEY, _DEPTH, _LOWER, _UPPER, _FAVOURITE, _MOVES = range(6)
+# The fields of a node. Its moves follow, best first, each packed as `output * _CHOICES + n` for the nth safe move,
+# and after the room for those comes its key.
+_DEPTH, _LOWER, _UPPER, _FAVOURITE, _MOVES = range(5)
 _CHOICES = 16
 # The fields of a tally. A guess is the use of a learned value in place of a search.
 _NODES, _VALUED, _GUESSES, _ROOT_PLIES = range(4)
@@ -93,7 +95,7 @@ class SelectivePlayer(NTuplePlayer):
         rows = self.effort // 2 + 3  # a node values two positions or more
         search = _Search(
             effort=int(self.effort),
-            nodes=np.empty((rows, _MOVES + self.board.columns), np.int64),
+            nodes=np.empty((rows, _MOVES + self.board.columns + self.board.width // 64), np.int64),
             slots=np.empty(1 << (rows + rows // 4).bit_length(), np.int32),
             tally=np.empty(4, np.int64),
             places=empty_places(self.network, 2),
@@ -114,7 +116,7 @@ def _find_node(own: Bits, occupied: Bits, moves: Bits, shape: Shape, network: Ne
     key, last_slot = position_key(own, occupied), len(search.slots) - 1
     slot = scrambled(key) & last_slot
     while search.slots[slot]:
-        if search.nodes[search.slots[slot], _KEY] == key:
+        if read_words(search.nodes[search.slots[slot]], _MOVES + shape.columns, key) == key:
             search.tally[_VALUED] += 1
             return search.slots[slot]
         slot = (slot + 1) & last_slot
@@ -122,7 +124,8 @@ def _find_node(own: Bits, occupied: Bits, moves: Bits, shape: Shape, network: Ne
     search.tally[_VALUED] += count_bits(moves)
     row = search.slots[slot] = search.tally[_NODES]
     node, places, spare = search.nodes[row], search.places[0], search.places[1]
-    node[_KEY], node[_DEPTH], node[_FAVOURITE] = key, 0, 0
+    node[_DEPTH] = node[_FAVOURITE] = 0
+    write_words(node, _MOVES + shape.columns, key)
     locate(network.patterns, own, occupied, places)
     for n in range(count_bits(moves)):
         node[_MOVES + n] = move_output(network, own, occupied, nth_cell(moves, n), shape, places, spare) * _CHOICES + n

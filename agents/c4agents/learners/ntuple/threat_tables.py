@@ -11,6 +11,7 @@ from c4env.game.board import Board
 from c4env.runtime.kernels import Array, inline
 from c4env.runtime.lanes import LANES
 from c4env.runtime.machine import lowest_index, wrapping_add
+from c4env.runtime.wide import low_word
 
 _MOST_CELLS = 6  # a reading covers the lowest empty cells; each one more makes its table four times as large
 _START, _CELLS = range(2)
@@ -19,9 +20,9 @@ _START, _CELLS = range(2)
 def index_threats(board: Board, start: int) -> tuple[Array, int]:
     """Lay the tables out from the weight `start` on. Returns their index, and the weight at which they end.
 
-    The index is (64, 2): for the bit above a column's discs, where its entries start and how many cells they cover.
+    The index has, for the bit above a column's discs, where its entries start and how many cells they cover.
     """
-    index = np.zeros((64, 2), np.int64)
+    index = np.zeros((board.width, 2), np.int64)
     for column, height in np.ndindex((board.columns + 1) // 2, board.rows + 1):
         cells = min(board.rows - height, _MOST_CELLS)
         for image in (column, board.columns - 1 - column):
@@ -40,5 +41,5 @@ def locate_threats(index: Array, own: Bits, occupied: Bits, shape: Shape, places
         tops &= wrapping_add(tops, -1)
         cells = index[bit, _CELLS]
         covered = (1 << cells) - 1
-        entry = (((ours >> bit) & covered) << cells) | ((theirs >> bit) & covered)
+        entry = ((low_word(ours >> bit) & covered) << cells) | (low_word(theirs >> bit) & covered)
         places[column] = index[bit, _START] + LANES * entry

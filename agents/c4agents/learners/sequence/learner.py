@@ -9,7 +9,7 @@ from pydantic import Field, field_validator
 
 from c4agents.learner import LearnerSettings, State, reading_state
 from c4agents.learners.sequence.player import SequencePlayer
-from c4agents.learners.sequence.records import BYTES_A_RECORD, RECORD, Records, enter, expect, find
+from c4agents.learners.sequence.records import INDEX_BYTES, Records, enter, expect, find, record_type
 from c4agents.learners.sequence.wary import WaryPlayer, stored_games
 from c4agents.settings import Real, Share, Whole
 from c4env.errors import InputError
@@ -58,7 +58,7 @@ class SequenceSettings(LearnerSettings):
         if guide is not None and not isinstance(guide, Scorer):
             raise InputError(f"The guide '{self.guide}' gives no scores, so it has no best columns. Use a bot.")
         with reading_state():
-            return SequencePlayer(board, _records(self, state), guide, self.bonus)
+            return SequencePlayer(board, _records(self, board, state), guide, self.bonus)
 
 
 class SequenceLearner:
@@ -85,7 +85,7 @@ class SequenceLearner:
             moves = games[start : start + at_once].transitions()
             played = (moves.positions.bits, moves.columns, moves.games, moves.results)
             credit = (self.settings.decay, emphasis, counted)
-            keys = np.empty(len(moves), np.int64)
+            keys = np.empty(len(moves), board.dtype)
             records.count = _record(board.code, *played, *credit, records.index, records.rows, records.count, keys)
         return {"positions": records.count, "table_full": records.count / records.limit}
 
@@ -93,15 +93,14 @@ class SequenceLearner:
         return {"records": self._player.records.used()}
 
     def load_state(self, state: State) -> None:
-        self._player = replace(self._player, records=_records(self.settings, state))
+        self._player = replace(self._player, records=_records(self.settings, self._player.board, state))
 
 
-def _records(settings: SequenceSettings, state: State | None) -> Records:
-    limit = settings.memory_mb * 2**20 // BYTES_A_RECORD
-    if state is None:
-        return Records(limit)
-    rows = state["records"]
-    if rows.dtype != RECORD or rows.ndim != 1 or len(rows) > limit:
+def _records(settings: SequenceSettings, board: Board, state: State | None) -> Records:
+    record = record_type(board)
+    limit = settings.memory_mb * 2**20 // (record.itemsize + INDEX_BYTES)
+    rows = np.empty(0, record) if state is None else state["records"]
+    if rows.dtype != record or rows.ndim != 1 or len(rows) > limit:
         raise ValueError(f"expected at most {limit:,} records, as memory_mb allows")
     return Records(limit, rows)
 

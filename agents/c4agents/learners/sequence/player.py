@@ -93,20 +93,18 @@ class SequencePlayer:
     def _read(self, positions: Positions, field: Array, full: float) -> Array:
         check_board(self.board, positions)
         out = np.empty((len(positions), self.board.columns))
-        records = self.records
-        split(
-            _read, len(out), 1024, self.board.code, positions.bits, records.index, records.rows, field, float(full), out
-        )
+        table, keys = (self.records.index, self.records.rows, field), np.empty(out.shape, self.board.dtype)
+        split(_read, len(out), 1024, self.board.code, positions.bits, *table, float(full), keys, out)
         return out
 
 
 @kernel
 def _read(
-    start: int, stop: int, code: int, bits: Array, index: Array, rows: Array, field: Array, full: float, out: Array
-) -> None:
+    start: int, stop: int, code: int, bits: Array, index: Array, rows: Array, field: Array, full: float, keys: Array,
+    out: Array,
+) -> None:  # fmt: skip
     """One field of the record that each move leads to: 0 where there is none, and `full` for a full column."""
     shape = shape_of(code)
-    keys = out.view(np.int64)
     for block in range(start, stop, 16):  # ask for a block's entries first, so that the waits for memory overlap
         for i in range(block, min(block + 16, stop)):
             own, occupied = bits[i, 0], bits[i, 1]
@@ -115,7 +113,8 @@ def _read(
                 cell = landing_cell(occupied, column, shape)
                 cell_image = landing_cell(occupied_image, shape.columns - 1 - column, shape)
                 after, after_image = after_move(own, occupied, cell), after_move(image, occupied_image, cell_image)
-                key = min(position_key(*after), position_key(*after_image))
+                key, image_key = position_key(*after), position_key(*after_image)
+                key = image_key if image_key < key else key
                 keys[i, column] = key if cell else 0
                 expect(index, key)
         for i in range(block, min(block + 16, stop)):

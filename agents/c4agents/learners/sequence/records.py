@@ -4,13 +4,17 @@ import copy
 
 import numpy as np
 
+from c4env.game.board import Board
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.machine import prefetch
 from c4env.runtime.splitmix import scrambled
 
-RECORD = np.dtype([("key", "<i8"), ("weight", "<f8"), ("won", "<u4"), ("lost", "<u4")])
-BYTES_A_RECORD = RECORD.itemsize + 16  # with its share of the index, at the index's emptiest
+INDEX_BYTES = 16  # a record's share of the index, at the index's emptiest
 _FIRST_CAPACITY = 2**12
+
+
+def record_type(board: Board) -> np.dtype[np.void]:
+    return np.dtype([("key", board.dtype), ("weight", "<f8"), ("won", "<u4"), ("lost", "<u4")])
 
 
 class Records:
@@ -19,9 +23,9 @@ class Records:
     At `limit` records, those with the fewest games are forgotten until at most half are left.
     """
 
-    def __init__(self, limit: int, rows: Array | None = None) -> None:
+    def __init__(self, limit: int, rows: Array) -> None:
         self.limit = limit
-        self._hold(np.empty(0, RECORD) if rows is None else rows, 0)
+        self._hold(rows, 0)
 
     def used(self) -> Array:
         return self.rows[: self.count]
@@ -44,7 +48,7 @@ class Records:
     def _hold(self, rows: Array, more: int) -> None:
         self.count = len(rows)
         capacity = max(_FIRST_CAPACITY, 1 << (self.count + more).bit_length())
-        self.rows = np.zeros(min(capacity, max(self.limit, self.count)), RECORD)
+        self.rows = np.zeros(min(capacity, max(self.limit, self.count)), rows.dtype)
         self.rows[: self.count] = rows
         self.index = np.zeros(2 << (len(self.rows) - 1).bit_length(), np.uint32)
         _build_index(self.index, self.rows, self.count)

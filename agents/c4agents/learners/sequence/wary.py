@@ -66,7 +66,7 @@ class WaryPlayer(Wrapper):
         return best_columns(self.scores(positions), rng)
 
     def _remember(self, game: list[int]) -> None:
-        for ply, (position, opposing) in enumerate(_steps(format_moves(game), self.board)):
+        for ply, (position, opposing) in enumerate(_steps(format_moves(game, self.board), self.board)):
             is_own_move, to_come = (len(game) - ply) % 2 == 0, game[ply + 1 :: 2]
             (self._lost_with if is_own_move else self._beaten_by)[position].add(game[ply])
             if is_own_move and len(to_come) <= _TRAP_MOVES:
@@ -116,7 +116,11 @@ def games_state(games: Games) -> dict[str, Array]:
 
 def stored_games(state: State, board: Board) -> Games:
     """The games of `games_state`, if there are any."""
-    return Games.from_moves([format_moves(game) for game in state.get("games", ())], state.get("seats", ()), board)
+    if not all(column < board.columns for game in state.get("games", ()) for column in game):
+        raise ValueError(f"expected games on {board}")
+    return Games.from_moves(
+        [format_moves(game, board) for game in state.get("games", ())], state.get("seats", ()), board
+    )
 
 
 @lru_cache(4096)  # the same games are read again after each new one

@@ -113,14 +113,14 @@ def _listed_moves(actions: list[Any], board: Board) -> str:
     columns = [str(column) for column in range(board.columns)]
     if strays := [action for action in actions if str(action) not in columns]:
         raise InputError(f"its `actionHistory` has {shown(strays[0])}, which is no column from 0 to {columns[-1]}.")
-    return format_moves(map(int, actions))
+    return format_moves(map(int, actions), board)
 
 
 def _seen_moves(steps: list[Any], board: Board) -> str:
     """They come from the boards, since a step also records an action that was refused or never asked for."""
     grids = np.array([[0] * board.cells, *(_cells(step[0]["observation"]["board"], board) for step in steps)])
     changes = (np.flatnonzero(after != before) for before, after in pairwise(grids))
-    moves = format_moves(change[0] % board.columns for change in changes if len(change))
+    moves = format_moves((change[0] % board.columns for change in changes if len(change)), board)
     if not np.array_equal(Positions.from_moves(moves, board).grids().ravel(), grids[-1]):
         raise InputError("its boards don't follow each other by one move at a time.")
     return moves

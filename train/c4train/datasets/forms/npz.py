@@ -10,7 +10,7 @@ from c4env.errors import InputError, described
 from c4env.game.board import Board
 from c4env.game.grids import find_games, observed_grids
 from c4env.runtime.kernels import Array
-from c4train.datasets.bulk import checked_bulk
+from c4train.datasets.bulk import checked_bulk, first_mark
 from c4train.datasets.entries import Entries, Entry
 from c4train.datasets.given_file import GivenFile
 from c4train.datasets.position_set import MARKS
@@ -56,12 +56,13 @@ def _small_numbers(array: Array) -> Array:
 
 
 def _move_array(games: Array, file: GivenFile) -> Array:
-    cells, first = file.board.cells, ord("0") + (not file.zero_based)
+    cells, first = file.board.cells, first_mark(file.board, file.zero_based)
     texts = np.ascontiguousarray(games if games.dtype.kind == "U" and games.dtype.isnative else games.astype(str))
     letters = texts.view(np.int32).reshape(len(texts), texts.itemsize // 4)
     moves = np.full((len(texts), cells), -1, np.int8)
     for ply, codes in enumerate(letters.T[:cells]):
-        moves[:, ply] = np.select([codes == 0, (codes >= first) & (codes <= ord("9"))], [-1, codes - first], _UNFIT)
+        is_column = (codes >= first) & (codes < first + file.board.columns)
+        moves[:, ply] = np.select([codes == 0, is_column], [-1, codes - first], _UNFIT)
     moves[letters[:, cells:].any(axis=1)] = _UNFIT
     return moves
 

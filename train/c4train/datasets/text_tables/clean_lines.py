@@ -1,7 +1,7 @@
 """A shortcut for long tables: a kernel reads the lines that have only one meaning, as c4 and Pons's solver write them.
 
-Such a line has two or more moves as digits, perhaps in quotes, then its scores with one kind of separator before each,
-and perhaps a comment.
+Such a line has two or more moves as c4 marks them, perhaps in quotes, then its scores with one kind of separator before
+each, and perhaps a comment.
 """
 
 from typing import NamedTuple
@@ -11,7 +11,7 @@ import numpy as np
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4env.game.board import Board
 from c4env.runtime.kernels import Array, inline, kernel
-from c4train.datasets.bulk import Bulk, checked_bulk
+from c4train.datasets.bulk import Bulk, checked_bulk, first_mark
 from c4train.datasets.text_tables.rows import MAX_LINE
 
 HEAD = 2000  # the lines that are always read the long way, and show the table's layout
@@ -32,7 +32,7 @@ def clean_lines(text: str, board: Board, zero_based: bool) -> CleanLines:
     moves = np.full((len(ends), board.cells), -1, np.int8)
     scores = np.full((len(ends), 1 + board.columns), UNKNOWN, np.int8)
     widths, stops = np.zeros((2, len(ends)), np.int64)
-    _scan(data, starts, ends, ord("0") + (not zero_based), moves, scores, widths, stops)
+    _scan(data, starts, ends, first_mark(board, zero_based), moves, scores, widths, stops)
     is_clean = np.isin(widths, (1, 2, 2 + board.columns)) & (ends - starts < MAX_LINE)
     bulk = checked_bulk(np.flatnonzero(is_clean), moves[is_clean], scores[is_clean], board)
     rows = bulk.numbers
@@ -65,7 +65,7 @@ def _read_line(data: Array, at: int, stop: int, first: int, moves: Array, scores
     """The number of its fields, or 0 if it isn't clean."""
     quotes, plies = int(data[at] == _QUOTE), 0
     at += quotes
-    while plies < len(moves) and first <= data[at] <= _NINE:
+    while plies < len(moves) and 0 <= data[at] - first < len(scores) - 1:
         moves[plies], plies, at = data[at] - first, plies + 1, at + 1
     if plies < 2 or (quotes and data[at] != _QUOTE):
         return 0

@@ -14,7 +14,7 @@ from c4train.datasets.text_tables.rows import Row, moves_cell, separator_of, spl
 _MOVES = re.compile(r"moves|moves?(?:string|sequence|list)|seq|sequence|pos|positions?")
 _SCORE = re.compile(r"(?:solver|exact|true)?scores?")
 NUMBERING = re.compile(r"id|index|n|no|nr|number|row")
-_COLUMN_SCORE = re.compile(r"(|s|c|col|column|(?:col|column|move)?scores?)([0-9])")
+_COLUMN_SCORE = re.compile(r"(|s|c|col|column|(?:col|column|move)?scores?)(1[0-2]|[0-9])")
 
 
 @dataclass(frozen=True)

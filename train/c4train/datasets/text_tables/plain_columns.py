@@ -4,6 +4,7 @@ import re
 
 from c4env.errors import InputError, shown
 from c4env.game.board import Board
+from c4env.game.moves import LETTERS, has_letters
 from c4train.datasets.entries import Entry
 from c4train.datasets.letters import closed_up
 from c4train.datasets.notation import FORMATTED_NUMBER, WHOLE_NUMBER, could_be_score, field_count_error
@@ -19,9 +20,11 @@ class PlainColumns:
     def __init__(self, body: list[Row], board: Board, zero_based: bool, source: str) -> None:
         self.passed_over: list[str] = []
         self._board = board
-        self._columns = {str(column + (not zero_based)) for column in range(board.columns)}
+        numbers = [str(column + (not zero_based)) for column in range(board.columns)]
+        self._columns = dict(zip(numbers, LETTERS if has_letters(board) else numbers, strict=False))
         self._cells = {row.line: plain_cells(row) for row in body}
-        pairs = [cells for cells in self._cells.values() if len(cells) > 1 and cells[0].isdecimal()]
+        is_game = str.isalnum if has_letters(board) else str.isdecimal
+        pairs = [cells for cells in self._cells.values() if len(cells) > 1 and is_game(cells[0])]
         self._has_scores = any(not self._is_spaced(cells) for cells in pairs)
         strays = [cells[1] for cells in pairs if not could_be_score(cells[1], board)]
         if 2 * len(strays) > len(body):  # then the lines that do fit are likely to be misread
@@ -36,9 +39,10 @@ class PlainColumns:
     def entry(self, row: Row) -> Entry:
         moves, *scores = cells = self._cells[row.line]
         if self._is_spaced(cells) and not (self._has_scores and len(cells) in (2, self._board.columns + 2)):
+            game = "".join(map(self._columns.__getitem__, cells))
             raise InputError(
                 f"{shown(row.text.strip())} looks like moves with spaces or commas between them. Write "
-                f"{shown(''.join(cells))}, or if it has a score, start the file with the header `moves score`."
+                f"{shown(game)}, or if it has a score, start the file with the header `moves score`."
             )
         if len(cells) > self._board.columns + 2:
             raise field_count_error(len(cells), self._board)
@@ -51,7 +55,7 @@ class PlainColumns:
         return Entry(moves_cell(moves, row), scores)
 
     def _is_spaced(self, cells: list[str]) -> bool:
-        return len(cells) > 1 and self._columns.issuperset(cells)
+        return len(cells) > 1 and self._columns.keys() >= set(cells)
 
 
 def plain_cells(row: Row) -> list[str]:

@@ -20,14 +20,15 @@ class Network:
     def __init__(self, rules: Rules, arrays: Mapping[str, Any]) -> None:
         self.rules = rules
         self.origins = arrays["origins"]  # (readings,): the places on the empty board
-        self.steps = arrays["steps"]  # (2, 64 bits, readings)
+        self.steps = arrays["steps"]  # (2, bits, readings)
         self.entries = arrays["entries"].astype(np.int32) * np.int32(arrays["scale"])  # (2, places, 1 or 8)
         self.heads = arrays["heads"]  # (2, 10, hidden units): biases, 8 rows of weights, and output weights
         self.threat_tables = arrays["threat_tables"].tolist()  # by a column's lowest empty bit: first place, cells
 
     def locate(self, own: int, occupied: int) -> Any:
         seconds = own if count(occupied) % 2 else own ^ occupied
-        return self.origins + sum(self.steps[(seconds >> bit) & 1, bit] for bit in range(64) if (occupied >> bit) & 1)
+        bits = (bit for bit in range(occupied.bit_length()) if (occupied >> bit) & 1)
+        return self.origins + sum(self.steps[(seconds >> bit) & 1, bit] for bit in bits)
 
     def after(self, places: Any, side: int, cell: int) -> Any:
         return places + self.steps[side, cell.bit_length() - 1]

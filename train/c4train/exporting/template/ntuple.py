@@ -58,8 +58,9 @@ class Player:
 
     def _after(self, moves: str) -> tuple[int, int]:
         own = occupied = 0
-        for digit in moves:
-            cell = self.rules.playable(occupied) & self.rules.column_cells[int(digit) - 1]
+        for mark in moves:
+            column = int(mark) - 1 if mark.isdigit() else ord(mark) - ord("a")
+            cell = self.rules.playable(occupied) & self.rules.column_cells[column]
             own, occupied = own ^ occupied, occupied | cell
         return own, occupied
 

@@ -12,6 +12,7 @@ from c4agents.learners.sequence.player import SequenceForm
 from c4agents.portable import Form, NeuralForm
 from c4agents.repaired import Exceptions
 from c4env.game.board import Board
+from c4env.game.cell_arrays import words_of
 from c4env.runtime.kernels import Array
 from c4train.exporting.ntuple_file import ntuple_arrays
 
@@ -81,6 +82,6 @@ def _neural(player: Any) -> PageForm | None:
 
 def _by_key(keys: Array, values: Array) -> tuple[Array, Array]:
     """The keys in rising order, each as its bytes from the highest down, and their values."""
-    unsigned = keys.astype(np.uint64)
-    order = np.argsort(unsigned)
-    return unsigned[order].astype(">u8").view(np.uint8), values[order]
+    words = words_of(keys)
+    order = np.lexsort(words.T)
+    return words[order, ::-1].astype(">u8", order="C").view(np.uint8), values[order]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from c4agents.origin import origin_of
-from c4env.errors import InputError, PlayerError, whole_number
+from c4env.errors import InputError, PlayerError, as_list, whole_number
 from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.player import Player, is_hosted
@@ -59,7 +59,7 @@ def tournament(
     "forfeit" by default, and otherwise "stop". Each entrant is also graded on a `sample` of test positions.
     After Ctrl-C, the `KeyboardInterrupt` has what was played as its `result`.
     """
-    given = [players] if isinstance(players, str | os.PathLike) else list(players)
+    given = as_list(players)
     may_forfeit = forfeits(on_fault or ("stop" if submissions is None else "forfeit"))
     whole_number("sample", sample, 0, 100_000)
     clock = _clock(seconds, overage, submissions is not None)

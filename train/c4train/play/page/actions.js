@@ -9,7 +9,8 @@ import { PERSON, begin, change, linked } from "./state.js";
 const LINK = /^\s*\S*?(\?(?:\S*&)?moves=[^\s#]*)\S*\s*$/;
 
 export function play(scene, column) {
-  if (scene.playable && scene.game.answer.discs[0][column - 1] === 0) moveOn(scene, scene.moves + column);
+  const isOpen = scene.playable && scene.game.answer.discs[0][column - 1] === 0;
+  if (isOpen) moveOn(scene, scene.moves + scene.marks[column - 1]);
 }
 
 // The side to move has made its move.

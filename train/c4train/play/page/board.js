@@ -1,36 +1,39 @@
 // Draws the board, and keeps the column that the keys aim at.
 
 import { byId, element, fill, upTo } from "./dom.js";
+import { columnMarks } from "./marks.js";
 import { NAMES } from "./seats.js";
 
 let drawn = null; // the moves that were last drawn
 
 export function sizeOf(board) {
   const [columns, rows] = board.split(/[xc]/).map(Number);
-  return { columns, rows };
+  return { columns, rows, marks: columnMarks(columns) };
 }
 
 export function drawBoard({ board, moves, ply, game, playable, hint }) {
-  const { columns, rows } = sizeOf(board);
+  const { columns, rows, marks } = sizeOf(board);
   const shown = moves.slice(0, ply);
   const isDropping = drawn !== null && shown.slice(0, -1) === drawn;
   drawn = shown;
   document.body.style.setProperty("--columns", columns);
   document.body.style.setProperty("--rows", rows);
+  document.body.classList.toggle("lettered", marks[0] === "a");
+  byId("hint").setAttribute("aria-keyshortcuts", marks[0] === "a" ? "?" : "h");
   byId("board").style.setProperty("--turn", ply % 2 ? "var(--blue)" : "var(--red)");
   fill(byId("board"), columns, () => upTo(columns).map(() => element("button", "column")));
 
   [...byId("board").children].forEach((button, column) => {
-    const plies = upTo(ply).filter((index) => shown[index] === String(column + 1)); // of its discs, from the bottom
+    const plies = upTo(ply).filter((index) => shown[index] === marks[column]); // of its discs, from the bottom
     const isFull = plies.length >= rows;
     const contents = plies.length ? `from the bottom ${plies.map((index) => NAMES[index % 2]).join(", ")}` : "empty";
     button.dataset.column = column + 1;
-    button.setAttribute("aria-label", `Column ${column + 1}, ${isFull ? "full, " : ""}${contents}`);
+    button.setAttribute("aria-label", `Column ${marks[column]}, ${isFull ? "full, " : ""}${contents}`);
     button.setAttribute("aria-disabled", String(!playable || isFull));
     button.classList.toggle("hinted", hint?.column === column + 1);
-    fill(button, `${rows} ${shown}`, () => [
+    fill(button, `${board} ${shown}`, () => [
       ...upTo(rows).map((row) => cell(row, rows - 1 - row === plies.length, plies[rows - 1 - row], ply, isDropping)),
-      element("span", "number", column + 1),
+      element("span", "number", marks[column]),
     ]);
     upTo(rows).forEach((row) => {
       const isWinning = ply === moves.length && Boolean(game.answer?.winning[row][column]);

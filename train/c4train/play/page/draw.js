@@ -57,7 +57,7 @@ function message(scene) {
     return `${recorded && scene.at === null ? "The learner has recorded this game. " : ""}${reviewSentence(scene)}`;
   if (mover.isBot && !isReady(mover)) return `${side} waits for its settings. ${Object.values(mover.faults)[0]}`;
   if (scene.editing === ply % 2) return `${side} waits for its settings. Press Enter when they are ready.`;
-  if (hint) return `Hint: column ${hint.column}, says ${hint.label}.`;
+  if (hint) return `Hint: column ${scene.marks[hint.column - 1]}, says ${hint.label}.`;
   if (isWaiting(scene) && !moves) return "Set up the players, and then press Start.";
   const thinking = thinkingSentence(scene);
   if (thinking && (scene.thoughts.chosen || !mover.isBot))

@@ -39,6 +39,8 @@ function advance(scene) {
   const { game, moves, played, reply, paste, seats } = scene;
   if (game.refused && moves && !played) {
     change({ moves: "", at: null, notice: `The link's game can't be played, so this is a new one. ${game.error}` });
+  } else if (game.answer && game.answer.moves !== moves) {
+    change({ moves: game.answer.moves, at: null }); // a link had them in numbers or in capitals
   } else if (paste.refused) {
     change({ pasted: null, pasteFault: paste.error });
   } else if (paste.answer) {

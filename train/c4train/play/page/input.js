@@ -18,7 +18,7 @@ const BUTTONS = {
   solve: actions.solve,
 };
 const STARTS_A_GAME = "#new, #swap, #branch";
-const LETTERS = { u: actions.undo, h: actions.hint };
+const LETTERS = { u: actions.undo, h: actions.hint, "?": actions.hint };
 const DOUBLE_TAP = 400; // milliseconds
 
 let lastTap = {};
@@ -74,11 +74,13 @@ function onKey(scene, event) {
   lastTap = {};
   lastKey = target.matches("body, #board *") ? null : key;
   const direction = { ArrowLeft: -1, ArrowRight: 1 }[key];
+  const isLetter = /^[a-z]$/i.test(key) && scene.marks.includes(key.toLowerCase());
+  const column = isLetter ? scene.marks.indexOf(key.toLowerCase()) + 1 : /^[0-9]$/.test(key) ? Number(key) : null;
   if (key === "Escape" || (key === "Enter" && target.matches("body, [type=number]"))) aim(0);
   else if (isTyping()) return;
-  else if (/^[0-9]$/.test(key)) {
-    aim(0, Number(key));
-    actions.play(scene, Number(key));
+  else if (column !== null && !(isLetter && target.matches("select"))) {
+    aim(0, column);
+    actions.play(scene, column);
   } else if (direction && scene.reviewing) actions.goTo(scene, scene.ply + direction);
   else if (direction) aim(direction);
   else if (key.toLowerCase() in LETTERS && !target.matches("select")) LETTERS[key.toLowerCase()](scene);

@@ -1,7 +1,10 @@
 // Compares a move, a player's scores and the solver's verdicts, and puts the result into words.
 
 import { upTo } from "./dom.js";
+import { columnMarks } from "./marks.js";
 import { NAMES } from "./seats.js";
+
+export const markOf = (answer, column) => columnMarks(answer.open.length)[column];
 
 // The column that was played, or else those that the thinker would play.
 const choices = ({ answer, chosen }) => (chosen ? [chosen - 1] : bestScored(answer));
@@ -27,7 +30,7 @@ export function disputed(thoughts) {
 // Such as "Column 3 wins in 2.", if a column is known to reach this outcome.
 export function betterColumn(answer, outcome) {
   const best = answer ? bestColumn(answer.verdicts) : -1;
-  return best >= 0 && Math.sign(answer.verdicts[best]) === outcome ? `Column ${best + 1} ${answer.words[best]}.` : "";
+  return best >= 0 && Math.sign(answer.verdicts[best]) === outcome ? `Column ${markOf(answer, best)} ${answer.words[best]}.` : "";
 }
 
 export function thinkingSentence({ thoughts }) {
@@ -37,7 +40,7 @@ export function thinkingSentence({ thoughts }) {
   if (column === undefined) return "";
   const who = chosen ? `${thinker.label} chose` : `As ${NAMES[before % 2]}, ${thinker.label} would choose`;
   const words = answer.words?.[column];
-  const move = `${who} column ${column + 1}${words ? `, which ${words}` : ""}.`;
+  const move = `${who} column ${markOf(answer, column)}${words ? `, which ${words}` : ""}.`;
   return [move, chance(answer, column), answer.verdicts && solversOpinion(thoughts, column)].filter(Boolean).join(" ");
 }
 
@@ -50,9 +53,9 @@ function solversOpinion(thoughts, column) {
   const { verdicts, words, open } = thoughts.answer;
   if (verdicts[column] === null) return "The solver has no quick verdict on it.";
   const best = bestColumn(verdicts);
-  if (disputed(thoughts).length) return `The solver disagrees: column ${best + 1} ${words[best]}.`;
+  if (disputed(thoughts).length) return `The solver disagrees: column ${markOf(thoughts.answer, best)} ${words[best]}.`;
   if (verdicts[best] > verdicts[column] && verdicts[column] > 0)
-    return `Quicker: column ${best + 1} ${words[best]}.`;
+    return `Quicker: column ${markOf(thoughts.answer, best)} ${words[best]}.`;
   const isAllSolved = verdicts.every((verdict, other) => verdict !== null || !open[other]);
   if (verdicts[column] <= 0 && !isAllSolved) return "Some others were not solved in time.";
   return verdicts[column] < 0 ? "Every column loses to perfect play." : "The solver agrees.";

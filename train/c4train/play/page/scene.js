@@ -1,6 +1,8 @@
 // A scene is the state together with all that has been answered about it so far. Making one asks for the rest.
 
 import { need } from "./answers.js";
+import { sizeOf } from "./board.js";
+import { columnOf } from "./marks.js";
 import { LEARNER, isReady, madeBy, seated } from "./seats.js";
 import { isMistake, reviewOf } from "./solving.js";
 
@@ -16,6 +18,7 @@ export function sceneOf(state, offers) {
   const scene = {
     ...state,
     offers,
+    marks: sizeOf(board).marks,
     seats,
     ply,
     game,
@@ -53,7 +56,7 @@ function thoughts(scene) {
   return {
     before,
     thinker,
-    chosen: isAboutLast ? Number(moves[before]) : null,
+    chosen: isAboutLast ? columnOf(moves[before]) + 1 : null,
     ...(isDue && need("thoughts", questionAt(scene, before, thinker))),
   };
 }

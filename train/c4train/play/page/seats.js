@@ -58,7 +58,7 @@ function bot(name, settings, index, board, offers) {
     id: offer.id,
     isBot: true,
     label: offer.id === LEARNER ? "Learner" : shortLabel(offer),
-    about: shortLabel(offer) === offer.label ? offer.about : `${offer.label} ${offer.about}`.trim(),
+    about: [shortLabel(offer) !== offer.label && offer.label, offer.about, offer.proven[board]].filter(Boolean).join(" "),
     notice: offer === wanted ? "" : `${reason}, so ${offer.label} plays ${NAMES[index]}.`,
     typed: isTunable ? typed : null,
     faults: isTunable ? faultsIn(typed, offers.max_depth) : {},

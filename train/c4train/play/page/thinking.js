@@ -2,7 +2,7 @@
 
 import { sizeOf } from "./board.js";
 import { byId, element, fill, upTo, write } from "./dom.js";
-import { bestScored, disputed } from "./opinions.js";
+import { bestScored, disputed, markOf } from "./opinions.js";
 import { OUTCOMES } from "./review.js";
 import { NAMES } from "./seats.js";
 
@@ -33,10 +33,10 @@ export function drawThinking(scene) {
 }
 
 // The row may be about a position that is no longer on the board.
-function subject({ thoughts: { before, chosen }, at }) {
+function subject({ thoughts: { before, chosen }, at, marks }) {
   const side = NAMES[before % 2];
   if (!chosen) return `About ${side}'s next move`;
-  return `About ${side}'s ${at === null ? "last move" : `move ${at}`}, in column ${chosen}`;
+  return `About ${side}'s ${at === null ? "last move" : `move ${at}`}, in column ${marks[chosen - 1]}`;
 }
 
 function meaning({ thinker, answer }) {
@@ -61,7 +61,8 @@ function drawColumn(item, column, thoughts) {
   item.classList.toggle("chosen", isChosen);
   item.classList.toggle("favourite", bestScored(thoughts.answer).includes(column));
   item.classList.toggle("disputed", isDisputed);
-  const heard = `Column ${column + 1}${isChosen ? ", played" : ""}${isDisputed ? ", the solver disagrees" : ""}:`;
+  const news = `${isChosen ? ", played" : ""}${isDisputed ? ", the solver disagrees" : ""}`;
+  const heard = `Column ${markOf(thoughts.answer, column)}${news}:`;
   item.append(element("span", "unseen", heard), element("span", "score", bars ? (bar?.text ?? "✕") : ""), plot);
   if (verdicts) item.append(verdictOn(column, thoughts.answer));
 }

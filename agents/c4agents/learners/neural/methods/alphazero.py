@@ -63,7 +63,7 @@ class AlphaZero(Method):
     def __init__(self, options: Options, model: "Model", seed: int) -> None:
         super().__init__(options, model, seed)
         layout: Layout = {
-            "bits": (np.int64, (2,)),
+            "bits": (model.encoder.board.dtype, (2,)),
             "targets": (np.float32, ()),
             "policy": (np.float16, (model.encoder.board.columns,)),
         }

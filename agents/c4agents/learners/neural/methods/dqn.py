@@ -17,6 +17,7 @@ from c4agents.learners.neural.methods.method import Batch, Figures, Method, Rows
 from c4agents.learners.neural.methods.replay import Layout, Replay, ReplayOptions
 from c4agents.learners.neural.player import NeuralPlayer
 from c4agents.settings import GameCount, Share, Whole
+from c4env.game.board import Board
 from c4env.game.games import BOTH, Games
 from c4env.game.positions import Positions
 from c4env.player import Player
@@ -27,13 +28,15 @@ if TYPE_CHECKING:
 
     from c4agents.learners.neural.model import Model
 
-_STEP: Layout = {
-    "bits": (np.int64, (2,)),
-    "columns": (np.int8, ()),
-    "rewards": (np.float32, ()),
-    "next_bits": (np.int64, (2,)),
-    "weights": (np.float32, ()),  # of the next position's value in the target; 0 if the game ended before it
-}
+
+def _step_layout(board: Board) -> Layout:
+    return {
+        "bits": (board.dtype, (2,)),
+        "columns": (np.int8, ()),
+        "rewards": (np.float32, ()),
+        "next_bits": (board.dtype, (2,)),
+        "weights": (np.float32, ()),  # of the next position's value in the target; 0 if the game ended before it
+    }
 
 
 def _steps(games: Games, span: int, discount: float) -> dict[str, Array]:
@@ -67,7 +70,8 @@ class Dqn(Method):
 
     def __init__(self, options: Options, model: "Model", seed: int) -> None:
         super().__init__(options, model, seed)
-        self.target, self.replay, self.games = model.frozen(), Replay(options.replay, _STEP, seed), 0
+        self.target, self.games = model.frozen(), 0
+        self.replay = Replay(options.replay, _step_layout(model.encoder.board), seed)
 
     def epsilon(self) -> float:
         """The share of random moves. It falls in a line from 1 to `exploration`."""

@@ -59,7 +59,7 @@ class Forest:
     ) -> None:
         self.board, self.count, self._appraise, self._foresight = roots.board, len(roots), appraise, foresight
         nodes = self.count * _room(roots, simulations)
-        self.tree = new_tree(nodes, self.board.columns)
+        self.tree = new_tree(nodes, self.board)
         priors = np.empty((nodes, self.board.columns), np.float32)
         self.guesses = Guesses(priors, np.empty(nodes, np.float32), float(puct.weight))
         self._temperature = puct.temperature

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from c4agents.learners.returns import A_PLY, PROVEN
+from c4agents.learners.proven import proven_score
 from c4env.game.bitboard import after_move, column_of, playable_cells, safe_moves, shape_of, winning_moves
 from c4env.game.positions import Positions, plain_keys
 from c4env.runtime.kernels import Array, kernel
@@ -26,7 +26,7 @@ def search_scores(
     """
     board = positions.board
     scores = np.full((len(positions), board.columns), -np.inf)
-    children, places = np.empty((scores.size, 2), np.int64), np.empty(scores.size, np.int64)
+    children, places = np.empty((scores.size, 2), board.dtype), np.empty(scores.size, np.int64)
     count = _expand(board.code, positions.bits, skip_obvious, scores, children, places)
     scores.reshape(-1)[places[:count]] = -_values(Positions(board, children[:count]), depth - 1, evaluate, merge)
     return scores
@@ -73,9 +73,9 @@ def _expand(code: int, bits: Array, skip_obvious: bool, scores: Array, children:
             moves ^= cell
             column = column_of(cell, shape)
             if cell & wins:
-                scores[i, column] = PROVEN - A_PLY * (plies + 1)
+                scores[i, column] = proven_score(plies + 1)
             elif not cell & safe:
-                scores[i, column] = -(PROVEN - A_PLY * (plies + 2))
+                scores[i, column] = -proven_score(plies + 2)
             elif plies + 1 == shape.cells or (skip_obvious and (wins != 0 or cell == safe)):
                 scores[i, column] = 0.0
             else:

@@ -8,7 +8,8 @@ import numpy as np
 from c4agents.learners.masks import is_sensible
 from c4agents.learners.neural.model import Model
 from c4agents.learners.neural.search.forest import USUAL_PUCT, Forest, Puct, parts
-from c4agents.learners.returns import A_PLY, PROVEN, VALUES
+from c4agents.learners.proven import proven_score
+from c4agents.learners.returns import VALUES
 from c4agents.trees import CLOSED, MAX_SIMULATIONS, UNPROVEN
 from c4env.errors import number, whole_number
 from c4env.game.board import Board
@@ -83,5 +84,5 @@ def cautious_values(forest: Forest, is_cautious: bool = True) -> Array:
     means = np.where(roots.visits > 0, roots.totals / np.maximum(roots.visits, 1), own_values)
     is_forced = (proofs >= 0).sum(axis=1, keepdims=True) == 1
     trust = np.where(is_forced | (not is_cautious), 1, 1 - 1 / np.sqrt(1 + roots.visits))
-    proven = np.sign(proofs) * (PROVEN - A_PLY * (forest.board.cells + 1 - np.abs(proofs)))
+    proven = np.sign(proofs) * proven_score(forest.board.cells + 1 - np.abs(proofs))
     return np.where(proofs == UNPROVEN, trust * (means + 1) - 1, np.where(proofs == CLOSED, -np.inf, proven))

@@ -1,6 +1,7 @@
 // The agent of any kind, with its exceptions and its proofs.
 
 import { depthScores } from "./depth_search.js";
+import { columnOf } from "./marks.js";
 import { neuralScores } from "./neural.js";
 import { Network } from "./ntuple.js";
 import { A_PLY } from "./outcomes.js";
@@ -44,9 +45,9 @@ export function agentOf(board, form, arrays) {
     if (!moves.startsWith(start) || (moves.length - start.length) % 2) return false;
     const position = new Position(board, start);
     for (let ply = start.length; ply < moves.length; ply += 2) {
-      if (!topColumns(scores(position, UNSEARCHED)).includes(moves[ply] - 1)) return false;
-      position.play(moves[ply] - 1);
-      position.play(moves[ply + 1] - 1);
+      if (!topColumns(scores(position, UNSEARCHED)).includes(columnOf(moves[ply]))) return false;
+      position.play(columnOf(moves[ply]));
+      position.play(columnOf(moves[ply + 1]));
     }
     return true;
   }

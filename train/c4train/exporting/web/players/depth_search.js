@@ -1,5 +1,6 @@
 // Alpha-beta to a fixed depth, on an n-tuple network's outputs. A forced move costs no depth.
 
+import { Negamax } from "./negamax.js";
 import { INFINITY, LEARNED, WIN, asScores, rootValues } from "./outcomes.js";
 import { firstOf, has, isSingle } from "./rules.js";
 
@@ -14,19 +15,11 @@ export function depthScores(position, network, depth) {
   return asScores(rootValues(position, (column) => search.moveValue(column, depth - 1, -INFINITY, INFINITY)));
 }
 
-class DepthSearch {
+class DepthSearch extends Negamax {
   constructor(position, network, depth) {
-    this.position = position;
-    this.network = network;
+    super(position, network);
     this.slots = 1 << Math.min(depth + 7, 19);
     this.memory = new Float64Array(FIELDS * this.slots);
-  }
-
-  moveValue(column, depth, alpha, beta) {
-    this.position.play(column);
-    const value = 0 - this.value(depth, -beta, -alpha);
-    this.position.undo();
-    return value;
   }
 
   // The mover's value: exact within (alpha, beta), and otherwise a bound. The mover has no win in one.

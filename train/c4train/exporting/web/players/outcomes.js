@@ -8,6 +8,7 @@ export const WIN = 2 ** 40; // less the number of discs once the game is won
 export const INFINITY = 2 * WIN;
 export const A_PLY = 0.01;
 const PROVEN = 2;
+const [LATE, RELIEF] = [64, 0.008]; // plies beyond this cost that much less
 const SATURATED = 10 * UNIT; // up to here, different outputs have different scores
 
 // Each column's value, by the rules where it wins or loses at once, and otherwise by `valueOf`.
@@ -18,7 +19,10 @@ export function rootValues(position, valueOf) {
   );
 }
 
-export const provenScore = (value) => Math.sign(value) * (PROVEN - A_PLY * (WIN - Math.abs(value)));
+export function provenScore(value) {
+  const discs = WIN - Math.abs(value);
+  return Math.sign(value) * (PROVEN - A_PLY * discs + RELIEF * Math.max(0, discs - LATE));
+}
 
 // A move that is worse than the best stays so, even where tanh would round both to 1.
 export function asScores(values) {

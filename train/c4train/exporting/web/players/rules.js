@@ -3,6 +3,8 @@
 // A cell is `column * (rows + 1) + row`, as c4env numbers its bits. A set of columns is a bit mask. A side is 0 for the
 // first player and 1 for the second.
 
+import { columnOf } from "./marks.js";
+
 export const EMPTY = -1;
 
 export const has = (columns, column) => ((columns >> column) & 1) === 1;
@@ -34,7 +36,7 @@ export class Position {
     this.threats = new Uint8Array(2 * this.size); // by cell and side: the lines that lacked only this cell
     this.marks = Int32Array.from({ length: 4 * this.size }, (_, index) => scrambled(index + 1));
     this.hash = this.check = 0; // two halves of a 64-bit hash
-    for (const digit of moves) this.play(digit - 1);
+    for (const mark of moves) this.play(columnOf(mark));
   }
 
   get side() {

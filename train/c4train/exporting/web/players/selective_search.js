@@ -3,6 +3,7 @@
 // A move that looks worse than the best gets less depth, and is searched again in full if it turns out to matter. The
 // search deepens until it has valued `effort` positions.
 
+import { Negamax } from "./negamax.js";
 import { INFINITY, LEARNED, UNIT, WIN, asScores, rootValues } from "./outcomes.js";
 import { firstOf, has, isSingle } from "./rules.js";
 
@@ -19,11 +20,10 @@ export function selectiveScores(position, network, effort) {
   return asScores(rootValues(position, (column) => search.values[column]));
 }
 
-class SelectiveSearch {
+class SelectiveSearch extends Negamax {
   constructor(position, network, effort) {
     const rows = (effort >> 1) + 3; // a node values two positions or more
-    this.position = position;
-    this.network = network;
+    super(position, network);
     this.effort = effort;
     this.rootPlies = position.plies;
     this.width = MOVES + position.columns;
@@ -69,13 +69,6 @@ class SelectiveSearch {
     nodes[node + COUNT] = count;
     this.valued += count;
     return node;
-  }
-
-  moveValue(column, depth, alpha, beta) {
-    this.position.play(column);
-    const value = 0 - this.value(depth, -beta, -alpha);
-    this.position.undo();
-    return value;
   }
 
   // The mover's value, or outside (alpha, beta) a bound on it. Once the effort is spent it means nothing.

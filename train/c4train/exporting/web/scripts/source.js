@@ -2,7 +2,8 @@
 
 import { bars } from "./bars.js";
 import { upTo } from "./dom.js";
-import { Refusal, pastedMoves, positionAfter } from "./reading.js";
+import { columnMarks } from "./marks.js";
+import { Refusal, asMarks, pastedMoves, positionAfter } from "./reading.js";
 import { scrambled, topColumns } from "./rules.js";
 import { NAMES } from "./seats.js";
 import { EXPORTED, scoresOf, startWorker } from "./thinker.js";
@@ -16,7 +17,8 @@ const ROUTES = {
     return offers;
   },
 
-  state({ moves }) {
+  state(question) {
+    const moves = asMarks(question.moves, board);
     const position = positionAfter(moves, board);
     const { owners, stride, lines, counts, side } = position;
     const grid = (valueOf) =>
@@ -34,7 +36,7 @@ const ROUTES = {
   },
 
   async move(question, signal) {
-    return ROUTES.state({ moves: question.moves + (await choice(question, signal)) });
+    return ROUTES.state({ moves: question.moves + columnMarks(board.columns)[(await choice(question, signal)) - 1] });
   },
 
   async hint({ moves }, signal) {
