@@ -37,6 +37,12 @@ def _promise(cell: Bits, own_threats: Bits, their_threats: Bits, after: Bits, s:
 
 
 @inline
+def _next_bucket(s: Search, plies: int, hashed: int) -> int:
+    """Of a position one move later."""
+    return bucket_of(s.table[plies + 1], s.table_shift[plies + 1], hashed)
+
+
+@inline
 def rank_moves(
     s: Search, own: Bits, occupied: Bits, moves: Bits, their_threats: Bits, remembered: int, beta: int, shape: Shape
 ) -> int:
@@ -47,7 +53,7 @@ def rank_moves(
         moves ^= cell
         theirs, after = after_move(own, occupied, cell)
         hashed = hash_of(theirs, after, plies + 1 <= s.mirror_plies, shape)
-        prefetch(bucket_of(s.table, s.table_shift, hashed))
+        prefetch(_next_bucket(s, plies, hashed))
         new_threats = threats(own | cell, after, shape)
         if not moves_that_survive(playable_cells(after, shape), new_threats):
             return win_at(plies + 2, shape)
@@ -64,12 +70,12 @@ def rank_moves(
 
 
 @inline
-def probe_moves(s: Search, first: int, count: int, beta: int) -> int:
+def probe_moves(s: Search, plies: int, count: int, beta: int) -> int:
     """The best score among the moves that the table already decides. Those that fall short are struck off."""
     best = -UNBOUNDED
-    for slot in range(first, first + count):
+    for slot in range(plies * SLOTS, plies * SLOTS + count):
         hashed = s.move_hashes[slot]
-        lower, upper, _ = look_up(bucket_of(s.table, s.table_shift, hashed), hashed)
+        lower, upper, _ = look_up(_next_bucket(s, plies, hashed), hashed)
         if -upper >= beta:
             return -upper
         if -lower < beta:

@@ -26,13 +26,14 @@ Search = Any
 @cache
 def _search_type(board: Board) -> np.dtype[np.void]:
     """It starts with the board's fields, so it also serves as the `Shape`."""
-    numbers = [*Shape._fields, "claimed", "table", "table_shift"]
+    numbers = [*Shape._fields, "claimed"]
     numbers += ["book_keys", "book_scores", "book_size", "book_first_ply", "book_last_ply"]
     numbers += ["halt", "nodes", "node_limit", "busy", "mirror_plies", "guided_plies", "guide"]
     fields: list[Any] = [(name, board.dtype if name in _SETS_OF_CELLS else np.int64) for name in numbers]
     fields += [("code", np.asarray(board.code).dtype), ("likings", np.int64, SLOTS)]
     fields += [(name, np.int64, board.width) for name in ("column_at", "lines_at")]  # by bit
-    fields += [("ranks", np.int64, board.width * SLOTS)]  # this and the rest by ply
+    fields += [(name, np.int64, board.width) for name in ("table", "table_shift")]  # these and the rest by ply
+    fields += [("ranks", np.int64, board.width * SLOTS)]
     fields += [(name, board.dtype, board.width * SLOTS) for name in ("move_cells", "move_threats", "move_hashes")]
     return np.dtype(fields, align=True)
 

@@ -83,7 +83,7 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
         return score if score == STOPPED else -score
 
     hashed = hash_of(own, occupied, plies <= s.mirror_plies, s)
-    bucket = bucket_of(s.table, s.table_shift, hashed)
+    bucket = bucket_of(s.table[plies], s.table_shift[plies], hashed)
     known_lower, known_upper, known_column = look_up(bucket, hashed)
     lower, upper = max(lower, known_lower), min(upper, known_upper)
     if lower >= beta:
@@ -106,7 +106,7 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
     first, count = plies * SLOTS, count_bits(moves)
 
     # Near the end of the game, waiting for memory or minding other threads costs more than it saves.
-    best = probe_moves(s, first, count, beta) if s.cells - plies > _PROBE_CELLS else -UNBOUNDED
+    best = probe_moves(s, plies, count, beta) if s.cells - plies > _PROBE_CELLS else -UNBOUNDED
     if best >= beta:
         return best
     if s.guide and plies < s.guided_plies:

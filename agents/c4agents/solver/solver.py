@@ -25,6 +25,8 @@ from c4env.runtime.kernels import Array
 
 MAX_MEMORY_MB = 65_536
 MAX_SECONDS = 1e7
+# A large table is slow to read. Positions with few empty cells, which are most and the cheapest, then get a small one.
+_LARGE_MB, _LATE_CELLS = 1024, 26
 
 GuideChoice = str | Player | None
 
@@ -56,6 +58,10 @@ class Solver:
         self._centre_first = np.array([[central_column(rank, shape) for rank in range(shape.columns)]])
         self._blank = blank_search(self.board)
         self._blank["table"], self._blank["table_shift"] = self._table.ctypes.data, shift
+        if self.memory_mb >= _LARGE_MB:
+            late = slice(max(0, self.board.cells - _LATE_CELLS), None)
+            self._late_table, shift = new_table(MIN_MEMORY_MB, self.board)
+            self._blank["table"][:, late], self._blank["table_shift"][:, late] = self._late_table.ctypes.data, shift
         if self.book is not None and len(self.book.keys):
             self._blank["book_keys"], self._blank["book_size"] = self.book.keys.ctypes.data, len(self.book.keys)
             self._blank["book_scores"] = self.book.scores.ctypes.data
