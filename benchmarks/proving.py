@@ -10,7 +10,7 @@ def on_7x6(_):
 
 
 def on_7x7(_):
-    return _of_master("7x7", ("", "1", "2", "3", "4"), 4000)
+    return _of_master("7x7", ("", "1", "2", "3", "4"), 4500)
 
 
 def _of_master(board, starts, memory_mb):

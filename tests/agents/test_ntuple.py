@@ -14,7 +14,7 @@ from c4agents.learners.ntuple.fitting import FIRST_TALLY, THREAT_STEP, Steps, fi
 from c4agents.learners.ntuple.network import UNIT, copy_of
 from c4agents.learners.ntuple.selective_search import MAX_EFFORT
 from c4agents.solver.solver import Solver
-from c4agents.trained import CHAMPION, MASTER
+from c4agents.trained import CHAMPION
 from c4env import Board, InputError, Positions, make_player, set_threads
 from c4env.game.moves import format_moves
 from c4env.loop.openings import random_openings
@@ -403,8 +403,3 @@ def test_the_champions_documented_command_gives_its_settings():
     assert config.learner.anneal_games == "auto"
     learner = config.learner.model_copy(update={"anneal_games": config.games})
     assert (learner, config.seed, config.games) == (header.learner, header.seed, header.games)
-
-
-def test_masters_documented_command_gives_its_settings():
-    header, config = Checkpoint.load(MASTER).header, load_config("ntuple-master")
-    assert (config.learner, config.seed, config.games) == (header.learner, header.seed, header.games)

@@ -54,6 +54,6 @@ def test_its_claims_are_the_published_results_and_hold_only_without_search():
 
 
 def test_it_is_the_ntuple_recipe_in_a_small_file():
-    header, config = Checkpoint.load(MASTER).header, load_config("ntuple-master")
+    header, config = Checkpoint.load(MASTER).header, load_config("ntuple")
     assert (header.learner, header.games) == (config.learner, config.games)
     assert MASTER.stat().st_size < 12e6

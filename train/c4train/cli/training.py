@@ -17,8 +17,8 @@ _CONFIG = """A YAML file, or one of these recipes:
 
 \b
 sequence, sequence-pure, sequence-7x7,
-ntuple-quick, ntuple, ntuple-7x7, ntuple-8x8,
-ntuple-champion, ntuple-master, ntuple-master-7x7,
+ntuple-quick, ntuple, ntuple-adaptive, ntuple-7x7,
+ntuple-8x8, ntuple-champion, ntuple-master-7x7,
 neural, neural-ppo, neural-gpu, dqn, alphazero"""
 
 
