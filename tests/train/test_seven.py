@@ -34,13 +34,14 @@ def test_master_claims_the_best_result_that_the_book_allows_from_every_start():
 def test_master_is_proven_again_from_the_middle_of_one_of_its_games(start):
     """The defender knows its values, and plays close to them."""
     master, rng = make_player("master:depth=1", BOARD), np.random.default_rng(STARTS.index(start))
-    positions, columns = Positions.from_moves([start], BOARD), []
+    positions, games = Positions.from_moves([start] * 200, BOARD), np.empty((200, 0), int)
     for ply in range(18):
         scores = master.scores(positions)
-        columns.append((scores + 0.03 * (ply % 2) * rng.gumbel(size=scores.shape)).argmax())
-        positions = positions.play(columns[-1:])
+        columns = (scores + 0.03 * (ply % 2) * rng.gumbel(size=scores.shape)).argmax(axis=1)
+        live = ~positions.play(columns).finished()
+        positions, games = positions.play(columns)[live], np.column_stack([games, columns])[live]
     (goal,) = (claim.goal for claim in claims_of(master) if claim.start == start)
-    assert c4train.prove(master, start + format_moves(columns, BOARD), goal=goal).proven
+    assert c4train.prove(master, start + format_moves(games[0], BOARD), goal=goal).proven
 
 
 def test_masters_exceptions_mend_real_mistakes():
