@@ -87,7 +87,7 @@ def test_the_book_is_whole_and_each_score_is_the_best_of_the_next_plys():
 
 def test_the_books_quicker_results_are_found_again_with_no_book_and_no_guide():
     book = packaged_book(BOARD)
-    sample = np.flatnonzero((np.abs(book.scores) >= 10) & (np.abs(book.scores) <= 18))[::8][:12]
+    sample = np.flatnonzero((np.abs(book.scores) >= 10) & (np.abs(book.scores) <= 18))
     solved = Solver(BOARD, None, guide=None).solve(positions_of(book.keys[sample], BOARD))
     assert len(sample) >= 5
     assert np.array_equal(solved, book.scores[sample])
