@@ -93,8 +93,10 @@ def test_books_and_proofs_say_that_they_end_at_64_bits(c4, command):
 
 def test_a_proof_on_ten_columns_stores_its_start_in_letters_and_its_submission_keeps_to_it():
     assert c4train.prove(saved(NUMBERS, "10x2c3"), "510", goal="win", repair="mended.npz").proven
-    assert c4train.export("mended.npz", "out.py").proven_from == ["ej"]
-    assert c4train.prove("kaggle:out.py:seconds=0", "ej", goal="win", board="10x2c3").proven
+    start_and_its_mirror_image = ["ej", "fa"]
+    assert c4train.export("mended.npz", "out.py").proven_from == start_and_its_mirror_image
+    for start in start_and_its_mirror_image:
+        assert c4train.prove("kaggle:out.py:seconds=0", start, goal="win", board="10x2c3").proven
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
