@@ -78,8 +78,8 @@ def test_two_repairs_into_one_file_at_once_are_both_kept():
     commands = [[*C4, "prove", "nt.npz", "--from", start, "--repair", "r.npz", "--memory", "32"] for start in "12"]
     processes = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
     assert [process.wait(600) for process in processes] == [0, 0]
-    assert [start for start, *_ in stored("r.npz")] == ["1", "2"]
-    assert [worst_result("r.npz", start) for start in "12"] == [1, 0]
+    assert [start for start, *_ in stored("r.npz")] == ["1", "2", "4", "5"]  # each with its mirror image
+    assert [worst_result("r.npz", start) for start in "1245"] == [1, 0, 0, 1]
 
 
 def test_a_repair_waits_for_the_one_that_holds_its_file():
