@@ -10,7 +10,7 @@ from unittest.mock import patch
 import gymnasium
 import numpy as np
 
-from c4agents.checkpoint import Checkpoint, numbered
+from c4agents.stored.checkpoint import Checkpoint, numbered
 from c4env import set_threads
 from c4env.runtime.threads import thread_count
 from c4train import load_config, train

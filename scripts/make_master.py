@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.checkpoint import Checkpoint, open_checkpoint
-from c4agents.trained import shipped_file
+from c4agents.stored.checkpoint import Checkpoint, open_checkpoint
+from c4agents.stored.trained import shipped_file
 from c4env import Board
 from c4train import prove
 

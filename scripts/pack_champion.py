@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.checkpoint import Checkpoint, open_checkpoint
-from c4agents.trained import CHAMPION
+from c4agents.stored.checkpoint import Checkpoint, open_checkpoint
+from c4agents.stored.trained import CHAMPION
 
 DEPTH = 12
 SCALE = 2**11  # weights are rounded to 1/512, which keeps the file small

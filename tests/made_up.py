@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.checkpoint import Checkpoint, Header
 from c4agents.learner import learner_settings
+from c4agents.stored.checkpoint import Checkpoint, Header
 from c4env import Board, Positions, make_player
 
 NUMBERS = {"kind": "ntuple", "patterns": 12, "cells": 5}

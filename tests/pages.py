@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import reference
-from c4agents.checkpoint import Checkpoint, Header
 from c4agents.learner import learner_settings
+from c4agents.stored.checkpoint import Checkpoint, Header
 from c4env import Board, Positions, make_player
 from c4env.game.games import Games
 from made_up import saved

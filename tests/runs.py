@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.checkpoint import numbered
+from c4agents.stored.checkpoint import numbered
 from c4train.run_folders.run import Run
 
 C4 = [sys.executable, "-m", "c4train"]

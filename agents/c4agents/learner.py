@@ -6,9 +6,8 @@ from typing import Any, ClassVar, Protocol, Self, TypeVar, runtime_checkable
 
 import numpy as np
 
-from c4agents.claims import SearchOptions
 from c4agents.examples import Examples
-from c4agents.settings import Settings, lower_case, plain_key
+from c4agents.settings import SearchOptions, Settings, lower_case, plain_key
 from c4env.errors import InputError, shown
 from c4env.game.board import Board
 from c4env.game.games import Games

@@ -27,6 +27,7 @@ Whole = Annotated[int, BeforeValidator(_number)]
 Real = Annotated[float, BeforeValidator(_number)]
 Share = Annotated[Real, Field(ge=0, le=1)]
 GameCount = Annotated[Whole, Field(ge=1, le=MAX_GAMES)]
+SearchOptions = dict[str, int | float | str]  # a spec's options, such as {"depth": 3}
 S = TypeVar("S", bound="Settings")
 
 

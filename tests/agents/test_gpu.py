@@ -12,10 +12,10 @@ from torch import nn
 
 import reference
 from c4agents import feature_planes, register_network, sensible_columns
-from c4agents.checkpoint import numbered
 from c4agents.learners.neural import cuda_graph, devices
 from c4agents.learners.neural.devices import find_device
 from c4agents.learners.neural.encoder import Encoder
+from c4agents.stored.checkpoint import numbered
 from c4env import Board, InputError, Positions, make_player
 from c4train import evaluate, open_run, resume, train
 from learning import build, flat_features, self_play

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from c4agents import mirror
-from c4agents.checkpoint import Checkpoint
 from c4agents.learner import LEARNERS
 from c4agents.learners.sequence.wary import WaryPlayer
-from c4agents.repaired import Exceptions, Repaired
+from c4agents.stored.checkpoint import Checkpoint
+from c4agents.stored.repaired import Exceptions, Repaired
 from c4env import Board, Guarantees, make_player
 from c4env.game.positions import plain_keys
 from c4env.player.declarations import guarantees_of, scale_of

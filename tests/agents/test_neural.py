@@ -7,8 +7,8 @@ from torch import nn
 
 import reference
 from c4agents import lambda_returns, register_network
-from c4agents.checkpoint import FORMAT, VERSION, Checkpoint, numbered
-from c4agents.storage import read_archive, write_archive
+from c4agents.stored.checkpoint import FORMAT, VERSION, Checkpoint, numbered
+from c4agents.stored.storage import read_archive, write_archive
 from c4env import Board, InputError, Positions, make_player
 from c4train import evaluate, resume, train
 from learning import assert_searches_as_maximin, build, self_play

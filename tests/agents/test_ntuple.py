@@ -8,19 +8,20 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reference
-from c4agents.checkpoint import Checkpoint, open_checkpoint
 from c4agents.learner import for_play, restore
 from c4agents.learners.ntuple.fitting import FIRST_TALLY, THREAT_STEP, Steps, first_tallies, fit
 from c4agents.learners.ntuple.network import UNIT, copy_of
 from c4agents.learners.ntuple.selective_search import MAX_EFFORT
+from c4agents.solver.scores import plies_left
 from c4agents.solver.solver import Solver
-from c4agents.trained import CHAMPION
+from c4agents.stored.checkpoint import Checkpoint, open_checkpoint
+from c4agents.stored.trained import CHAMPION
 from c4env import Board, InputError, Positions, make_player, set_threads
 from c4env.game.moves import format_moves
 from c4env.loop.openings import random_openings
 from c4env.runtime.threads import OutOfTimeError, time_limit
 from c4train import evaluate, load_config, resume, train
-from c4train.datasets.sampling import plies_left, shipped_set
+from c4train.datasets.sampling import shipped_set
 from learning import assert_searches_as_maximin, build, self_play
 from runs import LEARNERS, outcome, small
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from c4agents.checkpoint import numbered
+from c4agents.stored.checkpoint import numbered
 from c4env import InputError
 from c4env.runtime import kernels
 from c4train import load_config, resume, train

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from c4agents.checkpoint import Checkpoint
-from c4agents.claims import claims_of
-from c4agents.repaired import Exceptions
+from c4agents.stored.checkpoint import Checkpoint
+from c4agents.stored.claims import claims_of
+from c4agents.stored.repaired import Exceptions
 from c4env import InputError, make_player
 from c4env.runtime.threads import OutOfTimeError
 from c4train import export, list_runs, prove, train

@@ -10,9 +10,9 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from c4agents import mirror
-from c4agents.checkpoint import numbered
 from c4agents.examples import successors
 from c4agents.solver.solver import Solver
+from c4agents.stored.checkpoint import numbered
 from c4env import Board, InputError, Positions, make_player
 from c4train import (
     draw_positions,

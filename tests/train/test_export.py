@@ -17,7 +17,7 @@ import torch
 import c4agents
 import c4train
 from c4agents.defences.subject import Subject
-from c4agents.repaired import Exceptions
+from c4agents.stored.repaired import Exceptions
 from c4env import Board, InputError, Positions, make_player
 from c4train.exporting.graph import AgentGraph
 from c4train.exporting.template import selective_search

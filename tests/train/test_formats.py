@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from c4agents import Solver
-from c4agents.checkpoint import open_checkpoint
-from c4agents.claims import claims_of
 from c4agents.learner import for_play
+from c4agents.stored.checkpoint import open_checkpoint
+from c4agents.stored.claims import claims_of
 from c4env import Board, InputError, Positions, make_player
 from c4train import compare, figure, grade, list_runs, plot, prove, read_metrics, resume, sweep, train
 from c4train.play.pupil import Pupil

@@ -10,7 +10,7 @@ import pytest
 
 import c4train
 import reference
-from c4agents.checkpoint import Checkpoint, numbered
+from c4agents.stored.checkpoint import Checkpoint, numbered
 from c4env import Board, InputError, Positions, make_player
 from c4train.datasets.forms import table
 from c4train.datasets.text_tables import clean_lines

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from c4agents import Solver
-from c4agents.checkpoint import Checkpoint
-from c4agents.claims import claims_of
-from c4agents.trained import MASTER
+from c4agents.stored.checkpoint import Checkpoint
+from c4agents.stored.claims import claims_of
+from c4agents.stored.trained import MASTER
 from c4env import Board, Positions, make_player
 from c4env.game.positions import positions_of
 from c4train import prove

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from c4agents import LearnerSettings, register_learner
-from c4agents.checkpoint import numbered
+from c4agents.stored.checkpoint import numbered
 from c4env import InputError, Positions, make_player, register_player
 from c4train import evaluate, grade, load_config, resume, tournament, train
 from c4train.play.menu import build_menu

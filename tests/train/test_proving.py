@@ -14,8 +14,8 @@ from typer.testing import CliRunner
 
 import reference
 from c4agents import Solver
-from c4agents.checkpoint import Checkpoint
-from c4agents.repaired import Exceptions
+from c4agents.stored.checkpoint import Checkpoint
+from c4agents.stored.repaired import Exceptions
 from c4env import Board, InputError, Positions, as_player, make_player, set_threads
 from c4env.game.positions import plain_keys, positions_of
 from c4env.player import top_columns

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from c4agents.checkpoint import best_path, numbered, stored_games
+from c4agents.stored.checkpoint import best_path, numbered, stored_games
 from c4env import InputError, Positions, make_player
 from c4train import figure, list_runs, open_run, plot, resume, train
 from c4train.plots.curves import Curves, Panel, across_seeds, run_curves

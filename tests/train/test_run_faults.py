@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 import c4train
 from c4agents import storage
-from c4agents.checkpoint import best_path, numbered, stored_games
+from c4agents.stored.checkpoint import best_path, numbered, stored_games
 from c4env import InputError
 from c4train import load_config, open_run, resume, tournament, train
 from c4train.cli.display import typed

@@ -7,10 +7,10 @@ import pytest
 
 import c4train
 from c4agents import Solver
-from c4agents.checkpoint import Checkpoint
-from c4agents.claims import claims_of
 from c4agents.solver.book import packaged_book
-from c4agents.trained import shipped_file
+from c4agents.stored.checkpoint import Checkpoint
+from c4agents.stored.claims import claims_of
+from c4agents.stored.trained import shipped_file
 from c4env import Board, InputError, Positions, make_player
 from c4env.game.moves import format_moves
 from c4env.game.positions import positions_of

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from c4agents.checkpoint import Checkpoint, numbered
 from c4agents.learner import DivergedError, learner_settings
+from c4agents.stored.checkpoint import Checkpoint, numbered
 from c4env import Board, InputError, Positions, as_player, make_player
 from c4train import resume, train
 from c4train.run_folders.run import Run

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from c4agents.checkpoint import numbered
+from c4agents.stored.checkpoint import numbered
 from c4env import InputError, make_player
 from c4train import draw_positions, evaluate, grade, list_runs, tournament, train
 from made_up import sample

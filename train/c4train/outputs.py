@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from c4agents.storage import PACKAGED
+from c4agents.stored.storage import PACKAGED
 from c4env.errors import InputError
 from c4env.player.specs import Spec
 

@@ -11,8 +11,8 @@ from c4agents.learners.features import mirror
 from c4agents.learners.ntuple.learner import NTupleSettings
 from c4agents.learners.ntuple.network import Network
 from c4agents.learners.ntuple.values import ordering_network
-from c4agents.repaired import Exceptions, Repaired
-from c4agents.trained import champion
+from c4agents.stored.repaired import Exceptions, Repaired
+from c4agents.stored.trained import champion
 from c4env.game.board import STANDARD
 from c4env.game.positions import Positions
 from c4env.runtime.kernels import Array

@@ -10,7 +10,7 @@ from bitbully_databases import BitBullyDatabases
 from platformdirs import user_data_path
 
 from c4agents.solver.scores import UNKNOWN, win_score
-from c4agents.storage import PACKAGED, DamagedFileError, read_archive, write_archive
+from c4agents.stored.storage import PACKAGED, DamagedFileError, read_archive, write_archive
 from c4env.errors import InputError
 from c4env.game.bitboard import shape_of, shared_key
 from c4env.game.board import STANDARD, Board

@@ -14,7 +14,7 @@ from c4agents.solver.questions import COLUMNS, MOVE, OUTCOME, SCORE
 from c4agents.solver.record import blank_search
 from c4agents.solver.scores import FULL, UNKNOWN, win_score
 from c4agents.solver.table import MIN_MEMORY_MB, new_table
-from c4agents.trained import SHIPPED
+from c4agents.stored.trained import SHIPPED
 from c4env.errors import InputError, number, whole_number
 from c4env.game.bitboard import central_column, shape_of
 from c4env.game.board import STANDARD, Board

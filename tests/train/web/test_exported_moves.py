@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import c4train
-from c4agents.repaired import Exceptions
+from c4agents.stored.repaired import Exceptions
 from c4env import Board, Positions, make_player
 from c4env.game.render import outcome, winning_cells
 from c4train.play.pupil import Pupil

@@ -11,8 +11,8 @@ from torch import nn
 import c4agents
 import c4train
 from browsing import Visitor
-from c4agents.checkpoint import Checkpoint
 from c4agents.origin import DataFile
+from c4agents.stored.checkpoint import Checkpoint
 from c4env import InputError
 from c4train.exporting.web.bundling import bundled
 from made_up import NEURAL, NUMBERS, saved

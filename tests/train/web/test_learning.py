@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from c4agents.checkpoint import stored_games
+from c4agents.stored.checkpoint import stored_games
 from c4env import Board, Positions, make_player
 from c4train.play.pupil import Pupil
 

@@ -31,7 +31,7 @@ def metrics(
     json: Json = False,
 ) -> None:
     """Print every number that runs have logged, as CSV with the columns run, games, seconds, metric and value."""
-    from c4agents.storage import write_text
+    from c4agents.stored.storage import write_text
     from c4train.outputs import check_output
     from c4train.tables import csv_text
 

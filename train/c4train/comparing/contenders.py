@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from c4agents.trained import SHIPPED
+from c4agents.stored.trained import SHIPPED
 from c4env.errors import InputError, shown
 from c4env.game.board import Board
 from c4env.player import Player

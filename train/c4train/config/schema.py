@@ -6,12 +6,12 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from c4agents.checkpoint import AnyLearnerSettings
 from c4agents.learner import LearnerSettings
 from c4agents.learners.neural.settings import NeuralSettings
 from c4agents.learners.ntuple.learner import NTupleSettings
 from c4agents.learners.schedule import AUTO
 from c4agents.settings import MAX_GAMES, GameCount, Real, Settings, Share, Whole, plain_key
+from c4agents.stored.checkpoint import AnyLearnerSettings
 from c4env.errors import InputError, shown
 from c4env.game.board import MAX_CELLS, Board
 from c4env.player.specs import Spec

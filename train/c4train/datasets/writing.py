@@ -9,7 +9,7 @@ import numpy as np
 
 from c4agents.solver.scores import FULL
 from c4agents.solver.solver import GuideChoice
-from c4agents.storage import replacing, write_text
+from c4agents.stored.storage import replacing, write_text
 from c4env.errors import InputError, as_list, shown
 from c4env.game.board import STANDARD, Board
 from c4env.player import Player

@@ -7,14 +7,14 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from c4agents.checkpoint import WEIGHTS
-from c4agents.claims import Claim, claims_of, in_words
-from c4agents.learners.neural.weights import weights_file
 from c4agents.learners.ntuple.values import NTupleValues
 from c4agents.origin import Origin, origin_of
 from c4agents.portable import NeuralForm, portable_form
-from c4agents.repaired import Exceptions, taken_apart
-from c4agents.storage import replacing
+from c4agents.stored.checkpoint import WEIGHTS
+from c4agents.stored.claims import Claim, claims_of, in_words
+from c4agents.stored.repaired import Exceptions, taken_apart
+from c4agents.stored.storage import replacing
+from c4agents.stored.weights import weights_file
 from c4env.errors import InputError, require_extra, shown
 from c4env.game.board import Board
 from c4env.player import Player

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from c4agents.learners.neural.player import NeuralPlayer
-from c4agents.repaired import Exceptions
+from c4agents.stored.repaired import Exceptions
 from c4env.errors import InputError, described
 from c4env.game.board import MAX_COLUMNS, Board
 from c4train.exporting.graph import AgentGraph

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from c4agents.learners.ntuple.network import Network
-from c4agents.repaired import Exceptions
+from c4agents.stored.repaired import Exceptions
 from c4env.game.board import Board
 from c4env.runtime.lanes import LANES
 from c4train.exporting.submission import submission

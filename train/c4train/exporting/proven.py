@@ -6,10 +6,11 @@ so the file doesn't search in a game that has passed through a claim's start.
 
 from collections.abc import Sequence
 
-from c4agents.claims import Claim, SearchOptions
 from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.learners.ntuple.values import NTupleValues
-from c4agents.repaired import Exceptions, Repaired
+from c4agents.settings import SearchOptions
+from c4agents.stored.claims import Claim
+from c4agents.stored.repaired import Exceptions, Repaired
 from c4env.errors import InputError, as_list
 from c4train.datasets.notation import typed_moves
 from c4train.proving.proofs import prove

@@ -8,9 +8,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from c4agents.inputs import StartUnknownError
 from c4agents.origin import Origin, origin_of
-from c4agents.storage import write_text
+from c4agents.stored.inputs import StartUnknownError
+from c4agents.stored.storage import write_text
 from c4env.errors import InputError, PlayerError
 from c4env.game.board import Board
 from c4env.game.games import FIRST, SEATS, SECOND, Games

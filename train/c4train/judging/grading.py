@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from c4agents.checkpoint import stored_games
 from c4agents.origin import in_data, origin_of
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.solver import MAX_SECONDS, GuideChoice, Solver
+from c4agents.stored.checkpoint import stored_games
 from c4env.errors import InputError, as_list, number
 from c4env.game.board import Board
 from c4env.game.positions import Positions

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from c4agents.trained import SHIPPED
+from c4agents.stored.trained import SHIPPED
 from c4env.game.board import Board
 from c4env.game.positions import Positions
 from c4env.player.specs import make_player

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from c4agents.claims import claims_of, in_a_sentence
+from c4agents.stored.claims import claims_of, in_a_sentence
 from c4env.errors import InputError
 from c4env.game.board import STANDARD, Board
 from c4env.player import Player

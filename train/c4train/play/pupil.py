@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.checkpoint import Checkpoint, Header, open_checkpoint, open_spec
 from c4agents.learner import State, reading_state
 from c4agents.learners.sequence.learner import SequenceLearner, SequenceSettings
 from c4agents.learners.sequence.player import CREDIT
 from c4agents.learners.sequence.wary import WaryPlayer, games_state, stored_games
+from c4agents.stored.checkpoint import Checkpoint, Header, open_checkpoint, open_spec
 from c4env.errors import InputError
 from c4env.game.board import Board
 from c4env.game.games import Games

@@ -9,7 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from c4agents.storage import replacing
+from c4agents.stored.storage import replacing
 from c4env.errors import InputError, as_list, number, one_of
 from c4train.outputs import check_output
 from c4train.plots.by_setting import draw_by_setting

@@ -6,16 +6,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from c4agents.checkpoint import Checkpoint
-from c4agents.claims import Claim, with_claim
 from c4agents.defences.repair import find_exceptions
 from c4agents.defences.subject import Subject
 from c4agents.defences.tree import LIMITS
 from c4agents.defences.walk import DRAW, WIN, walk
 from c4agents.origin import origin_of
-from c4agents.repaired import Repaired, taken_apart
 from c4agents.solver.solver import MAX_MEMORY_MB
-from c4agents.trained import agent_of
+from c4agents.stored.checkpoint import Checkpoint
+from c4agents.stored.claims import Claim, with_claim
+from c4agents.stored.repaired import Repaired, taken_apart
+from c4agents.stored.trained import agent_of
 from c4env.errors import one_of, whole_number
 from c4env.game.board import Board
 from c4env.game.moves import format_moves, parse_moves

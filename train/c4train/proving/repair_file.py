@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from filelock import FileLock, Timeout
 
-from c4agents.checkpoint import Checkpoint, open_spec
 from c4agents.learner import UNREGISTERED
-from c4agents.repaired import Exceptions
-from c4agents.trained import SHIPPED, search_of, shipped_file
+from c4agents.stored.checkpoint import Checkpoint, open_spec
+from c4agents.stored.repaired import Exceptions
+from c4agents.stored.trained import SHIPPED, search_of, shipped_file
 from c4env.errors import InputError
 from c4env.game.board import Board
 from c4env.player import Player

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from c4agents.claims import in_words
 from c4agents.origin import Origin
+from c4agents.stored.claims import in_words
 from c4env.game.positions import Positions
 from c4env.game.render import as_text
 from c4train.judging.origins import origin_blocks, origin_cells

@@ -13,9 +13,9 @@ from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from pathlib import Path
 
-from c4agents.checkpoint import FOLDER, Checkpoint
 from c4agents.origin import DataFile
-from c4agents.storage import write_text
+from c4agents.stored.checkpoint import FOLDER, Checkpoint
+from c4agents.stored.storage import write_text
 from c4env.errors import InputError, shown
 from c4env.registry import user_modules
 from c4train.config import Config

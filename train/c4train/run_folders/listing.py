@@ -9,8 +9,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from c4agents.checkpoint import FOLDER, best_path, numbered, stored_amounts, stored_games
 from c4agents.origin import DataFile, Origin
+from c4agents.stored.checkpoint import FOLDER, best_path, numbered, stored_amounts, stored_games
 from c4env.errors import InputError, described
 from c4train.budget import Budget
 from c4train.config.loading import MAX_STORED_BYTES, read_values

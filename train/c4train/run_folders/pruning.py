@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from c4agents.checkpoint import numbered
+from c4agents.stored.checkpoint import numbered
 from c4train.config.schema import CheckpointsSection
 
 

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from c4agents.checkpoint import listed_imports
-from c4agents.inputs import input_path
 from c4agents.origin import DataFile, Origin
+from c4agents.stored.checkpoint import listed_imports
+from c4agents.stored.inputs import input_path
 from c4env.errors import InputError
 from c4env.registry import made_with
 from c4train.budget import Budget

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from c4agents.checkpoint import FORMAT, VERSION
-from c4agents.claims import Claim
-from c4agents.storage import DamagedFileError, read_archive
+from c4agents.stored.checkpoint import FORMAT, VERSION
+from c4agents.stored.claims import Claim
+from c4agents.stored.storage import DamagedFileError, read_archive
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from c4agents.storage import write_text
+from c4agents.stored.storage import write_text
 from c4env.errors import InputError, whole_number
 from c4train.config import Config, ConfigSource, load_config
 from c4train.run_folders.run import Run, read_marker

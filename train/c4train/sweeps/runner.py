@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from c4agents.storage import write_text
+from c4agents.stored.storage import write_text
 from c4env.errors import InputError, require_extra, whole_number
 from c4env.runtime.kernel_pool import MAX_THREADS
 from c4env.runtime.threads import thread_count

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from c4agents.learner import Learner, Studying, restore
-from c4agents.storage import MAX_UNPACKED_BYTES, fits_in_archive
+from c4agents.stored.storage import MAX_UNPACKED_BYTES, fits_in_archive
 from c4env.errors import InputError
 from c4env.game.board import Board
 from c4env.player import Player

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from c4agents.checkpoint import Checkpoint, best_path, numbered, numbered_path
-from c4agents.storage import DamagedFileError, sync, write_text
+from c4agents.stored.checkpoint import Checkpoint, best_path, numbered, numbered_path
+from c4agents.stored.storage import DamagedFileError, sync, write_text
 from c4train.run_folders.events import EventLog
 from c4train.run_folders.pruning import prune
 from c4train.run_folders.run import Run

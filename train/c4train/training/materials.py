@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.checkpoint import PICKLES, WEIGHTS, Checkpoint, Header, open_spec
-from c4agents.inputs import input_name, start_spec
-from c4agents.learners.neural.weights import read_weights
 from c4agents.origin import DataFile
 from c4agents.solver.scores import UNKNOWN
 from c4agents.solver.solver import Solver
+from c4agents.stored.checkpoint import PICKLES, WEIGHTS, Checkpoint, Header, open_spec
+from c4agents.stored.inputs import input_name, start_spec
+from c4agents.stored.weights import read_weights
 from c4env.errors import InputError
 from c4env.game.board import Board
 from c4env.player.specs import Spec

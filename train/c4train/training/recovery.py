@@ -3,8 +3,8 @@
 import logging
 import shutil
 
-from c4agents.checkpoint import Checkpoint, numbered
-from c4agents.storage import DamagedFileError
+from c4agents.stored.checkpoint import Checkpoint, numbered
+from c4agents.stored.storage import DamagedFileError
 from c4env.errors import InputError
 from c4train.config import Config
 from c4train.run_folders.metrics import steps_of

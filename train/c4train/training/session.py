@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from c4agents.learner import UNREGISTERED, DivergedError, Learner
-from c4agents.passed_in import remember
+from c4agents.stored.passed_in import remember
 from c4env.errors import InputError
 from c4env.registry import made_with
 from c4train.config import ConfigSource, load_config

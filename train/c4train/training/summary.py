@@ -1,6 +1,6 @@
 """What `c4 train` says of a run when it ends or is stopped."""
 
-from c4agents.checkpoint import best_path, numbered, stored_amounts
+from c4agents.stored.checkpoint import best_path, numbered, stored_amounts
 from c4train.judging.match_table import match_blocks
 from c4train.judging.origins import origin_blocks
 from c4train.run_folders.metrics import steps_of

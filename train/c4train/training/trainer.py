@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from c4agents.checkpoint import Checkpoint, Header
 from c4agents.examples import Examples
 from c4agents.learner import Learner, Paced, Studying, restore
+from c4agents.stored.checkpoint import Checkpoint, Header
 from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.player import Player

@@ -5,7 +5,6 @@ from typing import Any, get_args
 
 from pydantic import model_serializer, model_validator
 
-from c4agents.claims import SearchOptions
 from c4agents.learner import Learner, State
 from c4agents.learners.neural.hyperparameters import BUILT_IN, Device, Hyperparameters
 from c4agents.learners.neural.methods.alphazero import AlphaZero
@@ -14,7 +13,7 @@ from c4agents.learners.neural.methods.method import METHODS, Method
 from c4agents.learners.neural.methods.ppo import Ppo
 from c4agents.learners.neural.methods.value import Value
 from c4agents.learners.neural.search.forest import Puct
-from c4agents.settings import Settings, lower_case
+from c4agents.settings import SearchOptions, Settings, lower_case
 from c4env.errors import InputError, one_of, require_extra
 from c4env.game.board import Board
 from c4env.player import Player

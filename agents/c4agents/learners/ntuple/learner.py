@@ -6,7 +6,6 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from c4agents.claims import SearchOptions
 from c4agents.examples import Examples, successors
 from c4agents.learner import TRAINING, LearnerSettings, State, reading_state
 from c4agents.learners.exploring import Explorer
@@ -21,7 +20,7 @@ from c4agents.learners.ntuple.shapes import draw_lines, draw_walks
 from c4agents.learners.ntuple.threat_tables import index_threats
 from c4agents.learners.returns import lambda_returns
 from c4agents.learners.schedule import AnnealGames, Schedule
-from c4agents.settings import Real, Share, Whole, lower_case
+from c4agents.settings import Real, SearchOptions, Share, Whole, lower_case
 from c4env.errors import InputError
 from c4env.game.board import Board
 from c4env.game.games import Games

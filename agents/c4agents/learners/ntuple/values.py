@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from c4agents.claims import SearchOptions
 from c4agents.learners.ntuple.network import Network
 from c4agents.learners.returns import VALUES
+from c4agents.settings import SearchOptions
 from c4env.game.board import Board
 from c4env.game.positions import Positions
 from c4env.runtime.kernels import Array

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from c4agents.claims import SearchOptions
 from c4agents.learners.neural.hyperparameters import BUILT_IN, NETWORKS
 from c4agents.learners.ntuple.values import NTupleForm, NTupleValues
 from c4agents.learners.sequence.player import SequenceForm
 from c4agents.portable import Form, NeuralForm
-from c4agents.repaired import Exceptions
+from c4agents.settings import SearchOptions
+from c4agents.stored.repaired import Exceptions
 from c4env.game.board import Board
 from c4env.game.cell_arrays import words_of
 from c4env.runtime.kernels import Array

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from c4agents.claims import Claim, SearchOptions, in_a_sentence
+from c4agents.settings import SearchOptions
+from c4agents.stored.claims import Claim, in_a_sentence
 from c4env.game.board import Board
 from c4train.exporting.proven import UNSEARCHED
 

@@ -6,10 +6,10 @@ from dataclasses import asdict, replace
 from math import isfinite
 from pathlib import PureWindowsPath
 
-from c4agents.claims import Claim
 from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.origin import Origin, origin_of
-from c4agents.repaired import Exceptions, Repaired, taken_apart
+from c4agents.stored.claims import Claim
+from c4agents.stored.repaired import Exceptions, Repaired, taken_apart
 from c4env.player import Player
 from c4env.player.declarations import scale_of
 from c4env.player.specs import Spec, player_name

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from c4agents.checkpoint import FOLDER, best_path, numbered
+from c4agents.stored.checkpoint import FOLDER, best_path, numbered
 from c4env.errors import InputError, PlayerError
 from c4env.game.board import Board
 from c4env.player import Player

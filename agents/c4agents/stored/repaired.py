@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from c4agents.bots.tactical import WINS, Tactical
-from c4agents.claims import Claim, SearchOptions
 from c4agents.learners.features import mirror
 from c4agents.learners.proven import A_PLY
+from c4agents.settings import SearchOptions
+from c4agents.stored.claims import Claim
 from c4env.game.board import Board
 from c4env.game.positions import Positions, plain_keys, positions_of
 from c4env.player import Player, Scorer, TieBreaker, listed_choices

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import PrivateAttr
 
-from c4agents.checkpoint import FOLDER
 from c4agents.learner import UNREGISTERED, Learner, LearnerSettings
+from c4agents.stored.checkpoint import FOLDER
 from c4env.errors import InputError, described
 from c4env.game.board import Board
 

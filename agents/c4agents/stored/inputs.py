@@ -5,8 +5,8 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from c4agents.checkpoint import FOLDER, Checkpoint
 from c4agents.learner import State
+from c4agents.stored.checkpoint import FOLDER, Checkpoint
 from c4env.errors import InputError
 from c4env.player.specs import Spec
 

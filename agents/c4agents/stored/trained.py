@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-from c4agents.checkpoint import Checkpoint, Header, chosen_path, open_checkpoint
-from c4agents.claims import SearchOptions
-from c4agents.inputs import starting_state
 from c4agents.learner import State
-from c4agents.passed_in import settings_for
-from c4agents.repaired import Repaired
-from c4agents.storage import PACKAGED
+from c4agents.settings import SearchOptions
+from c4agents.stored.checkpoint import Checkpoint, Header, chosen_path, open_checkpoint
+from c4agents.stored.inputs import starting_state
+from c4agents.stored.passed_in import settings_for
+from c4agents.stored.repaired import Repaired
+from c4agents.stored.storage import PACKAGED
 from c4env.errors import InputError, one_of
 from c4env.game.board import STANDARD, Board
 from c4env.player import BoardBound, Player

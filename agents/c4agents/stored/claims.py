@@ -5,12 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from c4agents.settings import Settings
+from c4agents.settings import SearchOptions, Settings
 from c4env.game.diagrams import NAMES
 from c4env.game.games import SEATS
 from c4env.player.declarations import declared
-
-SearchOptions = dict[str, int | float | str]  # a spec's options, such as {"depth": 3}
 
 
 class Claim(Settings):

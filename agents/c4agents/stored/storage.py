@@ -16,7 +16,7 @@ import psutil
 from c4env.errors import InputError
 from c4env.runtime.kernels import Array
 
-PACKAGED = Path(__file__).parent / "data"  # the agents and the book that come with c4env
+PACKAGED = Path(__file__).parents[1] / "data"  # the agents and the book that come with c4env
 MAX_UNPACKED_BYTES = 8 * 2**30
 _HEADER = "header"
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter
 
-from c4agents.checkpoint import PICKLES
 from c4agents.learner import State
 from c4agents.origin import DataFile
+from c4agents.stored.checkpoint import PICKLES
 from c4env.errors import InputError, described, require_extra
 from c4env.game.board import Board
 

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
-from c4agents.claims import Claim, SearchOptions
 from c4agents.learner import Learner, LearnerSettings, State, for_play, learner_settings, restore
 from c4agents.origin import DataFile, Origin
-from c4agents.repaired import Exceptions
-from c4agents.settings import Settings, lower_case
-from c4agents.storage import DamagedFileError, read_archive, write_archive
+from c4agents.settings import SearchOptions, Settings, lower_case
+from c4agents.stored.claims import Claim
+from c4agents.stored.repaired import Exceptions
+from c4agents.stored.storage import DamagedFileError, read_archive, write_archive
 from c4env.errors import InputError, shown
 from c4env.game.board import Board
 from c4env.player.specs import Spec
