@@ -5,6 +5,8 @@ from functools import cache
 from itertools import permutations
 from pathlib import Path
 
+from c4env.player.agents import resolve
+
 SECONDS, OVERAGE = 0.3, 0.75
 CENTRAL = "max((c for c in range(7) if not o.board[c]), key=lambda c: -abs(c - 3))"
 AGENTS = {
@@ -63,9 +65,8 @@ def by_c4(first, second):
 @cache
 def c4_player(name):
     from c4env import Board
-    from c4train.judging.faults import or_absent
 
-    return or_absent(f"kaggle:{name}.py:seconds={SECONDS},overage={OVERAGE}", Board())
+    return resolve(f"kaggle:{name}.py:seconds={SECONDS},overage={OVERAGE}", Board(), may_be_absent=True).player
 
 
 for name, source in AGENTS.items():

@@ -4,7 +4,6 @@ import numpy as np
 
 from c4env import Board, make_player, set_threads
 from c4train.datasets.sampling import shipped_set
-from c4train.judging.grading import is_error
 from work import seconds
 
 SIMULATIONS = 1000
@@ -31,7 +30,7 @@ def beside_open_spiel(peer):
     for seed, part in enumerate(np.array_split(np.arange(len(solved.moves)), PARTS)):
         for name, (play, setting) in bots.items():
             columns, spent = play(part, seed, setting)
-            errors[name] += is_error(solved.scores[part], solved.column_scores[part, columns]).sum()
+            errors[name] += (np.sign(solved.scores[part]) != np.sign(solved.column_scores[part, columns])).sum()
             times[name] += spent
     set_threads(None)
     count, fastest = len(solved.moves), min(spent for name, spent in times.items() if name.startswith("OpenSpiel"))

@@ -8,7 +8,7 @@ from c4agents import Solver
 from c4agents.solver.book import packaged_book
 from c4env import Board, Positions
 from c4env.game.positions import positions_of
-from c4train.datasets.sampling import Source
+from c4env.player.source import Source
 from work import seconds
 
 BOARD = Board(7, 7)

@@ -7,8 +7,10 @@ from c4env.game.board import Board
 from c4env.game.games import Games, Transitions
 from c4env.game.positions import Positions
 from c4env.player import Player, as_player
+from c4env.player.agents import make_player
 from c4env.player.declarations import Guarantees, Scale
-from c4env.player.specs import make_player, register_player
+from c4env.player.searches import register_search
+from c4env.player.specs import register_player
 from c4env.runtime.threads import set_threads
 
 __all__ = [
@@ -23,6 +25,7 @@ __all__ = [
     "as_player",
     "make_player",
     "register_player",
+    "register_search",
     "set_threads",
 ]
 

@@ -18,6 +18,7 @@ from c4env.runtime.kernels import Array
 
 require_extra("pettingzoo", "pettingzoo")
 
+import pettingzoo  # noqa: E402
 from pettingzoo import AECEnv  # noqa: E402
 from pettingzoo.utils.wrappers import BaseWrapper, OrderEnforcingWrapper  # noqa: E402
 
@@ -204,3 +205,7 @@ class _Wrapped(OrderEnforcingWrapper):
 def env(**options: Any) -> AECEnv:
     """A move into a full column ends the game, with -1 for the mover and 0 for the other."""
     return _Wrapped(raw_env(**{"illegal_move": "forfeit", **options}))
+
+
+if hasattr(pettingzoo, "register"):  # for pettingzoo.make("aec", "c4env/connect_four-v3"), which older versions lack
+    pettingzoo.register("aec", "c4env/connect_four-v3", env)

@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from numbers import Integral, Real
 from typing import Any
 
+MAX_SEED = 2**63 - 1
+
 
 class InputError(ValueError):
     """Something that the user gave can't be used. The message names the cause and the fix."""
@@ -16,10 +18,10 @@ class PlayerError(InputError):
 
     def __init__(self, kind: str, cause: str, preamble: str = "") -> None:
         super().__init__(preamble + cause)
-        self.kind, self.cause, self._preamble = kind, cause, preamble
+        self.kind, self.cause, self.preamble = kind, cause, preamble
 
     def __reduce__(self) -> tuple[type, tuple[str, ...]]:
-        return PlayerError, (self.kind, self.cause, self._preamble)
+        return PlayerError, (self.kind, self.cause, self.preamble)
 
 
 def shown(value: object, limit: int = 70) -> str:
@@ -72,3 +74,7 @@ def require_extra(extra: str, *modules: str) -> None:
                 f"This needs the '{extra}' extra, and {module} is not installed. "
                 f'In the c4env checkout, run: pip install ".[{extra}]"'
             )
+
+
+def check_seed(seed: int) -> int:
+    return whole_number("seed", seed, 0, MAX_SEED)

@@ -2,25 +2,16 @@
 
 import inspect
 import re
-import sys
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
-from pathlib import Path
-from types import ModuleType
 from typing import Any, TypeVar
 
-from c4env.errors import InputError, described, shown, suggestion
+from c4env.errors import InputError, shown, suggestion
+from c4env.user_code import SCRIPT, SourceFile, note_registration, note_use, source_files
 
 Part = TypeVar("Part", bound=Callable[..., Any])
-SCRIPT = "__main__"  # the module of a script or a notebook, which nothing else can import
-
 _NAME = re.compile(r"[a-z][a-z0-9_-]{0,63}")
-_importing: ContextVar[str | None] = ContextVar("importing", default=None)
-_user_modules: dict[str, None] = {}  # a set that keeps its order
 
 
 class Registry(Mapping[str, Any]):
@@ -29,12 +20,16 @@ class Registry(Mapping[str, Any]):
     def __init__(self, kind: str, group: str, reserved: Collection[str] = ()) -> None:
         self._kind, self._group, self._reserved = kind, group, reserved
         self._own: dict[str, Callable[..., Any]] = {}
+        self._sources: dict[str, list[SourceFile]] = {}
 
     @cached_property
     def _installed(self) -> dict[str, EntryPoint]:
         return {entry.name.lower(): entry for entry in entry_points(group=self._group)}
 
     def __getitem__(self, name: str) -> Any:
+        if name not in self._own and name not in self._sources:
+            self._sources[name] = source_files([self._installed[name].module])
+        note_use(self._sources[name])
         return self._own[name] if name in self._own else self._installed[name].load()
 
     def __contains__(self, name: object) -> bool:
@@ -67,7 +62,7 @@ class Registry(Mapping[str, Any]):
             if (owner := self._owner(name)) not in (None, SCRIPT, part.__module__):
                 raise InputError(f"{owner} already has a {self._kind} called '{name}'. Choose another name.")
             self._own[name] = part
-            _user_modules[_importing.get() or part.__module__] = None
+            self._sources[name] = _own_lines(name, part) + note_registration(part.__module__)
             return part
 
         return register
@@ -78,59 +73,26 @@ class Registry(Mapping[str, Any]):
         return self._installed[name].module if name in self._installed else None
 
 
-def import_modules(names: Iterable[str]) -> None:
-    """What `--import` does. `my_parts.py` means `my_parts`."""
-    for given in names:
-        name = re.sub(r"^\.[/\\]|\.py$", "", given.strip())
-        if not all(part.isidentifier() for part in name.split(".")):
-            raise InputError(
-                f"--import takes a module's name, such as my_parts for my_parts.py in this folder, not {shown(given)}."
-            )
-        token = _importing.set(name)
-        try:
-            import_nearby(name)
-        except Exception as error:
-            raise InputError(f"--import {name} failed with {described(error)}") from error
-        finally:
-            _importing.reset(token)
-        _user_modules[name] = None
-
-
-def import_nearby(name: str) -> ModuleType:
-    """An installed module, or else one in the current folder."""
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    return import_module(name)
-
-
-def user_modules() -> list[str]:
-    """What another process must import to know all the names that this one does."""
-    return list(_user_modules)
-
-
-@contextmanager
-def made_with(modules: Sequence[str]) -> Iterator[None]:
-    """For reading a stored run or agent: an error in the block also names those of its `modules` that are missing."""
+def _own_lines(name: str, part: Callable[..., Any]) -> list[SourceFile]:
+    """Of a part in a script, whose other lines may change between training and resuming."""
+    if part.__module__ != SCRIPT:
+        return []
     try:
-        yield
-    except InputError as error:
-        missing = [name for name in modules if name not in sys.modules]
-        if missing:
-            flags = " ".join(f"--import {name}" for name in missing)
-            advice = f"It was made with {flags}: add that to the command, or in Python import it first."
-        elif SCRIPT in modules and SCRIPT not in _user_modules:
-            advice = "It was made with parts that a script or a notebook registered: put them in a module to import."
-        else:
-            raise
-        raise InputError(f"{error} {advice}") from error
+        lines = inspect.getsource(part)
+    except (OSError, TypeError):  # a notebook keeps none for a class
+        lines = ""
+    return [SourceFile("", f"{SCRIPT}/{name}", lines.encode())]
+
+
+def passes_options_on(factory: Callable[..., Any]) -> bool:
+    return any(each.kind is each.VAR_KEYWORD for each in inspect.signature(factory).parameters.values())
 
 
 def check_keywords(factory: Callable[..., Any], given: int, options: Collection[str], also: Iterable[str] = ()) -> None:
     """Check `options` against the parameters of `factory` that follow its first `given` ones."""
     signature = inspect.signature(factory)
-    parameters = list(signature.parameters.values())[given:]
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
-        names = [parameter.name for parameter in parameters]
+    if not passes_options_on(factory):
+        names = list(signature.parameters)[given:]
         for key in options:
             if key not in names:
                 valid = [*names, *also]

@@ -34,8 +34,7 @@ _RESTARTS = {
 class ConnectFourVectorEnv(VectorEnv):
     """`num_envs` games of `ConnectFourEnv`, in any of Gymnasium's three autoreset modes.
 
-    With DISABLED, a finished game ignores its actions, and stays terminated with reward 0, until it is reset.
-    With `copy=False`, the next call overwrites the observations, and the `moves` and `final_obs` of the info.
+    With `copy=False`, the next call overwrites the observations, and the `moves` of the info.
     """
 
     metadata: dict[str, Any] = {**ConnectFourEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -121,6 +120,11 @@ class ConnectFourVectorEnv(VectorEnv):
     def step(self, actions: Any) -> tuple[Array, Array, Array, Array, Info]:
         if not self.arena.is_seeded():
             raise ResetNeeded("No game is in progress. Call reset() first.")
+        if self.autoreset_mode is AutoresetMode.DISABLED and (over := self.arena.finished()).any():
+            raise ResetNeeded(
+                f"Game {over.argmax()} has ended, and autoreset is disabled. Before the next step, call "
+                'reset(options={"reset_mask": terminated}).'
+            )
         sheets = self._sheets()
         report = self.arena.step(actions, _RESTARTS[self.autoreset_mode], sheets)
         info = self._with_masks(self._endings(sheets, report), report.masks)
@@ -153,8 +157,10 @@ class ConnectFourVectorEnv(VectorEnv):
         info = {"moves": sheets.moves, "_moves": ended, "illegal_move": report.forfeits, "_illegal_move": ended.copy()}
         if self.autoreset_mode is not AutoresetMode.SAME_STEP:
             return info
+        finals, games = np.empty(self.num_envs, object), np.flatnonzero(ended)
+        finals[games] = np.fromiter(sheets.final_observations[games], object, len(games))
         return {
-            "final_obs": sheets.final_observations,  # one array: an object for each game would cost most of the step
+            "final_obs": finals,
             "_final_obs": ended.copy(),
             "final_info": info | {"action_mask": report.final_masks, "_action_mask": ended.copy()},
             "_final_info": ended.copy(),

@@ -21,8 +21,6 @@ learner:
   anneal_games: auto
   weight_decay: 0.05
   batch: 16_384            # lower it if the GPU runs out of memory
-  trace: 0.65
-  exploration: 0.05
 
 curriculum:
   - opponent: self

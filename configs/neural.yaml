@@ -18,8 +18,6 @@ learner:
   anneal_games: auto       # the rate falls in a line to 1% by the end of the budget
   weight_decay: 0.05
   batch: 1024
-  trace: 0.65              # lambda
-  exploration: 0.05
 
 curriculum:
   - opponent: self

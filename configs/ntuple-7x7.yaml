@@ -13,6 +13,9 @@ learner:
   entries: vectors
   hidden: 64
   threats: true
+  head_step: 0.001
+  adaptive: false
+  shuffle: false
   anneal_games: auto
   balance: 0.95
 

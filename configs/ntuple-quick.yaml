@@ -15,6 +15,9 @@ learner:
   entries: vectors
   hidden: 64
   threats: true
+  head_step: 0.001
+  adaptive: false
+  shuffle: false
   anneal_games: auto
   trace: 0.8
   balance: 0.95

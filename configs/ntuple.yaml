@@ -15,6 +15,9 @@ learner:
   hidden: 64          # the head's hidden units
   threats: true       # one more table for each column, of both sides' threats in it
   step: 0.8           # about the share of an error that one update removes
+  head_step: 0.01     # the head's step, as a share of `step`
+  adaptive: true      # entries that are rarely read get more of each change than common ones
+  shuffle: true       # a round's positions are learned in a random order
   anneal_games: auto  # the step falls in a line to 1% by the end of the run
   trace: 0.7          # lambda: 0 learns from the next position alone, and 1 from the final result alone
   exploration: 0.07   # the share of moves that are random

@@ -19,6 +19,7 @@ curriculum:
 evaluation:
   every: 50_000
   opponents: [random, "alphabeta:depth=4"]
+  score_from: both   # it learns lines of play, so the games from the empty board count too
 
 checkpoints:
   every: 200_000

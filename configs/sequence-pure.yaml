@@ -19,6 +19,7 @@ evaluation:
   every: 125_000
   opponents: [random]
   games: 1000
+  score_from: both   # it learns lines of play, so the games from the empty board count too
 
 checkpoints:
   every: 1_000_000

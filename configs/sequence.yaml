@@ -25,6 +25,7 @@ evaluation:          # the first is of the untrained agent
   opponents: [random, "alphabeta:depth=4"]
   games: 400         # for each opponent and kind of start, half in each seat
   opening_plies: 4
+  score_from: both   # it learns lines of play, so the games from the empty board count too
 
 checkpoints:
   every: 200_000

@@ -26,6 +26,10 @@ class Greedy:
     def scores(self, positions):
         return np.where(positions.masks(), features(positions) @ self.weights, -np.inf)
 
+    def expected_results(self, positions):
+        """With these values, every search works on it: c4 grade runs/my_learner:depth=5 --import my_learner"""
+        return self.scores(positions).max(axis=1).clip(-1, 1)
+
     def choose(self, positions, rng):
         scores = self.scores(positions)
         noise = np.where(rng.random((len(scores), 1)) < self.epsilon, 1e6, 1e-9)  # the small one breaks ties

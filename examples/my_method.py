@@ -11,7 +11,7 @@ import c4agents
 
 @c4agents.register_method("a2c")
 class A2C(c4agents.Method):
-    class Options(c4agents.Method.Options):  # the keys under learner.method_options
+    class Options(c4agents.Method.Options):  # further keys under `learner`
         trace: float = 0.85
         bonus: float = 0.02
 

@@ -22,7 +22,7 @@ MEMORY_MB = {"7x6": 4000, "7x7": 9000}
 SECONDS = 4 * 3600
 SCALE = 2**11  # weights are rounded to 1/512, which keeps the file small
 
-trained = open_checkpoint(Path(sys.argv[1]))[1].for_play()
+trained = open_checkpoint(Path(sys.argv[1])).for_play()
 board = trained.header.board
 target = shipped_file("master", Board.parse(board))
 rounded = {"weights": np.rint(trained.state["weights"] / SCALE).astype(np.int16), "scale": np.array(SCALE)}

@@ -1,4 +1,4 @@
-"""Packs a finished `ntuple-champion` run into the agent that ships. docs/results.md has the command that trains it.
+"""Packs a finished run of champion.yaml into the agent that ships.
 
 Usage: python scripts/pack_champion.py runs/champion
 """
@@ -14,8 +14,10 @@ from c4agents.stored.trained import CHAMPION
 DEPTH = 12
 SCALE = 2**11  # weights are rounded to 1/512, which keeps the file small
 
-_, trained = open_checkpoint(Path(sys.argv[1]))
+trained = open_checkpoint(Path(sys.argv[1]))
 weights = np.rint(trained.state["weights"] / SCALE).astype(np.int16)
 state = {"patterns": trained.state["patterns"], "weights": weights, "scale": np.array(SCALE)}
-Checkpoint(trained.header.model_copy(update={"depth": DEPTH, "trainer": {}}), state).save(CHAMPION, compress=True)
+Checkpoint(trained.header.model_copy(update={"search": {"depth": DEPTH}, "trainer": {}}), state).save(
+    CHAMPION, compress=True
+)
 print(f"{CHAMPION}: {CHAMPION.stat().st_size / 2**20:.1f} MB")

@@ -42,7 +42,7 @@ class Cluster:
 def runs_below(process):
     """The processes that a sweep has started below `process`."""
     with suppress(psutil.NoSuchProcess):
-        return [child for child in process.children() if "c4train.sweeps.process" in child.cmdline()]
+        return [child for child in process.children() if "c4train.sweeps.workers" in child.cmdline()]
     return []
 
 

@@ -13,7 +13,8 @@ from hypothesis import settings
 from c4agents.learner import LEARNERS
 from c4agents.learners.neural.hyperparameters import NETWORKS
 from c4agents.learners.neural.methods.method import METHODS
-from c4env import registry
+from c4env import user_code
+from c4env.player.searches import SEARCHES
 from c4env.player.specs import PLAYERS
 from c4train.cli import main
 
@@ -43,8 +44,8 @@ def _own_folders(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def _own_registrations(monkeypatch):
     """What a test registers ends with it, so that no other test's sweep sends it to its workers."""
-    monkeypatch.setattr(registry, "_user_modules", {})
-    for names in (PLAYERS, LEARNERS, NETWORKS, METHODS):
+    monkeypatch.setattr(user_code, "_user_modules", {})
+    for names in (PLAYERS, LEARNERS, NETWORKS, METHODS, SEARCHES):
         monkeypatch.setattr(names, "_own", {})
 
 

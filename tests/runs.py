@@ -9,15 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from c4agents.stored.checkpoint import numbered
+from c4agents.stored.checkpoint import Checkpoint, numbered
 from c4train.run_folders.run import Run
 
 C4 = [sys.executable, "-m", "c4train"]
 LEARNERS = {
     "sequence": {"kind": "sequence", "guide": "tactical"},
-    "ntuple": {"kind": "ntuple", "patterns": 24, "cells": 5, "shape": "lines", "anneal_games": 20_000},
+    "ntuple": {"kind": "ntuple", "patterns": 24, "cells": 5, "entries": "numbers", "anneal_games": 20_000}
+    | {"balance": 0, "shuffle": False},
     "neural": {"kind": "neural", "width": 32, "blocks": 1, "batch": 256, "threads": 1, "anneal_games": 10_000},
-    "ppo": {"kind": "neural", "method": "ppo", "width": 32, "blocks": 1, "batch": 256, "threads": 1},
+    "ppo": {"kind": "neural", "method": "ppo", "width": 32, "blocks": 1, "batch": 256, "threads": 1}
+    | {"anneal_games": 10**9},
 }
 _REPLAYING = LEARNERS["neural"] | {"replay": 3000}
 LEARNERS["dqn"] = _REPLAYING | {"method": "dqn", "exploration": 0.15, "exploration_games": 1000, "target_games": 200}
@@ -74,6 +76,10 @@ def outcome(folder):
         {k: v for k, v in r.items() if k not in ("seconds", "games_per_second")} for r in Run(Path(folder)).records()
     ]
     return numbered(Path(folder))[-1].read_bytes(), records
+
+
+def stored_games(path):
+    return Checkpoint.load(path).header.games
 
 
 def stop_at(games):

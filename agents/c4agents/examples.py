@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from c4agents.bots.scoring import Mask, is_sensible
 from c4agents.bots.tactical import WINS, Tactical
-from c4agents.learners.masks import Mask, is_sensible
 from c4env.game.positions import Positions
 from c4env.runtime.kernels import Array
 

@@ -12,6 +12,7 @@ from c4env.errors import InputError, shown
 from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.player import Player
+from c4env.player.searches import searching
 from c4env.registry import Registry
 from c4env.runtime.kernels import Array
 
@@ -53,7 +54,7 @@ class Learner(Protocol):
 
 @runtime_checkable
 class Searching(Protocol):
-    """A learner whose agent takes the option `depth`."""
+    """A learner with a search of its own for the option `depth`."""
 
     def searcher(self, depth: int) -> Player:
         """Like `player`, but it looks `depth` plies ahead."""
@@ -118,9 +119,11 @@ class LearnerSettings(Settings):
             restore(learner, state)
         if depth is None:
             return learner.player()
-        if not isinstance(learner, Searching):
-            raise InputError(f"a {self.kind} agent has no values to search on. Leave depth out.")
-        return learner.searcher(depth)
+        return (
+            learner.searcher(depth)
+            if isinstance(learner, Searching)
+            else searching(learner.player(), "depth", depth=depth)
+        )
 
     def default_search(self) -> SearchOptions:
         """The options that mean the same as giving none."""

@@ -1,7 +1,7 @@
 """The base of every config section, and messages that name the key at fault."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -43,17 +43,24 @@ class Settings(BaseModel):
         return cls.by_plain_keys(given) if isinstance(given, Mapping) else given
 
     @classmethod
-    def by_plain_keys(cls, given: Mapping[Any, Any]) -> dict[str, Any]:
+    def by_plain_keys(cls, given: Mapping[Any, Any], also: Sequence[str] = ()) -> dict[str, Any]:
         values: dict[str, Any] = {}
         for key, value in given.items():
             name = plain_key(key)
             if name in values:
                 raise InputError(f"the key '{name}' is given twice. Keep one.")
-            if name not in cls.model_fields:
-                valid = [*cls.model_fields, *cls.resolved_keys]
-                raise InputError(f"unknown key {shown(key)}. {suggestion(name, valid) if valid else 'There are none.'}")
+            if name not in (*cls.model_fields, *also):
+                valid = {*cls.model_fields, *cls.resolved_keys, *also}
+                advice = cls._home_of(name) or (suggestion(name, valid) if valid else "There are none.")
+                raise InputError(f"unknown key {shown(key)}. {advice}")
             values[name] = value
         return values
+
+    @classmethod
+    def _home_of(cls, key: str) -> str | None:
+        """Where a key belongs that has lost its indentation."""
+        homes = [name for name, each in cls.model_fields.items() if key in getattr(each.annotation, "model_fields", ())]
+        return f"It belongs under {' or '.join(homes)}: indent it there, or write {homes[0]}.{key}." if homes else None
 
     @classmethod
     def read(cls: type[S], values: object, source: str) -> S:

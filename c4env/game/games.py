@@ -93,6 +93,12 @@ class Games:
     def move_strings(self) -> list[str]:
         return [format_moves(game, self.board) for game in self.moves.tolist()]
 
+    def own_moves(self) -> int:
+        """How many moves the agent chose, in all."""
+        counts = np.empty(len(self), np.int64)
+        split(_count_moves, len(self), 4 * _GRAIN, self.moves, self.seats, self.openings, self._full_columns(), counts)
+        return int(counts.sum())
+
     def transitions(self, both_sides: bool = False) -> Transitions:
         """The agent's moves after the opening; with `both_sides`, its opponents' too.
 

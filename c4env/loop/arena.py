@@ -18,7 +18,7 @@ from c4env.loop import steps, turns
 from c4env.loop.openings import check_opening_plies, random_openings
 from c4env.loop.seats import FAILED, OnFault, Seat
 from c4env.player import Player, is_plain_random
-from c4env.player.specs import make_player
+from c4env.player.agents import make_player
 from c4env.runtime.kernels import Array
 from c4env.runtime.threads import split
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from c4env.game.bitboard import Shape, shape_of, usual_code
 from c4env.game.board import Board
-from c4env.game.planes import write_observation
 from c4env.loop.turns import (
     ATTEMPTS,
     ENDING,
@@ -33,8 +32,8 @@ class Sheets(NamedTuple):
 
     observations: Array  # (n, rows, columns, 2) int8, of every game
     moves: Array  # (n, cells) int8, else -1
-    final_observations: Array  # like `observations`, else 0; empty unless games restart in the same step
-    written: Array  # (n,) bool: the rows of those two that may not be blank
+    final_observations: Array  # like `observations`; empty unless games restart in the same step
+    written: Array  # (n,) bool: the rows of `moves` that may not be blank
 
 
 class Report(NamedTuple):
@@ -45,7 +44,7 @@ class Report(NamedTuple):
     ended: Array  # bool: in this step
     forfeits: Array  # bool
     masks: Array  # (n, columns) int8
-    final_masks: Array  # as for `final_observations`
+    final_masks: Array  # for `final_observations`, else 0
 
 
 def new_sheets(count: int, board: Board, restart: int) -> Sheets:
@@ -80,13 +79,10 @@ def _blank(start: int, stop: int, report: Report) -> None:
 
 
 @inline
-def _fetch_ahead(i: int, restart: int, shape: Shape, sheets: Sheets) -> None:
+def _fetch_ahead(i: int, shape: Shape, sheets: Sheets) -> None:
     """Start to load a later game's entries. Few games write theirs, so the processor doesn't see it coming."""
     row = (np.int64(i) + _AHEAD) * shape.cells
     prefetch(np.int64(sheets.moves.ctypes.data) + row)
-    if restart == SAME_STEP:
-        prefetch(np.int64(sheets.final_observations.ctypes.data) + 2 * row)
-        prefetch(np.int64(sheets.final_observations.ctypes.data) + 2 * row + shape.cells)
 
 
 @inline
@@ -110,10 +106,8 @@ def _report_game(
     elif sheets.written[i]:
         for ply in range(shape.cells):
             sheets.moves[i, ply] = -1
-        if restart == SAME_STEP:
-            write_observation(0, 0, shape, sheets.final_observations, i)
     sheets.written[i] = report.ended[i] = ended
-    report.terminated[i] = ended or (idle and restart != NEXT_STEP)
+    report.terminated[i] = ended
 
 
 @inline
@@ -123,7 +117,7 @@ def _step_games(
 ) -> int:  # fmt: skip
     failed = 0
     for i in unsigned_range(start, stop):
-        _fetch_ahead(i, restart, shape, sheets)
+        _fetch_ahead(i, shape, sheets)
         idle = state[i, ENDING] != LIVE
         if not idle:
             take_turn(state, moves, i, columns[i], opponent, shape)
@@ -158,6 +152,6 @@ def settle(
     shape = shape_of(code)
     _blank(start, stop, report)
     for i in unsigned_range(start, stop):
-        _fetch_ahead(i, restart, shape, sheets)
+        _fetch_ahead(i, shape, sheets)
         if _has_news(state, i, idle[i], sheets):
             _report_game(state, moves, i, idle[i], opponent, restart, shape, sheets, report)

@@ -13,7 +13,7 @@ from c4env.game.positions import Positions, as_columns
 from c4env.loop.arena import Arena
 from c4env.loop.seats import FAILED, OnFault, Seat
 from c4env.loop.turns import GRAIN
-from c4env.player import NoteTaker, Player, Thinker, has_memory
+from c4env.player import NoteTaker, Player, has_memory
 from c4env.runtime.arrays import full
 from c4env.runtime.kernels import Array, kernel
 from c4env.runtime.machine import count_bits
@@ -42,15 +42,15 @@ def play_games(
     arena = Arena(count, board, opponent, opponent_may_forfeit=opponent_may_forfeit, on_fault=on_fault)
     arena.seed(rng)
     seat, notebook, actions = Seat(player, on_fault), _Notebook(count, board), np.zeros(count, np.int64)
-    keeps_notes = on_fault is None and isinstance(player, NoteTaker | Thinker)
+    keeps_notes = on_fault is None and isinstance(player, NoteTaker)
     at_once = 1 if has_memory(player) or (opponent is not None and has_memory(opponent)) else count
     for start in range(0, count, at_once):
         part = slice(start, start + at_once)
         arena.set_up(arena.everyone[part], openings[part], seats[part])
         live, positions = arena.waiting(arena.everyone[part])
         while len(live):
-            if keeps_notes:
-                columns, notes = _noted_moves(seat.player_in(start, positions), positions, rng)
+            if keeps_notes and isinstance(noting := seat.player_in(start, positions), NoteTaker):
+                columns, notes = noting.choose_with_notes(positions, rng)
                 notebook.write(live, positions, notes)
             else:
                 columns = seat.choose(live, positions, rng)
@@ -75,16 +75,6 @@ def play_games(
         note_shapes=notebook.shapes,
         full_columns=np.where(agent_forfeited, actions, -1).astype(np.int8),
     )
-
-
-def _noted_moves(player: Player, positions: Positions, rng: np.random.Generator) -> tuple[Array, Notes]:
-    """A player's columns, with whatever notes it keeps."""
-    if isinstance(player, NoteTaker):
-        return player.choose_with_notes(positions, rng)
-    if isinstance(player, Thinker) and player.note_size:
-        columns, numbers = player.think(positions, rng)
-        return columns, {"think": np.broadcast_to(numbers, (len(positions), player.note_size))}
-    return player.choose(positions, rng), {}
 
 
 class _Notebook:

@@ -112,16 +112,23 @@ class NoteTaker(Protocol):
         ...
 
 
-@runtime_checkable
-class Thinker(Protocol):
-    """A player whose notes have no names: `note_size` numbers a move."""
+class ByScores:
+    """A base for players that play a column with the highest score, with ties broken at random."""
 
-    @property
-    def note_size(self) -> int: ...
+    rounding = 0.0  # scores that are closer than this may change places in another batch
 
-    def think(self, positions: Positions, rng: np.random.Generator) -> tuple[Array, Array]:
-        """The columns, and the notes as (n, note_size)."""
-        ...
+    def scores(self, positions: Positions) -> Array:
+        raise NotImplementedError
+
+    def rank(self, positions: Positions) -> Array:
+        """Scores with the same best columns, which may be quicker to find."""
+        return self.scores(positions)
+
+    def choices(self, positions: Positions) -> Array:
+        return top_columns(self.rank(positions), self.rounding)
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        return best_columns(self.rank(positions), rng)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import sysconfig
 import traceback
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,16 @@ class _Asking:
         except (Exception, SystemExit) as error:
             culprits, last = _narrowed(lambda some: self._ask(some, *others, **options), positions, error)
             raise failure_on(self._spec, culprits, last) from error
+
+
+@dataclass(frozen=True)
+class Absent:
+    """Stands in for a player that can't play, and loses each game at its first turn."""
+
+    fault: PlayerError
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        raise self.fault.with_traceback(None)
 
 
 def as_fault(error: BaseException) -> PlayerError:

@@ -19,14 +19,14 @@ DESCRIBING = (
     "expected_results",
     "score_scale",
     "ordering_values",
-    "origin",
-    "data_keys",
+    "source",
+    "values",
     "is_hosted",
 )
-PLAYING = ("name", "sampled_scores", "choices", "choose_with_notes", "think", "note_size")
+PLAYING = ("name", "sampled_scores", "choices", "choose_with_notes")
 VOUCHING = ("guarantees", "claims", "portable")
 # Those of them that ask a player something. Each takes positions first.
-ASKING = ("scores", "sampled_scores", "details", "expected_results", "choices", "choose_with_notes", "think")
+ASKING = ("scores", "sampled_scores", "details", "expected_results", "choices", "choose_with_notes")
 
 
 class Wrapper:
@@ -133,8 +133,8 @@ def for_lone_positions(player: Player) -> Player:
 
 
 def with_facts(player: Player, **facts: object) -> Player:
-    """The player with further members. It stays the same object unless it has no room for them, as with `__slots__`."""
-    if not hasattr(player, "__dict__"):
+    """The player with further members. It stays the same object unless it has no room for them, or uses their names."""
+    if not hasattr(player, "__dict__") or vars(player).keys() & facts.keys():
         return Transparent(player, **facts) if facts else player
     vars(player).update(facts)
     return player

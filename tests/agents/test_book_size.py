@@ -3,7 +3,7 @@ import pytest
 
 from c4agents import build_book
 from c4agents.solver import book_builder
-from c4agents.solver.book_size import estimated_layer_sizes
+from c4agents.solver.book_builder import estimated_layer_sizes
 from c4env import Board, InputError
 
 # Positions of 7x6 after each number of plies: OEIS A212693.

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from c4agents.stored.checkpoint import VERSION, numbered
+from c4agents.stored.checkpoint import numbered
+from c4agents.stored.migrations import VERSION
 from c4agents.stored.storage import read_archive, write_archive
 from c4env import InputError, Positions, make_player
 from c4train import train

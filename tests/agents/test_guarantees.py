@@ -44,7 +44,7 @@ SEARCHES = {
 
 def moves_of(player, positions, seed):
     """(n, columns) bool: the choices that the player lists, or else the one that it makes."""
-    if hasattr(player, "choices"):
+    if getattr(player, "choices", None):
         return player.choices(positions)
     return np.eye(positions.board.columns, dtype=bool)[player.choose(positions, np.random.default_rng(seed))]
 

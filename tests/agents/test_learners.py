@@ -12,7 +12,7 @@ from runs import LEARNERS, small
 
 
 def test_credit_decays_with_the_learners_own_later_moves_and_is_shared_with_the_mirror_image():
-    learner = build(kind="sequence", decay=0.5)
+    learner = build(kind="sequence", guide=None, decay=0.5)
     learner.learn(Games.from_moves(["1212121", "1213121"], [0, 1], Board()))
     positions = Positions.from_moves(["", "12", "1212", "121212", "1", "121", "7", "76"])
     expected = np.zeros((8, 7))
@@ -44,7 +44,7 @@ def test_a_guided_learner_takes_a_win_and_blocks_a_loss_whatever_its_table_says(
 
 
 def test_a_full_table_forgets_its_rarest_positions_and_stays_within_its_limit(rng):
-    learner, counts = build(kind="sequence", memory_mb=1, temperature=1e6), []
+    learner, counts = build(kind="sequence", guide=None, memory_mb=1, temperature=1e6), []
     for _ in range(30):
         games = self_play(learner, Board(), rng)
         counts.append(learner.learn(games)["positions"])

@@ -27,7 +27,7 @@ def a2c():
 
 def test_the_example_learns_from_nothing_and_every_search_and_export_takes_it(a2c):
     changes = {"board": "5x4", "games": 12_000, "curriculum": "random", "round_games": 128}
-    unaided = {"learner": A2C | {"inputs": "discs", "mask": "legal", "anneal_games": "auto"}}
+    unaided = {"learner": A2C | {"inputs": "discs", "mask": "legal", "weight_decay": 0.01}}
     run = train(EXAMPLES / "my_method.yaml", overrides=changes | unaided)
     result = evaluate(run, "random", games=1000, empty_board=False)
     assert result.matches[0].both.score > max(0.75, result.untrained[0].both.score + 0.15)
@@ -74,7 +74,8 @@ def test_options_are_checked_and_ours_may_be_written_either_way(a2c):
         return load_config("neural-ppo", {f"learner.{key}": value for key, value in changes.items()}).learner
 
     assert learner(method_options={"CLIP": 0.1}) == learner(clip=0.1) != learner()
-    assert learner(method="a2c", method_options={"bonus": 0.5}).method_options == {"trace": 0.85, "bonus": 0.5}
+    assert learner(method="a2c", method_options={"bonus": 0.5}) == learner(method="a2c", bonus=0.5)
+    assert learner(method="a2c", bonus=0.5).options().model_dump() == {"trace": learner().options().trace, "bonus": 0.5}
     assert "clip" not in load_config("dqn").values()["learner"]
     with pytest.raises(InputError, match="Did you mean 'bonus'"):
         learner(method="a2c", method_options={"bonsu": 1})

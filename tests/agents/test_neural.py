@@ -7,7 +7,9 @@ from torch import nn
 
 import reference
 from c4agents import lambda_returns, register_network
-from c4agents.stored.checkpoint import FORMAT, VERSION, Checkpoint, numbered
+from c4agents.searches.maximin import Maximin
+from c4agents.stored.checkpoint import FORMAT, Checkpoint, numbered
+from c4agents.stored.migrations import VERSION
 from c4agents.stored.storage import read_archive, write_archive
 from c4env import Board, InputError, Positions, make_player
 from c4train import evaluate, resume, train
@@ -24,7 +26,7 @@ def test_search_equals_plain_maximin_on_the_learned_values(text, depth, rng):
     def value(game):
         return learner.model.symmetric_values(Positions.from_moves([game.moves], board))[0]
 
-    assert_searches_as_maximin(learner.searcher(depth), board, depth, value, rng)
+    assert_searches_as_maximin(Maximin(learner.player().values, depth), board, depth, value, rng)
 
 
 def test_a_ppo_agent_plays_its_policy_unless_it_is_given_a_depth():

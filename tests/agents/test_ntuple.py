@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import reference
 from c4agents.learner import for_play, restore
+from c4agents.learners.ntuple.depth_search import DepthPlayer
 from c4agents.learners.ntuple.fitting import FIRST_TALLY, THREAT_STEP, Steps, first_tallies, fit
 from c4agents.learners.ntuple.network import UNIT, copy_of
 from c4agents.learners.ntuple.selective_search import MAX_EFFORT
@@ -27,7 +28,8 @@ from runs import LEARNERS, outcome, small
 
 KINDS = {
     "numbers": LEARNERS["ntuple"],
-    "vectors": LEARNERS["ntuple"] | {"entries": "vectors", "hidden": 16, "threats": True, "balance": 0.9},
+    "vectors": LEARNERS["ntuple"]
+    | {"entries": "vectors", "hidden": 16, "threats": True, "balance": 0.9, "adaptive": False, "head_step": 0.001},
 }
 ADAPTIVE = KINDS["vectors"] | {"adaptive": True, "shuffle": True, "head_step": 0.01}
 
@@ -129,7 +131,9 @@ def random_positions(board, count, **options):
 def test_search_equals_plain_maximin_on_the_learned_values(text, depth, entries, rng):
     board = Board.parse(text)
     learner = trained(board, entries, rng)
-    assert_searches_as_maximin(learner.searcher(depth), board, depth, partial(plain_value, learner), rng)
+    assert_searches_as_maximin(
+        DepthPlayer(board, learner.network, depth), board, depth, partial(plain_value, learner), rng
+    )
 
 
 @pytest.mark.parametrize("threats", [False, True])
@@ -312,10 +316,10 @@ def test_a_bad_effort_is_refused(options, message):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"threats": True}, "entries: vectors"),
-        ({"hidden": 64}, "entries: vectors"),
-        ({"adaptive": True}, "`adaptive` is for vector entries"),
-        ({"head_step": 0.01}, "`head_step` is for vector entries"),
+        ({"entries": "numbers", "threats": True}, "entries: vectors"),
+        ({"entries": "numbers", "hidden": 64}, "entries: vectors"),
+        ({"entries": "numbers", "adaptive": True}, "`adaptive` is for vector entries"),
+        ({"entries": "numbers", "head_step": 0.01}, "`head_step` is for vector entries"),
         ({"entries": "vectors", "head_step": 0}, "head_step"),
         ({"entries": "vectors", "hidden": 20}, "hidden.*multiple of 8"),
         ({"entries": 8}, "entries.*'numbers' or 'vectors'"),
@@ -376,7 +380,7 @@ def test_a_resumed_run_with_vectors_equals_one_that_never_stopped(settings):
     train(config, "whole")
     train(config | {"games": 640}, "parts")
     resume("parts", games=1280)
-    whole, parts = (open_checkpoint(Path(name))[1].state for name in ("whole", "parts"))
+    whole, parts = (open_checkpoint(Path(name)).state for name in ("whole", "parts"))
     assert all(np.array_equal(whole[name], parts[name]) for name in whole)
 
 

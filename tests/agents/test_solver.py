@@ -98,7 +98,7 @@ def test_it_agrees_with_plain_minimax_late_on_a_large_board(board):
 
 def test_a_large_table_with_a_second_one_for_late_positions_gives_ponss_scores(solved_files):
     solver = Solver(book=None, memory_mb=1024)
-    given = read_positions(next(path for path in solved_files if path.stem == "opening-medium")).first(10)
+    given = read_positions(next(path for path in solved_files if path.stem == "opening-medium"))[:10]
     assert np.array_equal(solver.solve(given.positions), given.scores)
     assert solver._late_table.any()
 

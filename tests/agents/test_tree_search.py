@@ -5,10 +5,10 @@ import pytest
 
 import reference
 from c4agents import Solver
-from c4agents.learners.neural.search.forest import Forest
-from c4agents.learners.neural.search.gumbel import improve
-from c4agents.learners.neural.search.tree_player import cautious_values
-from c4agents.trees import UNPROVEN
+from c4agents.learners.neural.methods.gumbel import improve
+from c4agents.searches.forest import Forest
+from c4agents.searches.tree_search import cautious_values
+from c4agents.searches.trees import UNPROVEN
 from c4env import Board, InputError, Positions, make_player
 from c4train import train
 from runs import LEARNERS, small

@@ -62,19 +62,6 @@ def test_a_move_into_a_full_column_is_the_transition_that_loses(rng):
     assert not moves.positions.masks()[-1, 2]
 
 
-def test_notes_with_no_names_are_kept_by_game_and_ply(rng):
-    class Numbered:
-        note_size = 2
-        choose = Counting.choose
-
-        def think(self, positions, rng):
-            return self.choose(positions, rng), np.stack([positions.plies(), -positions.plies()], axis=1)
-
-    games = play(Numbered(), None, Board(), rng)
-    noted = (games.moves >= 0) & (np.arange(42) >= games.openings[:, None])
-    np.testing.assert_array_equal(games.notes[..., 1], np.where(noted, -np.arange(42), np.nan))
-
-
 def test_a_note_of_the_wrong_length_is_named(rng):
     class Short(Counting):
         def choose_with_notes(self, positions, rng):

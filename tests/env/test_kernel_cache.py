@@ -19,16 +19,16 @@ def kernel_files():
 
 def test_importing_and_help_load_nothing_heavy_and_compile_nothing(tmp_path):
     code = (
-        "import sys, c4env\nfrom c4train.cli import app\napp(['--help'], standalone_mode=False)\n"
-        "print('heavy:', [name for name in ('torch', 'dask', 'matplotlib') if name in sys.modules])"
+        "import sys, c4env\nfrom c4train.cli import run\nrun(['--help'])\n"
+        "print('heavy:', [name for name in ('torch', 'dask', 'matplotlib', 'pandas') if name in sys.modules])"
     )
     assert "heavy: []" in python(code, env=os.environ | {"C4_CACHE": str(tmp_path)})
     assert not kernel_files()
 
 
 def printed_by(*commands, **options):
-    code = "import sys\nsys.stderr = sys.stdout\nfrom c4train.cli import app\n"
-    return python(code + f"for line in {commands}: app(line.split(), standalone_mode=False)", **options).splitlines()
+    code = "import sys\nsys.stderr = sys.stdout\nfrom c4train.cli import run\n"
+    return python(code + f"for line in {commands}: run(line.split())", **options).splitlines()
 
 
 def test_the_first_compile_is_announced_and_no_later_start(tmp_path):

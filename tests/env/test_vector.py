@@ -69,14 +69,18 @@ def test_a_wrong_list_of_seeds_is_refused(seeds):
         gymnasium.make_vec(ID, 2).reset(seed=seeds)
 
 
-def test_the_manuals_loop_counts_each_game_once_without_autoreset(rng):
-    envs = gymnasium.make_vec(ID, 8, autoreset_mode="Disabled")
+def test_without_autoreset_a_game_is_counted_once_or_there_is_an_error(rng):
+    envs = gymnasium.wrappers.vector.RecordEpisodeStatistics(gymnasium.make_vec(ID, 8, autoreset_mode="Disabled"))
     envs.reset(seed=0)
     endings, over = np.zeros(8), np.zeros(8, bool)
-    while not over.all():
+    while not endings.all():
+        if over.any():
+            with pytest.raises(gymnasium.error.ResetNeeded, match="reset_mask"):
+                envs.step(np.zeros(8, int))
+            envs.reset(options={"reset_mask": over})
         _, _, over, _, info = envs.step(rng.integers(7, size=8))
         endings += info.get("_moves", False)
-    assert endings.tolist() == [1] * 8
+    assert endings.sum() == envs.episode_count
 
 
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
@@ -117,7 +121,12 @@ def trace(count, steps=12, **options):
     """Copies of all that a seeded batch returns."""
     envs = gymnasium.make_vec(ID, count, opening_plies=3, **options)
     envs.reset(seed=0)
-    return [copy.deepcopy(envs.step(one)) for one in np.random.default_rng(0).integers(7, size=(steps, count))]
+    returned = []
+    for actions in np.random.default_rng(0).integers(7, size=(steps, count)):
+        returned.append(copy.deepcopy(envs.step(actions)))
+        if envs.metadata["autoreset_mode"] == AutoresetMode.DISABLED and returned[-1][2].any():
+            envs.reset(options={"reset_mask": returned[-1][2]})
+    return returned
 
 
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
@@ -144,14 +153,14 @@ def test_only_the_large_arrays_are_used_again_and_only_without_copies(copies):
     def arrays():
         observations, *others, info = envs.step(np.zeros(4, int))
         final = info["final_info"]
-        return [observations, info["final_obs"], final["moves"]], [*others, info["action_mask"], final["_moves"]]
+        return [observations, final["moves"]], [*others, info["action_mask"], info["final_obs"][0], final["_moves"]]
 
     envs = gymnasium.make_vec(ID, 4, opponent=None, autoreset_mode="SameStep", copy=copies)
     envs.reset(seed=0, options={"moves": "121212"})
     large, small = arrays()
     envs.reset(options={"moves": "121212"})
     next_large, next_small = arrays()
-    assert list(map(np.shares_memory, large, next_large)) == [not copies] * 3
+    assert list(map(np.shares_memory, large, next_large)) == [not copies] * 2
     assert not any(map(np.shares_memory, small, next_small))
 
 

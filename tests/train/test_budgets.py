@@ -11,7 +11,7 @@ from c4agents.stored.checkpoint import numbered
 from c4env import InputError
 from c4env.runtime import kernels
 from c4train import load_config, resume, train
-from c4train.config.recipes import recipes
+from c4train.config.loading import recipes
 from c4train.training import trainer
 from c4train.training.assembly import build_trainer
 from c4train.training.traps import traps
@@ -131,7 +131,7 @@ def test_a_known_trap_gets_one_warning(changes, warning, caplog):
 @pytest.mark.parametrize("name", recipes())
 def test_a_recipe_has_no_trap_at_any_budget(name):
     anywhere = {"learner.device": "auto"} if name == "neural-gpu" else {}
-    assert not list(traps(build_trainer(load_config(name, {"games": 1000} | anywhere))))
+    assert not list(traps(build_trainer(load_config(name, {"games": 1000} | anywhere))[0]))
 
 
 def test_rounds_grow_as_a_twentieth_of_the_games_so_far_and_resume_exactly():

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from typer.main import get_command
 
 from c4env import Board, Positions, make_player
 from c4train import plot, train
-from c4train.cli import app
-from c4train.config.recipes import recipes
+from c4train.cli.commands import COMMANDS
+from c4train.config.loading import recipes
 from c4train.play.pupil import Pupil
 from runs import outcome, small
 
@@ -142,11 +141,7 @@ def test_the_line_that_beat_the_learner_stops_working_after_a_restart(play, trai
     assert before == (trained and outcome("run"))
 
 
-def commands():
-    return [command.callback.__name__ for command in app.registered_commands]
-
-
-@pytest.mark.parametrize("name", commands())
+@pytest.mark.parametrize("name", COMMANDS)
 def test_help_is_plain_takes_import_and_ends_with_an_example_that_parses(c4, name):
     text = c4(name, "-h").stdout
     assert "--import MODULE" in text
@@ -154,7 +149,7 @@ def test_help_is_plain_takes_import_and_ends_with_an_example_that_parses(c4, nam
     assert max(map(len, text.splitlines())) <= 80
     _, used, *arguments = shlex.split(text.splitlines()[-1].partition(">")[0])
     assert used == name
-    assert get_command(app).commands[name].make_context(name, arguments).params
+    assert COMMANDS[name].parse(arguments)
 
 
 def test_the_help_names_every_recipe_whole(c4):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -9,35 +10,83 @@ import pytest
 from scipy.special import expit
 
 from c4env import InputError
-from c4train import compare, draw_positions, evaluate, grade, sweep, train
-from c4train.comparing.differences import difference, mean_share
+from c4train import compare, draw_positions, evaluate, figure, grade, sweep, train
+from c4train.judging.intervals import difference, mean_interval, mean_margin, mean_share
 from c4train.tables import Table
 from runs import small
 
 
-@pytest.mark.parametrize("seeds", [(1, 1), (3, 3), (1, 3)])
+def simulated(rng, levels, seeds, luck, count=1500):
+    """Errors by seed and position. Positions differ in how hard they are, and seeds by their `luck`."""
+    hardness = 1.5 * rng.standard_normal(count)
+    lucks = [luck * rng.standard_normal((each, 1)) for each in seeds]
+    own = {level: 0.5 * rng.standard_normal(count) for level in levels}  # each setting has its own hard positions
+    chances = [expit(level + each + hardness + own[level]) for level, each in zip(levels, lucks, strict=True)]
+    return [1.0 * (rng.random(each.shape) < each) for each in chances], lucks
+
+
+@pytest.mark.parametrize("seeds", [(1, 1), (2, 2), (3, 3), (1, 3)])
 @pytest.mark.parametrize(("ease", "luck"), [(-3.0, 0.0), (-3.0, 0.1), (-1.5, 0.3)])
-def test_a_95_percent_interval_covers_about_95_percent(seeds, ease, luck, rng):
-    """Positions differ in how hard they are, and for each setting in its own way. Seeds differ by their `luck`."""
+def test_a_95_percent_interval_covers_at_least_95_percent(seeds, ease, luck, rng):
     nodes, weights = np.polynomial.hermite_e.hermegauss(60)
 
     def true_rate(level, spread):
-        return expit(level + spread * nodes) @ weights / weights.sum()
+        return expit(level + np.sqrt(1.5**2 + 0.5**2 + spread**2) * nodes) @ weights / weights.sum()
 
     levels, covered = (ease, ease + 0.3), []
     for _ in range(600):
-        hardness = 1.5 * rng.standard_normal(1500)
-        results, truths = [], []
-        for level, count in zip(levels, seeds, strict=True):
-            lucks = luck * rng.standard_normal((count, 1))
-            results.append(
-                1.0 * (rng.random((count, 1500)) < expit(level + lucks + hardness + 0.5 * rng.standard_normal(1500)))
-            )
-            own = (level + lucks.item(), 0) if count == 1 else (level, luck)  # that agent, or all that could be trained
-            truths.append(true_rate(own[0], np.sqrt(1.5**2 + 0.5**2 + own[1] ** 2)))
+        results, lucks = simulated(rng, levels, seeds, luck)
+        if seeds == (1, 1):  # those very agents
+            truths = [true_rate(level + own.item(), 0) for level, own in zip(levels, lucks, strict=True)]
+        else:  # all that could be trained
+            truths = [true_rate(level, luck) for level in levels]
         estimates = ((difference(*results), truths[0] - truths[1]), (mean_share(results[1]), truths[1]))
         covered.append([each.interval[0] <= truth <= each.interval[1] for each, truth in estimates])
-    assert np.mean(covered, axis=0) == pytest.approx([0.955, 0.955], abs=0.04)
+    assert (np.mean(covered, axis=0) > 0.93).all()
+    assert seeds != (1, 1) or (np.mean(covered, axis=0) < 0.985).all()
+
+
+@pytest.mark.parametrize("seeds", [(2, 2, 2, 2), (1, 3), (3, 3, 3), (1,) * 6])
+def test_equal_settings_are_called_different_in_at_most_5_percent_of_commands(seeds, rng):
+    def is_any_called(levels):
+        pairs = list(combinations(simulated(rng, levels, seeds, 0 if set(seeds) == {1} else 0.2, 1000)[0], 2))
+        return any(difference(*pair, among=len(pairs)).sign() for pair in pairs)
+
+    assert np.mean([is_any_called([-1.5] * len(seeds)) for _ in range(600)]) < 0.06
+    assert np.mean([is_any_called([1.0] + [-1.5] * (len(seeds) - 1)) for _ in range(50)]) > 0.6
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5])
+def test_a_searchs_winner_is_confirmed_by_luck_in_at_most_5_percent_of_searches(seeds, rng):
+    def is_confirmed(gain):
+        scores = rng.binomial(100, 0.5 + 0.03 * rng.standard_normal((4, seeds)) + [[0], [gain], [0], [0]]) / 100
+        gains = scores[1:][scores[1:].mean(axis=1).argmax()] - scores[0]
+        return gains.mean() > mean_margin(gains, np.sqrt(2) * 0.1, among=3)
+
+    assert np.mean([is_confirmed(0) for _ in range(2000)]) < 0.05
+    assert seeds < 5 or np.mean([is_confirmed(0.3) for _ in range(100)]) > 0.9
+
+
+def test_seeds_that_tie_still_have_an_interval():
+    low, high = mean_interval([0.351, 0.351], noise=0.05)
+    assert low < 0.33 < 0.37 < high
+
+
+def test_a_file_that_is_given_four_times_is_no_more_evidence():
+    draw_positions("test.txt", board="5x4", count=30)
+    once, again = (compare(["lines", "tactical"], positions=["test.txt"] * n, board="5x4") for n in (1, 4))
+    assert once.positions == again.positions
+    assert np.ptp(again.pairs[0].interval) == pytest.approx(np.ptp(once.pairs[0].interval), rel=0.3)
+
+
+def test_runs_that_differ_only_in_their_seed_make_one_row_and_one_curve():
+    configs = [small(games=64, seed=0), small(games=64, seed=1), small(games=128, seed=2)]
+    runs = [train(config, f"run{number}") for number, config in enumerate(configs)]
+    result = compare(runs, opponents="random", games=4, labels=["short", "long"])
+    assert [(row.name, row.seeds) for row in result.results] == [("short", 2), ("long", 1)]
+    assert "run1" not in [text.get_text() for text in figure(runs).legends[0].texts]
+    apart = compare(runs[:2], opponents="random", games=4, labels=["a", "b"])
+    assert "about these agents alone" in apart.pairs[0].verdict
 
 
 def test_the_rows_are_those_of_grade_and_eval_and_a_real_difference_is_called(c4):
@@ -73,8 +122,8 @@ def test_a_sweeps_seeds_make_one_row_and_a_search_is_added_to_all_that_take_it(c
         ["lines", "mcts"],
     ):
         assert "c4 compare" in c4("grade", *arguments).stderr
-    with pytest.raises(InputError, match="no option 'simulations'"):
-        compare("swept", search="simulations=5", positions="test.txt")
+    with pytest.raises(InputError, match="no option 'reach'"):
+        compare("swept", search="reach=5", positions="test.txt")
 
 
 def test_positions_that_one_agent_has_trained_on_count_for_none():

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from c4env import InputError
 from c4train import load_config
+from c4train.config.loading import recipes
 from c4train.config.overrides import parse_overrides
-from c4train.config.recipes import recipes
 from c4train.training.assembly import build_trainer
 from c4train.yamlfile import format_yaml, parse_yaml
 
@@ -98,7 +98,7 @@ def test_set_reaches_into_sections_and_lists():
 @pytest.mark.parametrize("name", recipes())
 def test_a_recipe_builds_and_survives_being_stored(name):
     config = load_config(name, {"learner.device": "auto"} if name == "neural-gpu" else None)
-    assert build_trainer(config).round_size() == (config.first_round_games or config.round_games)
+    assert build_trainer(config)[0].round_size() == (config.first_round_games or config.round_games)
     assert read(format_yaml(config.values())) == config
 
 

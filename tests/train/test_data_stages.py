@@ -190,7 +190,8 @@ def test_weights_leave_and_come_back_as_the_same_agent_that_has_still_seen_solve
     positions = Positions.from_moves(["", "33"], Board(5, 4))
     assert np.array_equal(make_player(wrapped).scores(positions), make_player(run).scores(positions))
     assert (wrapped.is_finished(), len(wrapped.records()), wrapped.origin().solver_scores) == (True, 1, True)
-    assert "isn't known how many" in str(grade(wrapped, "test.txt"))
+    assert wrapped.origin().data == run.origin().data != ()
+    assert grade(wrapped, "test.txt").in_data == grade(run, "test.txt").in_data is not None
     assert resume(wrapped, 64).records()[-1]["games"] == 64
 
 

@@ -19,6 +19,7 @@ import c4train
 from c4agents.defences.subject import Subject
 from c4agents.stored.repaired import Exceptions
 from c4env import Board, InputError, Positions, make_player
+from c4env.player.source import Source
 from c4train.exporting.graph import AgentGraph
 from c4train.exporting.template import selective_search
 from made_up import NEURAL, NUMBERS, VECTORS, sample, saved
@@ -98,7 +99,8 @@ def test_the_search_uses_most_of_the_clock_and_no_more(seconds):
 def test_a_searching_submission_plays_its_exceptions_and_keeps_to_its_proof():
     board = "5x4c3"
     assert c4train.prove(saved(NUMBERS, board), repair="mended.npz").new_exceptions
-    assert c4train.export("mended.npz:effort=50", "loose.py").proven_from == []
+    assert c4train.export("mended.npz:effort=50", "loose.py", proven_from=[]).proven_from == []
+    assert c4train.export("mended.npz:effort=50", "out.py").proven_from == [""]
     assert c4train.export("mended.npz", "out.py").proven_from == [""]
     c4train.export("mended.npz:depth=1", "bare.py")
     assert c4train.prove("kaggle:out.py:seconds=0", board=board).proven
@@ -188,10 +190,8 @@ def test_a_neural_agent_s_exceptions_go_into_its_model():
     spec = saved(NEURAL | {"inputs": "discs"}, "8x7", "a\n\"b'.npz", exceptions) + ":depth=0"
     c4train.export(spec, "out.onnx")
     np.testing.assert_allclose(onnx_scores("out.onnx", positions), make_player(spec).scores(positions), atol=1e-5)
-    assert {entry.key: entry.value for entry in onnx.load("out.onnx").metadata_props} == {
-        "player": spec,
-        "board": "8x7",
-    }
+    notes = {entry.key: entry.value for entry in onnx.load("out.onnx").metadata_props}
+    assert (notes["player"], notes["board"], Source.from_notes(notes, Board(8, 7))) == (spec, "8x7", Source())
 
 
 @pytest.mark.parametrize("file", ["out.py", "out.onnx"])
@@ -244,7 +244,8 @@ def test_a_player_that_cannot_be_exported_gets_a_list_of_those_that_can(c4, play
     saved(NEURAL)
     done = c4("export", player, "--out", file)
     assert (done.returncode, Path(file).exists()) == (2, False)
-    assert all(word in done.stderr for word in ("champion", "ntuple", "neural", "depth=1"))
+    assert all(word in done.stderr for word in ("neural", "depth=1"))
+    assert ("ntuple agent such as `master`" in done.stderr) == (file == "a.py")
 
 
 def test_the_command_reports_what_it_wrote_and_refuses_a_bad_file(c4):

@@ -14,6 +14,7 @@ from c4agents.stored.claims import claims_of
 from c4env import Board, InputError, Positions, make_player
 from c4train import compare, figure, grade, list_runs, plot, prove, read_metrics, resume, sweep, train
 from c4train.play.pupil import Pupil
+from c4train.run_folders.inputs import file_copy
 from c4train.run_folders.run import Run
 from c4train.sweeps.plan import Plan
 from runs import Fickle
@@ -43,7 +44,7 @@ def test_a_stored_run_goes_on_from_where_it_was_and_plots(name):
 
 @pytest.mark.parametrize("name", ["sequence", "ntuple", "neural", "ppo"])
 def test_a_stored_config_trains_to_the_weights_that_it_did(name):
-    stored, again = (open_checkpoint(path)[1].state for path in (Path(name), train(f"{name}/config.yaml").path))
+    stored, again = (open_checkpoint(path).state for path in (Path(name), train(f"{name}/config.yaml").path))
     assert stored.keys() == again.keys()
     for key, array in for_play(stored).items():
         if array.dtype.kind == "f":  # another processor rounds differently
@@ -91,7 +92,7 @@ def test_a_stored_run_on_data_and_a_stored_search_go_on():
         shutil.copytree(Path(__file__).parents[1] / "fixtures" / "v3" / name, f"{name}-copy")
     run = resume("taught-copy", games=128)
     assert (run.is_finished(), run.origin().solver_scores) == (True, True)
-    assert grade(run, run.file_path("solved.txt")).unseen is None
+    assert grade(run, file_copy(run.path, "solved.txt")).unseen is None
     plan = Plan.load(Path("search-copy"))
     assert [row.seeds for row in compare("search-copy", opponents="random", games=2).results] == [1, 1]
     assert (plan.search["by"], list(plan.trials[0].changes)) == ("score", ["learner.decay"])
@@ -114,7 +115,7 @@ def test_stored_replay_buffers_and_lists_of_games_open_whole():
     newest = Path(__file__).parents[1] / "fixtures" / "v2"
     for name in ("dqn", "alphazero"):
         shutil.copytree(newest / name, f"{name}-copy")
-        stored = open_checkpoint(Path(f"{name}-copy"))[1]
+        stored = open_checkpoint(Path(f"{name}-copy"))
         again = stored.learner().state()
         assert any("objective" in key and len(array) > 10 for key, array in stored.state.items() if array.ndim)
         assert all(np.array_equal(again[key], array) for key, array in stored.state.items())
@@ -131,8 +132,8 @@ def test_stored_runs_on_a_wide_board_open_whole_and_go_on():
     for name, scores in json.loads((newest / "wide-scores.json").read_text()).items():
         copy = shutil.copytree(newest / name, Path(f"{name}-copy"))
         np.testing.assert_allclose(make_player(copy).scores(positions), scores, atol=1e-5)
-        stored = open_checkpoint(copy)[1]
+        stored = open_checkpoint(copy)
         assert all(stored.learner().state()[key].tobytes() == array.tobytes() for key, array in stored.state.items())
         assert resume(copy, games=64).is_finished()
     run = Run.open("wide-copy")
-    assert grade(run, run.file_path("solved.txt")).unseen is None
+    assert grade(run, file_copy(run.path, "solved.txt")).unseen is None

@@ -9,7 +9,6 @@ from c4env import Board, InputError, Positions, as_player
 from c4train import evaluate, grade, tournament, train
 from c4train.datasets.sampling import KINDS, kinds_of, shipped_path, shipped_set
 from c4train.datasets.writing import as_lines, draw_positions
-from c4train.judging.tournaments.ratings import bradley_terry
 from runs import small
 
 LEFTMOST = as_player(lambda observations, masks: masks.argmax(axis=1))
@@ -82,21 +81,12 @@ def test_a_sample_of_a_shipped_set_has_the_solvers_scores(board):
 
 def test_the_seeded_command_makes_the_shipped_positions():
     shipped = shipped_path(Board()).read_text().splitlines()
-    made = as_lines(draw_positions(count=30, phases=["end"]))
+    made = as_lines(draw_positions(count=30, phases=["end"], exclude_graded=False))
     assert made == shipped[shipped.index("# end-easy") :][:31]
     given = shipped_set(Board())
     assert [KINDS[kind] for kind in kinds_of(given.positions, given.scores)[::1000]] == [
         line[2:] for line in shipped[1::1001]
     ]
-
-
-def test_ratings_recover_known_strengths():
-    elo = np.array([300.0, 0, -150, 500])
-    scores = 1 / (1 + 10 ** ((elo - elo[:, None]) / 400)) * (1 - np.eye(4))
-    found, margins = bradley_terry(scores, 100_000, np.full((4, 4), 400) * (1 - np.eye(4)), anchor=1)
-    assert found == pytest.approx(elo, abs=0.1)
-    assert margins[1] == 0
-    assert ((margins[[0, 2, 3]] > 20) & (margins[[0, 2, 3]] < 60)).all()
 
 
 def test_a_clean_sweep_has_a_finite_rating():
@@ -107,7 +97,7 @@ def test_a_clean_sweep_has_a_finite_rating():
 
 
 def test_a_run_alone_enters_all_of_its_checkpoints():
-    run = train(small(checkpoints={"keep": 2}))
+    run = train(small(checkpoints={"keep": 2, "spread": 0}))
     assert len(tournament([run], games=4).ratings) == 5
     assert len(tournament([run, "lines"], games=4).ratings) == 3
     with pytest.raises(InputError, match="2 to 64"):

@@ -116,9 +116,14 @@ def test_a_run_learns_from_a_file_of_a_wide_board_and_knows_its_positions_again(
     c4train.draw_positions("set.txt", board="10x6", count=30, phases=["end"], min_plies=42)
     config = {"board": "10x6", "learner": LEARNERS["ntuple"], "curriculum": [{"data": "set.txt", "epochs": 20}]}
     c4train.train(config | {"evaluation": {"games": 4, "opponents": ["random"]}}, "run")
-    trained, untrained = (c4train.grade(f"run:untrained={no}", "set.txt") for no in ("no", "yes"))
-    assert trained.in_data == 30
-    assert trained.overall.errors < untrained.overall.errors
+    graded, given = c4train.grade("run", "set.txt"), c4train.read_positions("set.txt", board="10x6")
+    assert (graded.in_data, graded.overall.positions) == (30, 0)
+
+    def errors(spec):
+        columns = make_player(spec).choose(given.positions, np.random.default_rng(0))
+        return (np.sign(given.column_scores[np.arange(30), columns]) != np.sign(given.scores)).sum()
+
+    assert errors("run") < errors("run:untrained=yes")
 
 
 @pytest.mark.parametrize(
@@ -140,7 +145,7 @@ def test_a_network_on_a_wide_board_searches_as_maximin_and_leaves_as_a_submissio
     board, player = Board(10, 7), make_player(f"{saved(NEURAL, '10x7')}:depth=2")
 
     def value(game):
-        return player.model.symmetric_values(Positions.from_moves([game.moves], board))[0]
+        return player.values.model.symmetric_values(Positions.from_moves([game.moves], board))[0]
 
     assert_searches_as_maximin(player, board, 2, value, rng)
     c4train.export("agent.npz:depth=1", "out.py")

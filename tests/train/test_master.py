@@ -1,5 +1,7 @@
 """The shipped `master`. Its proofs as second player take minutes, and are in the benchmarks."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -53,7 +55,7 @@ def test_its_claims_are_the_published_results_and_hold_only_without_search():
         assert claims_of(make_player(spec)) == []
 
 
-def test_it_is_the_ntuple_recipe_in_a_small_file():
-    header, config = Checkpoint.load(MASTER).header, load_config("ntuple")
+def test_it_is_its_scripts_recipe_in_a_small_file():
+    header, config = Checkpoint.load(MASTER).header, load_config(Path(__file__).parents[2] / "scripts/master.yaml")
     assert (header.learner, header.games) == (config.learner, config.games)
     assert MASTER.stat().st_size < 12e6

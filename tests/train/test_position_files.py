@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 import reference
 from c4agents import UNKNOWN
 from c4env import Board, InputError, Positions, make_player
-from c4train import draw_positions, grade
+from c4train import grade
 from c4train.datasets.reading import read_file
 from c4train.datasets.sampling import shipped_path, shipped_set
 from c4train.datasets.writing import format_line
-from c4train.judging import grading, score_checks
+from c4train.judging import exam, score_checks
 
 INPUTS = Path(__file__).parents[1] / "inputs"
 CLEAN = [line.split() for line in (INPUTS / "clean.txt").read_text().splitlines()]
@@ -223,7 +223,7 @@ def test_a_second_column_of_best_moves_with_no_header_is_refused():
 
 @pytest.mark.parametrize("with_columns", [False, True])
 def test_a_wrong_score_that_the_sample_misses_is_not_counted_against_perfect(with_columns, monkeypatch):
-    monkeypatch.setattr(grading, "check_sample", lambda solver, given: None)
+    monkeypatch.setattr(exam, "check_sample", lambda solver, given: np.zeros(len(given), bool))
     # The only winning move is said to lose, and a losing one to win.
     wrong = "121212 18 -18 18 -18 -18 -18 -18 -18" if with_columns else "121212 -5"
     Path("mine.txt").write_text(f"{FULL_FORM}{wrong}\n")
@@ -232,15 +232,13 @@ def test_a_wrong_score_that_the_sample_misses_is_not_counted_against_perfect(wit
 
 
 def test_the_built_in_positions_need_no_solver(monkeypatch):
-    monkeypatch.setattr(grading, "Solver", None)
+    monkeypatch.setattr(exam, "Solver", None)
     assert grade("random").overall.positions == 6000
 
 
-def test_positions_says_when_it_repeats_the_graded_ones_and_can_leave_them_out(c4, caplog):
-    draw_positions(count=5, phases=["end"])
-    assert "5 of these positions are built-in test positions" in caplog.text
-    caplog.clear()
-    made = c4("positions", "--count", 5, "--phase", "end", "--exclude-graded").stdout.splitlines()
+@pytest.mark.parametrize("options", [[], ["--seed", 1]])
+def test_positions_leaves_out_the_test_set(c4, caplog, options):
+    made = c4("positions", "--count", 5, "--phase", "end", *options).stdout.splitlines()
     keys = Positions.from_moves([line.split()[0] for line in made if line[0] != "#"]).keys()
     assert (len(keys), caplog.text) == (5, "")
     assert not np.isin(keys, shipped_set(Board()).positions.keys()).any()

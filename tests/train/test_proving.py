@@ -10,17 +10,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
 import reference
 from c4agents import Solver
-from c4agents.stored.checkpoint import Checkpoint
+from c4agents.stored.checkpoint import Checkpoint, input_path
 from c4agents.stored.repaired import Exceptions
 from c4env import Board, InputError, Positions, as_player, make_player, set_threads
 from c4env.game.positions import plain_keys, positions_of
 from c4env.player import top_columns
 from c4train import exploit, grade, prove, train
-from c4train.cli import app
 from c4train.cli.display import Bar
 from runs import small
 from walks import GOALS, assert_refutes, worst_result
@@ -116,7 +114,7 @@ def test_a_repaired_file_is_an_agent_like_any_other(c4):
         assert np.array_equal(make_player(spec).scores(positions).argmax(axis=1), stored.columns)
     assert not exploit("mended.npz", seat="first", plies=1).lines
     run = train(small(games=64, curriculum="mended.npz"))
-    assert len(Checkpoint.load(run.input_path("mended.npz")).exceptions) == len(stored)
+    assert len(Checkpoint.load(input_path(run.path, "mended.npz")).exceptions) == len(stored)
     Path("few.txt").write_text("# --board 5x4\n33\n1\n")
     assert grade("mended.npz", "few.txt").overall.positions == 2
     assert c4("eval", "mended.npz", "--games", 2).returncode == 0
@@ -193,10 +191,10 @@ def test_at_its_time_limit_it_is_not_finished_and_saves_nothing(options):
         ["prove", "champion:depth=1", "--repair", "a.npz"],
     ],
 )
-def test_ctrl_c_stops_it_as_not_finished_and_saves_nothing(command, monkeypatch):
+def test_ctrl_c_stops_it_as_not_finished_and_saves_nothing(c4, command, monkeypatch):
     monkeypatch.setattr(Bar, "__call__", lambda *_: signal.raise_signal(signal.SIGINT))
-    result = CliRunner().invoke(app, command)
-    assert (result.exit_code, result.stdout, Path("a.npz").exists()) == (130, "", False)
+    result = c4(*command)
+    assert (result.returncode, result.stdout, Path("a.npz").exists()) == (130, "", False)
     assert "not finished" in result.stderr
 
 

@@ -52,7 +52,8 @@ def test_a_review_says_what_it_could_not_solve_or_read(c4):
 
 def test_move_shows_the_solvers_verdict_where_that_is_quick(c4):
     assert json.loads(c4("move", "lines", "4453", "--json").stdout)["solver"] == [-5, -5, -2, -3, -4, -2, -2]
-    assert "plays column 4. With perfect play, that is a win." in c4("move", "lines:depth=1").stdout
+    shown = c4("move", "lines:depth=1").stdout
+    assert 0 < shown.index("plays column 4.") < shown.index("With perfect play, that is a win.")
     assert "That throws away a win." in c4("move", "champion:depth=1", "4366755552").stdout
     assert "no quick verdict" in c4("move", "lines", "--board", "8x7").stdout
 
@@ -90,7 +91,9 @@ def test_a_report_prints_as_its_command_and_a_users_text_stays_text(c4, command,
     assert "=&lt;b&gt;x" in report._repr_html_()
     assert "<b>" not in report._repr_html_()
     table = pd.read_csv(io.StringIO(c4(*command, "--csv").stdout))
-    written = report.to_frame().replace({"=<b>x": "'=<b>x", "": float("nan")})  # pandas reads an empty cell as NaN
+    written = (
+        report.to_frame().replace({"=<b>x": "'=<b>x", "": float("nan")}).fillna(float("nan"))
+    )  # pandas reads an empty cell as NaN
     pd.testing.assert_frame_equal(table, written, check_dtype=False)
 
 

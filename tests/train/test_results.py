@@ -11,17 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from c4agents.stored.checkpoint import best_path, numbered, stored_games
+from c4agents.stored.checkpoint import best_path, numbered
 from c4env import InputError, Positions, make_player
 from c4train import figure, list_runs, open_run, plot, resume, train
 from c4train.plots.curves import Curves, Panel, across_seeds, run_curves
-from c4train.run_folders.pruning import kept
-from runs import small, stop_at
+from c4train.training.journal import kept
+from runs import small, stop_at, stored_games
 
 
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
-    return train(small("ntuple"), tmp_path_factory.mktemp("results") / "run").path
+    return train(small("ntuple", checkpoints={"spread": 0}), tmp_path_factory.mktemp("results") / "run").path
 
 
 @pytest.fixture

@@ -12,17 +12,17 @@ import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 import c4train
-from c4agents import storage
-from c4agents.stored.checkpoint import best_path, numbered, stored_games
+from c4agents.stored import storage
+from c4agents.stored.checkpoint import best_path, numbered
 from c4env import InputError
 from c4train import load_config, open_run, resume, tournament, train
 from c4train.cli.display import typed
 from c4train.config.overrides import parse_overrides
-from runs import C4, outcome, small, stop_at
+from runs import C4, outcome, small, stop_at, stored_games
 
 
 def test_a_pool_too_big_to_read_back_is_refused_before_the_run_starts():
-    learner = {"kind": "ntuple", "patterns": 256, "cells": 12}
+    learner = {"kind": "ntuple", "entries": "numbers", "shape": "walks", "patterns": 256, "cells": 12}
     with pytest.raises(InputError, match=r"32 past selves .* 8 GB\. Lower pool\.size"):
         train({"games": 2560, "learner": learner, "curriculum": "pool", "pool": {"size": 32, "every": 64}})
     assert not list(Path().iterdir())

@@ -107,7 +107,7 @@ def test_the_openings_come_after_the_released_test_positions_and_a_run_keeps_tho
     assert graded.positions.plies()[:900].min() > 16 >= graded.positions.plies()[900:].max()
     config = small(board="7x7", games=128, evaluation={"every": 128, "games": 2, "opponents": ["random"]})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("c4train.training.materials.shipped_set", lambda _: graded.first(900))
+        patch.setattr("c4train.training.assembly.shipped_set", lambda _: graded[:900])
         c4train.train(config, "old")
     runs = c4train.resume("old", 256), c4train.train(config, "new")
     counts = [{record["grade"]["positions"] for record in run.records("evaluation")} for run in runs]

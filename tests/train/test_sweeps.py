@@ -201,7 +201,7 @@ except c4env.InputError as error:
 
 def test_only_the_source_that_a_worker_lacks_is_sent(parts):
     Path("unrelated.py").touch()
-    code = "import my_parts, c4train.sweeps.user_code as u; print(*sorted(f.name for f in u.UserCode.gather().files))"
+    code = "import my_parts, c4train.sweeps.workers as u; print(*sorted(f.name for f in u.UserCode.gather().files))"
     assert python(code).splitlines()[-1] == "credit.py my_parts.py nets/__init__.py nets/tiny.py"
 
 

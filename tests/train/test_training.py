@@ -112,7 +112,7 @@ def test_a_run_is_never_overwritten():
 
 
 def test_the_newest_and_the_best_checkpoints_are_kept():
-    run = train(small(games=4000, checkpoints={"keep": 2}))
+    run = train(small(games=4000, checkpoints={"keep": 2, "spread": 0}))
     evaluations = run.records("evaluation")
     assert [int(path.stem) for path in numbered(run.path)] == [3628, 3948, 4000]
     best = Checkpoint.load(run.path / "checkpoints/best.npz").header
@@ -196,7 +196,7 @@ def test_a_users_own_learner_and_opponent_train_and_resume():
 
 
 def test_extending_twice_within_one_round_keeps_the_checkpoint_to_go_on_from(caplog):
-    config = small(checkpoints={"keep": 1})
+    config = small(checkpoints={"keep": 1, "spread": 0})
     resume(train(config, "run", {"games": 1010}), games=1020)
     assert [int(path.stem) for path in numbered(Path("run"))] == [1004, 1020]
     assert outcome(resume("run", games=1500).path) == outcome(train(config, "straight").path)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from c4agents.stored.storage import PACKAGED
 from c4env.errors import InputError
-from c4env.player.specs import Spec
 
 # By the file that marks a folder: what the folder is, and the paths in it that c4 keeps.
 _KEPT = {
@@ -21,8 +20,8 @@ _KEPT = {
 }
 
 
-def check_output(out: str | os.PathLike[str] | None, players: Iterable[object] = ()) -> None:
-    """Refuse, before the work starts, a file that could not or must not be written. `players` are those that it uses.
+def check_output(out: str | os.PathLike[str] | None, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before the work starts, a file that could not or must not be written. `inputs` are its players' files.
 
     A command that reads runs needs no more, since it reads only their own files.
     """
@@ -36,18 +35,13 @@ def check_output(out: str | os.PathLike[str] | None, players: Iterable[object] =
         for marker, (kind, names) in _KEPT.items():
             if re.fullmatch(names, target.relative_to(folder).as_posix(), re.I) and (folder / marker).exists():
                 raise InputError(f"{path} is one of the {kind}'s own files, and is never replaced. Name another file.")
-    if path.is_file() and any(_is_same(read, target) for read in _inputs(players)):
+    if path.is_file() and any(_is_same(read, target) for read in _with_code(inputs)):
         raise InputError(f"{path} is an input of this command, and is never replaced. Name another file.")
 
 
-def _inputs(players: Iterable[object]) -> Iterator[Path]:
-    """The players' files, and every module that is loaded, such as those of `--import` and `py:`."""
-    yield from PACKAGED.iterdir()
-    for player in players:
-        if isinstance(player, os.PathLike):
-            yield Path(player)
-        elif isinstance(player, str):
-            yield from Spec.parse(player).files()
+def _with_code(inputs: Iterable[Path]) -> Iterator[Path]:
+    """Those, the built-in agents, and every module that is loaded, such as those of `--import` and `py:`."""
+    yield from (*inputs, *PACKAGED.iterdir())
     for module in list(sys.modules.values()):
         if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str):
             yield Path(file)

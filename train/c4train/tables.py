@@ -6,11 +6,13 @@ import re
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from rich.cells import cell_len
+
+from c4env.player.source import Source
 
 if TYPE_CHECKING:
     import pandas
@@ -20,6 +22,7 @@ SCORE_LEGEND = (
     "0 a draw and below 0 a loss. The further from 0, the sooner the game ends."
 )
 _WIDTH = 80
+_MOST_NAMED = 5
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # which would belong to the \\ before them
@@ -71,7 +74,7 @@ class Table:
         return "\n".join([header, line(rule), *body])
 
     def latex(self) -> str:
-        """It needs no package."""
+        """The table as a LaTeX tabular that needs no extra package."""
 
         def line(cells: Sequence[object]) -> str:
             text, width = " & ".join(map(_latex, cells)), len(self.header)
@@ -99,30 +102,35 @@ Block = str | Table | Picture
 
 
 class Report(ABC):
-    """A command's result. It prints as the command does, also in a notebook."""
+    """A command's result, as a dataclass. It prints as the command does, also in a notebook.
 
-    @abstractmethod
+    Where it or an item in one of its lists has an `origin`, each of its forms says what that agent has seen.
+    """
+
+    has_error_rates: ClassVar[bool] = False
+
     def as_dict(self) -> dict[str, Any]:
         """What the command prints with `--json`."""
+        return plain(self)
 
     @abstractmethod
     def blocks(self) -> Sequence[Block]:
         """The paragraphs and tables for people."""
 
-    @abstractmethod
     def rows(self) -> Sequence[Mapping[str, Any]]:
         """The figures for programs, unrounded. Every row has the same keys."""
+        return [vars(self)]
 
     def columns(self) -> list[str]:
-        return [name for row in self.rows()[:1] for name in row]
+        return [name for row in self.rows()[:1] for name in _cells(row)]
 
     def to_frame(self) -> "pandas.DataFrame":
         import pandas
 
-        return pandas.DataFrame(self.rows(), columns=self.columns())
+        return pandas.DataFrame(map(_cells, self.rows()), columns=self.columns())
 
     def as_csv(self) -> str:
-        return csv_text(self.columns(), (row.values() for row in self.rows()))
+        return csv_text(self.columns(), (_cells(row).values() for row in self.rows()))
 
     def as_markdown(self) -> str:
         """The tables for people, with the paragraphs that say what their figures are."""
@@ -132,13 +140,61 @@ class Report(ABC):
         return as_text(b.latex() if isinstance(b, Table) else _latex(b) for b in self._prose()) + "\n"
 
     def _prose(self) -> list[str | Table]:
-        return [block for block in self.blocks() if not isinstance(block, Picture)]
+        return [block for block in self._all_blocks() if isinstance(block, str | Table)]
+
+    def _all_blocks(self) -> list[Block]:
+        items = [self, *(item for value in vars(self).values() if isinstance(value, list) for item in value)]
+        origins = {str(next(iter(vars(item).values()))): item.origin for item in items if hasattr(item, "origin")}
+        return [*self.blocks(), *origin_notes(origins, self.has_error_rates)]
 
     def __repr__(self) -> str:
-        return as_text(self.blocks())
+        return as_text(self._all_blocks())
 
     def _repr_html_(self) -> str:
-        return "".join(f"<p>{_escaped(b)}</p>" if isinstance(b, str) else b.html() for b in self.blocks())
+        return "".join(f"<p>{_escaped(b)}</p>" if isinstance(b, str) else b.html() for b in self._all_blocks())
+
+
+def origin_notes(origins: Mapping[str, Source], has_error_rates: bool) -> list[str]:
+    """What a report says of agents, by their names, that have had more than their own games, or may have."""
+    notes = [" ".join(origin.sentences(name)) for name, origin in origins.items()]
+    if has_error_rates and (unknown := [name for name, origin in origins.items() if not origin.is_complete]):
+        who = ", ".join(unknown) if len(unknown) <= _MOST_NAMED else f"{len(unknown):,} of these players"
+        notes.append(f"It isn't known what {who} may have seen. If that was these positions, too few errors show.")
+    return [paragraph(note) for note in notes if note]
+
+
+def plain(value: Any) -> Any:
+    """As JSON values. A field that is left out of a dataclass's repr is left out here too."""
+    if isinstance(value, Source):
+        return {"warm_start": value.warm_start, "data": plain(value.data), "is_complete": value.is_complete}
+    if is_dataclass(value):
+        return {each.name: plain(getattr(value, each.name)) for each in fields(value) if each.repr}
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map(plain, value))
+    return value.model_dump() if hasattr(value, "model_dump") else value
+
+
+def with_bounds(name: str, value: float | None, interval: Sequence[float] | None) -> dict[str, float | None]:
+    """A figure and its interval, for a row."""
+    low, high = interval or (None, None)
+    return {name: value, f"{name}_low": low, f"{name}_high": high}
+
+
+def _cells(row: Mapping[str, Any]) -> dict[str, Any]:
+    """A row with only plain values."""
+    cells: dict[str, Any] = {}
+    for name, value in row.items():
+        if isinstance(value, Source):
+            cells |= {"warm_start": value.warm_start is not None, "solver_scores": value.solver_scores}
+            cells |= {"seen_unknown": not value.is_complete}
+        elif isinstance(value, list):
+            texts = [str(item) or '""' for item in value]
+            cells[name] = ("; " if any(" " in text for text in texts) else " ").join(texts)
+        else:
+            cells[name] = value
+    return cells
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -161,7 +217,9 @@ def csv_text(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
-def percent(share: float, interval: Sequence[float] | None = None, digits: int = 0) -> str:
+def percent(share: float | None, interval: Sequence[float] | None = None, digits: int = 0) -> str:
+    if share is None:
+        return "-"
     return f"{share:.1%}" + (f" ({100 * interval[0]:.{digits}f}-{100 * interval[1]:.{digits}f})" if interval else "")
 
 

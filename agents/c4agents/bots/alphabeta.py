@@ -1,7 +1,5 @@
 """The `alphabeta` bot: maximin over open runs of discs, with pruning and a quiescence check."""
 
-import numpy as np
-
 from c4agents.bots.scoring import WIN, BotForm, score_columns
 from c4env.errors import number, whole_number
 from c4env.game.bitboard import (
@@ -19,7 +17,7 @@ from c4env.game.bitboard import (
 )
 from c4env.game.board import Board
 from c4env.game.positions import Positions
-from c4env.player import best_columns, top_columns
+from c4env.player import ByScores
 from c4env.player.declarations import Guarantees, Scale
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.machine import count_bits, plain
@@ -33,7 +31,7 @@ _INFINITY = 2 * _WIN
 Runs = tuple[int, int, int]  # the worth of a run that lacks 1, 2 and 3 discs
 
 
-class AlphaBeta:
+class AlphaBeta(ByScores):
     guarantees = Guarantees(no_chance=True, no_memory=True, symmetric=True, takes_wins=True)
     score_scale = Scale("the worth of its runs of discs less the opponent's, after looking ahead.", certain=WIN / 2)
 
@@ -53,11 +51,8 @@ class AlphaBeta:
         """Each column's exact maximin value. A win at the k-th ply from here is 1,000,000 - k."""
         return self._search(positions, exact=True) / _UNIT
 
-    def choices(self, positions: Positions) -> Array:
-        return top_columns(self._search(positions, exact=False))
-
-    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return best_columns(self._search(positions, exact=False), rng)
+    def rank(self, positions: Positions) -> Array:
+        return self._search(positions, exact=False)
 
     def _search(self, positions: Positions, exact: bool) -> Array:
         settings = (self.depth, self.quiescence, self._runs, exact)

@@ -12,7 +12,7 @@ from c4env.game.bitboard import Bits, Shape, after_move, landing_cell, playable_
 from c4env.game.board import Board
 from c4env.game.cell_arrays import from_integers
 from c4env.game.positions import Positions
-from c4env.player import best_columns, top_columns
+from c4env.player import ByScores
 from c4env.player.declarations import Guarantees, Scale
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.machine import count_bits, lowest_index
@@ -47,7 +47,7 @@ def weights_bot(
     return LookAhead(board, depth, fraction, [0, make3, make2, 0, 0], [0, block3, block2, 0, 0], block_first=True)
 
 
-class LookAhead:
+class LookAhead(ByScores):
     """A move's base score, less a fraction of the best reply's score.
 
     `made[k]` is the worth of an open line that lacks k discs after the move, and `blocked[k]` that of the opponent's.
@@ -77,13 +77,7 @@ class LookAhead:
     def scores(self, positions: Positions) -> Array:
         return score_columns(_score, self.board, positions, 0.03 * self.board.columns**self.depth, *self.settings)
 
-    def choices(self, positions: Positions) -> Array:
-        return top_columns(self._rank(positions))
-
-    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return best_columns(self._rank(positions), rng)
-
-    def _rank(self, positions: Positions) -> Array:
+    def rank(self, positions: Positions) -> Array:
         # With a fraction near 1, a forced win further on can outscore the win at hand.
         wins = Tactical(self.board).scores(positions) == WINS
         return np.where(wins, np.inf, self.scores(positions))

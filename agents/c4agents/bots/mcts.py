@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from c4agents.bots.scoring import WIN
-from c4agents.trees import (
+from c4agents.searches.trees import (
     CLOSED,
     MAX_SIMULATIONS,
     NO_NODE,

@@ -1,10 +1,12 @@
-"""What players that score columns in a kernel have in common."""
+"""What players that score columns in a kernel have in common, and which moves a learner may consider."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 import numpy as np
 
+from c4env.errors import one_of
 from c4env.game.bitboard import landing_cell, sensible_moves, shape_of
 from c4env.game.board import Board
 from c4env.game.positions import Positions
@@ -53,3 +55,15 @@ def _sensible(code: int, bits: Array, out: Array) -> None:
         moves = sensible_moves(bits[i, 0], bits[i, 1], shape)
         for column in range(shape.columns):
             out[i, column] = moves & landing_cell(bits[i, 1], column, shape) != 0
+
+
+Mask = Literal["sensible", "legal"]
+
+
+def is_sensible(mask: str) -> bool:
+    return one_of("mask", mask, get_args(Mask)) == "sensible"
+
+
+def allowed_columns(positions: Positions, mask: Mask) -> Array:
+    """(n, columns) bool."""
+    return sensible_columns(positions) if is_sensible(mask) else positions.masks()

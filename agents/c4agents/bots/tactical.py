@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from c4agents.bots.scoring import BotForm, score_columns
 from c4env.game.bitboard import landing_cell, shape_of, winning_moves
 from c4env.game.board import Board
 from c4env.game.positions import Positions
-from c4env.player import best_columns, top_columns
+from c4env.player import ByScores
 from c4env.player.declarations import Guarantees, Scale
 from c4env.runtime.kernels import Array, kernel
 
@@ -16,7 +14,7 @@ BLOCKS, WINS = 1.0, 2.0
 
 
 @dataclass(frozen=True)
-class Tactical:
+class Tactical(ByScores):
     board: Board
 
     guarantees = Guarantees(no_chance=True, no_memory=True, symmetric=True, takes_wins=True)
@@ -27,12 +25,6 @@ class Tactical:
 
     def scores(self, positions: Positions) -> Array:
         return score_columns(_score, self.board, positions, 0.01)
-
-    def choices(self, positions: Positions) -> Array:
-        return top_columns(self.scores(positions))
-
-    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return best_columns(self.scores(positions), rng)
 
 
 @kernel

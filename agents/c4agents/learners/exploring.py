@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from c4agents.learners.masks import Mask, is_sensible
+from c4agents.bots.scoring import Mask, is_sensible
 from c4env.game.bitboard import column_cells, column_of, pick_cell, playable_cells, sensible_moves, shape_of
 from c4env.game.positions import Positions
 from c4env.loop.turns import GRAIN

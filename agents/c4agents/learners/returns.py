@@ -5,17 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from c4agents.learners.masks import Mask, is_sensible
+from c4agents.bots.scoring import Mask, is_sensible
 from c4env.errors import number
 from c4env.game.bitboard import shape_of, winning_moves
 from c4env.game.games import Games
 from c4env.game.positions import Positions
-from c4env.player.declarations import Scale
 from c4env.runtime.arrays import full, join, take
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.threads import split
-
-VALUES = Scale("the result that it has learned to expect, from -1 for a loss to 1 for a win.", (-1, 1), certain=1.2)
 
 _GRAIN = 8192  # moves that are worth a thread of their own
 

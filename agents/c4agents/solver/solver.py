@@ -20,7 +20,7 @@ from c4env.game.bitboard import central_column, shape_of
 from c4env.game.board import STANDARD, Board
 from c4env.game.positions import Positions
 from c4env.player import Player, check_board
-from c4env.player.specs import make_player, player_name
+from c4env.player.agents import make_player, resolve
 from c4env.runtime.kernels import Array
 
 MAX_MEMORY_MB = 65_536
@@ -112,6 +112,13 @@ class Solver:
             batch.orders = rng.permuted(batch.orders, axis=1)
         return self._run(batch, None, all_or_none)[:, 0]
 
+    def glance(self, positions: Positions, signs_only: bool = False) -> Array:
+        """(n,) int8: the scores that a search of about a millisecond proves. No clock decides which those are."""
+        batch = self._batch(OUTCOME if signs_only else SCORE, positions, None)
+        batch.glance()
+        self.nodes += batch.nodes()
+        return batch.out[:, 0]
+
     def _add_easy_columns(self, positions: Positions, scores: Array) -> None:
         """A search that ran out of time in one column never came to the later ones, which may be decided at once."""
         scores[~positions.masks()] = FULL
@@ -120,10 +127,8 @@ class Solver:
             return
         after = positions[rows].play(columns)
         over, found = after.finished(), np.abs(after.winners()) * win_score(self.board.cells + 1 - after.plies())
-        replies = self._batch(SCORE, after[~over], None)
-        replies.glance()
-        self.nodes += replies.nodes()
-        found[~over] = np.where(replies.out[:, 0] == UNKNOWN, UNKNOWN, -replies.out[:, 0])
+        replies = self.glance(after[~over])
+        found[~over] = np.where(replies == UNKNOWN, UNKNOWN, -replies)
         scores[rows, columns] = found
 
     def _batch(self, question: int, positions: Positions, seconds: float | None) -> Batch:
@@ -147,9 +152,10 @@ def _values_of(guide: GuideChoice, board: Board) -> Values:
         return partial(_usual_values, board)
     if guide is None or (isinstance(guide, str) and guide.lower() == "none"):
         return lambda: None
-    network = ordering_network(make_player(guide, board), board)
+    agent = resolve(guide, board)
+    network = ordering_network(agent.player, board)
     if network is None:
-        raise InputError(f"{player_name(guide)} can't guide the solver. That takes an n-tuple agent for {board}.")
+        raise InputError(f"{agent.name} can't guide the solver. That takes an n-tuple agent for {board}.")
     return lambda: network
 
 

@@ -1,27 +1,30 @@
-"""The checkpoint format, and finding a run's checkpoints."""
+"""The checkpoint format, and finding the checkpoints in a run's folder."""
 
+import hashlib
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
+from pydantic import BeforeValidator, Field, SerializeAsAny
 
-from c4agents.learner import Learner, LearnerSettings, State, for_play, learner_settings, restore
-from c4agents.origin import DataFile, Origin
+from c4agents.learner import TRAINING, Learner, LearnerSettings, State, for_play, learner_settings, restore
 from c4agents.settings import SearchOptions, Settings, lower_case
 from c4agents.stored.claims import Claim
+from c4agents.stored.migrations import VERSION, upgraded_header
 from c4agents.stored.repaired import Exceptions
 from c4agents.stored.storage import DamagedFileError, read_archive, write_archive
-from c4env.errors import InputError, shown
+from c4env.errors import InputError, described, shown
 from c4env.game.board import Board
+from c4env.player.source import Source, fingerprint
 from c4env.player.specs import Spec
-from c4env.registry import made_with
 from c4env.runtime.kernels import Array
+from c4env.user_code import made_with
 
-FORMAT, VERSION = "c4env checkpoint", 3
+FORMAT = "c4env checkpoint"
 FOLDER = "checkpoints"
 WEIGHTS, PICKLES = ".safetensors", (".pt", ".pth", ".ckpt")  # the endings of files with a bare `state_dict`
 _log = logging.getLogger("c4env")
@@ -37,29 +40,9 @@ class Header(Settings):
     games: int
     learner: AnyLearnerSettings
     search: SearchOptions = Field(default_factory=dict)  # a spec's options, for when it gives none
-    depth: int | None = None  # how version 1 gave a search
     claims: list[Claim] = Field(default_factory=list)
-    start_from: str | None = None  # the agent that its run began as
-    data: list[DataFile] = Field(default_factory=list)
     imports: list[str] = Field(default_factory=list)  # named in messages, and never imported
     trainer: dict[str, Any] = Field(default_factory=dict)  # where its run stood; not needed to play
-
-    def origin(self) -> Origin:
-        return Origin(self.start_from, self.data)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _upgraded(cls, stored: Any) -> Any:
-        """Before version 3, only the trainer's config told of a warm start."""
-        if not isinstance(stored, Mapping) or stored.get("version", VERSION) == VERSION:
-            return stored
-        trainer = stored.get("trainer")
-        config = trainer.get("config") if isinstance(trainer, Mapping) else None
-        return {
-            **stored,
-            "version": VERSION,
-            "start_from": config.get("start_from") if isinstance(config, Mapping) else None,
-        }
 
 
 @dataclass(frozen=True)
@@ -68,7 +51,7 @@ class Checkpoint:
     state: State
     pool: Sequence[State] = field(default_factory=list)  # the states of the run's past selves
     exceptions: Exceptions | None = None  # of an agent that has been repaired
-    data_keys: Array | None = None  # the `keys()` of every position in the header's `data`, if they are known
+    source: Source = field(default_factory=Source)
 
     def for_play(self) -> "Checkpoint":
         return replace(self, state=for_play(self.state), pool=[])
@@ -78,13 +61,14 @@ class Checkpoint:
         arrays |= {f"pool{i}/{name}": array for i, past in enumerate(self.pool) for name, array in past.items()}
         if self.exceptions is not None:
             arrays |= {"exceptions/keys": self.exceptions.keys, "exceptions/columns": self.exceptions.columns}
-        if self.data_keys is not None:
-            arrays["data/keys"] = self.data_keys
-        write_archive(path, self.header.model_dump(mode="json"), arrays, compress)
+        if self.source.seen is not None:
+            arrays["data/keys"] = self.source.seen
+        write_archive(path, self.header.model_dump(mode="json") | {"source": self.source.stored()}, arrays, compress)
 
     @classmethod
-    def load(cls, path: Path, header_only: bool = False) -> "Checkpoint":
-        header, arrays = read_archive(path, FORMAT, VERSION, header_only=header_only)
+    def load(cls, path: Path) -> "Checkpoint":
+        header, arrays = read_checkpoint(path)
+        source = header.pop("source")
         groups: dict[str, dict[str, Array]] = {}
         for full_name, array in arrays.items():
             group, _, name = full_name.partition("/")
@@ -95,8 +79,10 @@ class Checkpoint:
         exceptions = Exceptions(*(stored.get(name, np.empty(0)) for name in ("keys", "columns"))) if stored else None
         if exceptions is not None and not exceptions.is_well_formed(Board.parse(checked.board)):
             raise DamagedFileError(f"{path} is damaged: its exceptions are not positions with columns.")
-        data_keys = groups.pop("data", {}).get("keys")
-        return cls(checked, state, list(groups.values()), exceptions, data_keys)
+        seen, weights = groups.pop("data", {}).get("keys"), weights_fingerprint(state)
+        is_complete = source.is_complete and (seen is not None or not source.data)
+        source = replace(source, weights=weights, seen=seen, is_complete=is_complete, file=path)
+        return cls(checked, state, list(groups.values()), exceptions, source)
 
     def check_board(self, board: Board | None) -> Board:
         own = Board.parse(self.header.board)
@@ -109,6 +95,29 @@ class Checkpoint:
             learner = self.header.learner.build(Board.parse(self.header.board), self.header.seed)
         restore(learner, self.state)
         return learner
+
+
+def read_checkpoint(path: Path, header_only: bool = False) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The header in today's format, with a `Source` in it, and the arrays. It needs none of the user's modules."""
+    header, arrays = read_archive(path, FORMAT, VERSION, header_only=header_only)
+    try:
+        header = upgraded_header(header)
+        return header | {"source": Source.from_stored(header["source"])}, arrays
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise DamagedFileError(f"{path} is damaged: its header can't be read ({described(error)}).") from error
+
+
+def weights_fingerprint(state: State) -> str:
+    return fingerprint({name: array for name, array in state.items() if not name.startswith(TRAINING)})
+
+
+def checkpoint_of(source: Source) -> Checkpoint:
+    """The checkpoint that a trained agent was read from."""
+    assert source.file
+    checkpoint = Checkpoint.load(source.file)
+    if checkpoint.source.weights != source.weights:
+        raise InputError(f"{source.file} has changed since this command read it. Give the command again.")
+    return checkpoint
 
 
 def listed_imports(stored: Mapping[str, Any]) -> list[str]:
@@ -130,14 +139,10 @@ def numbered(run: Path) -> list[Path]:
 def stored_amounts(path: Path) -> tuple[int, int] | None:
     """The games and the examples that a checkpoint has trained on, read without its weights. None if it is damaged."""
     try:
-        header = read_archive(path, FORMAT, VERSION, header_only=True)[0]
+        header = read_checkpoint(path, header_only=True)[0]
         return header["games"], header.get("trainer", {}).get("examples", 0)
     except (InputError, KeyError):
         return None
-
-
-def stored_games(path: Path) -> int | None:
-    return amounts[0] if (amounts := stored_amounts(path)) else None
 
 
 def best_path(run: Path) -> Path:
@@ -158,12 +163,12 @@ def chosen_path(path: Path, checkpoint: object) -> Path:
     return files[lower_case(checkpoint)]
 
 
-def open_spec(spec: Spec) -> tuple[Path, Checkpoint]:
+def open_spec(spec: Spec) -> Checkpoint:
     """The checkpoint that a trained agent's spec names."""
     return open_checkpoint(chosen_path(spec.path(), spec.options.get("checkpoint")))
 
 
-def open_checkpoint(path: Path) -> tuple[Path, Checkpoint]:
+def open_checkpoint(path: Path) -> Checkpoint:
     """A checkpoint file, or the newest checkpoint of a run folder that is not damaged."""
     if not path.is_dir():
         if path.suffix.lower() in (WEIGHTS, *PICKLES):
@@ -171,10 +176,12 @@ def open_checkpoint(path: Path) -> tuple[Path, Checkpoint]:
                 f"{path} has only a network's weights. Make a run of it: c4 train neural --set start_from={path} "
                 "--set games=0"
             )
-        return path, Checkpoint.load(path)
+        return Checkpoint.load(path)
+    if (path / "sweep.json").exists():
+        raise InputError(f"{path} is a sweep, and not one player. Name one of its runs, or use: c4 compare {path}")
     for candidate in reversed(numbered(path)):
         try:
-            return candidate, Checkpoint.load(candidate)
+            return Checkpoint.load(candidate)
         except DamagedFileError as error:
             if candidate == numbered(path)[0]:
                 raise
@@ -185,3 +192,28 @@ def open_checkpoint(path: Path) -> tuple[Path, Checkpoint]:
     if loose:
         raise InputError(f"{path} is not a run folder, and holds several files. Name one, such as {min(loose)}.")
     raise InputError(f"{path} is not a run folder with a checkpoint. Give a folder that `c4 train` wrote.")
+
+
+def start_spec(text: str) -> Spec:
+    """`start_from` is always a path, even where a player has the same name."""
+    spec = Spec.parse(text)
+    if spec.kind == "path" and spec.options.keys() - {"checkpoint"}:
+        raise InputError(f"start_from takes no option but checkpoint, as in {spec.target}:checkpoint=best.")
+    return spec if spec.kind == "path" and spec.options else Spec("path", text)
+
+
+def input_name(spec: Spec) -> str:
+    """The part of a spec that picks the file, and not how the agent plays."""
+    return str(replace(spec, options={key: value for key, value in spec.options.items() if key == "checkpoint"}))
+
+
+def input_path(run: Path, name: str, suffix: str = ".npz") -> Path:
+    return run / "inputs" / (hashlib.sha256(os.fsencode(name)).hexdigest()[:12] + suffix)
+
+
+def starting_copy(source: Source) -> Path | None:
+    """The run's own copy of the agent that it began as. None if the checkpoint has been parted from its run."""
+    assert source.file and source.warm_start
+    folder = source.file.resolve().parent
+    copy = input_path(folder.parent, input_name(start_spec(source.warm_start)))
+    return copy if folder.name == FOLDER and copy.exists() else None

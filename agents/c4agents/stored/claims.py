@@ -18,6 +18,7 @@ class Claim(Settings):
     goal: Literal["win", "draw"]
     search: SearchOptions
     assumptions: list[str] = Field(default_factory=list)  # those of its proof
+    code: dict[str, str] = Field(default_factory=dict)  # the user's, by which the agent played. Other code ends it
 
     def __str__(self) -> str:
         search = ",".join(f"{key}={value}" for key, value in self.search.items())

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pydantic import PrivateAttr
 
-from c4agents.learner import UNREGISTERED, Learner, LearnerSettings
-from c4agents.stored.checkpoint import FOLDER
+from c4agents.learner import LEARNERS, UNREGISTERED, Learner, LearnerSettings
+from c4agents.stored.checkpoint import FOLDER, Checkpoint
 from c4env.errors import InputError, described
 from c4env.game.board import Board
 
@@ -38,6 +38,10 @@ def remember(run: Path, learner: Learner, is_new: bool) -> None:
             settings._fault = described(error)
 
 
-def settings_for(checkpoint: Path, stored: LearnerSettings) -> LearnerSettings:
-    """What builds the agent in a checkpoint's file: its `stored` settings, unless its learner was passed in."""
-    return _by_folder.get(checkpoint.resolve().parent, stored) if stored.kind == UNREGISTERED else stored
+def settings_for(stored: Checkpoint) -> LearnerSettings:
+    """What builds a checkpoint's agent: its stored settings, unless its learner was passed in."""
+    settings, file = stored.header.learner, stored.source.file
+    if settings.kind == UNREGISTERED:
+        return _by_folder.get(file.resolve().parent, settings) if file else settings
+    LEARNERS.find(settings.kind)  # which notes the code that the agent plays by
+    return settings

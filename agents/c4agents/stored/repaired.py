@@ -8,7 +8,7 @@ import numpy as np
 
 from c4agents.bots.tactical import WINS, Tactical
 from c4agents.learners.features import mirror
-from c4agents.learners.proven import A_PLY
+from c4agents.searches.scale import A_PLY
 from c4agents.settings import SearchOptions
 from c4agents.stored.claims import Claim
 from c4env.game.board import Board

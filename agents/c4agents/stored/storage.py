@@ -1,4 +1,4 @@
-"""Files that are never half written, and archives of arrays that are never code."""
+"""Files that are never half written, archives of arrays that are never code, and folders with one writer."""
 
 import errno
 import glob
@@ -12,7 +12,9 @@ from typing import IO, Any
 
 import numpy as np
 import psutil
+from filelock import FileLock, Timeout
 
+from c4agents.stored.migrations import VERSION
 from c4env.errors import InputError
 from c4env.runtime.kernels import Array
 
@@ -130,3 +132,51 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
         if member.read(1):  # reading to the end is also what checks the CRC
             raise ValueError(f"{name} is longer than its header says")
         return array
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The right to write into a folder. The operating system holds the lock, so it dies with the process."""
+    lock = FileLock(folder / ".lock", timeout=0.5)  # long enough to outlast the glance of `is_locked`
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"{folder} is in use by another process. Wait for it to end, or stop it.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_locked(folder: Path) -> bool:
+    """Whether a process is writing into the folder."""
+    if not (folder / ".lock").exists():
+        return False
+    try:
+        with FileLock(folder / ".lock", timeout=0):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # a folder that we may only read
+        return False
+
+
+def read_marker(path: Path, kind: str) -> dict[str, Any]:
+    """The JSON file that says what its folder is: a run or a sweep."""
+    try:
+        marker = json.loads(path.read_bytes())
+        ours, too_new = marker["format"] == f"c4env {kind}", marker["version"] > VERSION
+    except (OSError, ValueError, KeyError, TypeError):
+        ours = False
+    if not ours:
+        command = "train" if kind == "run" else kind
+        raise InputError(
+            f"{path.parent} has no readable {path.name}, so it is not a {kind} folder that `c4 {command}` wrote."
+        )
+    if too_new:
+        raise InputError(f"{path.parent} was written by a newer c4env (format {marker['version']}). Upgrade c4env.")
+    return marker
+
+
+def write_marker(path: Path, kind: str, values: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps({**values, "format": f"c4env {kind}", "version": VERSION}, indent=1) + "\n")

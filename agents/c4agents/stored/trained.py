@@ -5,17 +5,16 @@ from typing import Any
 
 from c4agents.learner import State
 from c4agents.settings import SearchOptions
-from c4agents.stored.checkpoint import Checkpoint, Header, chosen_path, open_checkpoint
-from c4agents.stored.inputs import starting_state
+from c4agents.stored.checkpoint import Checkpoint, Header, chosen_path, open_checkpoint, starting_copy
 from c4agents.stored.passed_in import settings_for
 from c4agents.stored.repaired import Repaired
 from c4agents.stored.storage import PACKAGED
 from c4env.errors import InputError, one_of
 from c4env.game.board import STANDARD, Board
 from c4env.player import BoardBound, Player
-from c4env.player.specs import call_with_options
+from c4env.player.searches import build_with_options
 from c4env.player.wrappers import with_facts
-from c4env.registry import made_with
+from c4env.user_code import code_in_use, made_with
 
 CHAMPION, MASTER = PACKAGED / "champion.npz", PACKAGED / "master.npz"
 SHIPPED = {"champion": {STANDARD: CHAMPION}, "master": {STANDARD: MASTER, Board(7, 7): PACKAGED / "master-7x7.npz"}}
@@ -25,41 +24,44 @@ def load_agent(
     path: Path, board: Board | None, /, checkpoint: int | str | None = None, untrained: str = "no", **options: Any
 ) -> Player:
     """With `untrained=yes`, the same agent as it was before its first game. Its learner decides on other `options`."""
-    file, stored = open_checkpoint(chosen_path(path, checkpoint))
+    stored = open_checkpoint(chosen_path(path, checkpoint))
     stored.check_board(board)
-    if one_of("untrained", untrained, ("yes", "no")) == "yes":
-        return _player(file, stored, starting_state(file, stored.header.start_from), options)
-    return agent_of(file, stored, options)
+    if one_of("untrained", untrained, ("yes", "no")) == "no":
+        return player_of(stored, options)
+    if not stored.source.warm_start:
+        return _built(stored, None, options)
+    if copy := starting_copy(stored.source):
+        return _built(stored, Checkpoint.load(copy).state, options)
+    raise InputError(
+        f"this agent had a warm start from {stored.source.warm_start}, and only its run folder has a copy of that. "
+        "Name the run, or that agent itself."
+    )
 
 
-def agent_of(file: Path, stored: Checkpoint, options: dict[str, Any]) -> Player:
-    """The player of a checkpoint that is in `file`, or is about to be."""
-    header, player = stored.header, _player(file, stored, stored.state, options)
+def player_of(stored: Checkpoint, options: dict[str, Any]) -> Player:
+    """It has those of the stored claims that are about its search and about the user's code as that is now."""
+    with code_in_use() as code:
+        header, player = stored.header, _built(stored, stored.state, options)
     if stored.exceptions is None:
         return player
-    return Repaired(player, Board.parse(header.board), stored.exceptions, header.claims, search_of(header, options))
+    claims = [claim for claim in header.claims if claim.code == code]
+    return Repaired(player, Board.parse(header.board), stored.exceptions, claims, search_of(header, options))
 
 
 def search_of(header: Header, options: dict[str, Any]) -> SearchOptions:
     """The search that a spec's options choose or, if they choose none, the checkpoint's own."""
     asked = {key: value for key, value in options.items() if key not in ("checkpoint", "device")}
-    own: SearchOptions = header.search if header.depth is None else {"depth": header.depth}
-    return asked or own or header.learner.default_search()
+    return asked or header.search or header.learner.default_search()
 
 
-def _player(file: Path, stored: Checkpoint, state: State | None, options: dict[str, Any]) -> Player:
+def _built(stored: Checkpoint, state: State | None, options: dict[str, Any]) -> Player:
     header, board = stored.header, Board.parse(stored.header.board)
     with made_with(header.imports):
-        build = settings_for(file, header.learner).build_player
-        player = call_with_options(
-            build, [board, header.seed, state], search_of(header, options) | options, also=("checkpoint", "untrained")
-        )
-    facts: dict[str, object] = {}
-    if header.start_from or header.data:
-        facts |= {"origin": header.origin(), "data_keys": stored.data_keys}
-    if not isinstance(player, BoardBound):  # commands take the board from the agent, whoever wrote its learner
-        facts["board"] = board
-    return with_facts(player, **facts)
+        build = settings_for(stored).build_player
+        options = search_of(header, options) | options
+        player = build_with_options(build, [board, header.seed, state], options, also=("checkpoint", "untrained"))
+    # Commands take the board from the agent, whoever wrote its learner.
+    return with_facts(player, source=stored.source, **({} if isinstance(player, BoardBound) else {"board": board}))
 
 
 def shipped_file(name: str, board: Board) -> Path:

@@ -15,6 +15,7 @@ from c4env.player import check_board
 from c4env.player.faults import failure_on, users_line
 from c4env.player.kaggle.host import Host
 from c4env.player.kaggle.lone_answers import LoneAnswers
+from c4env.player.source import UNKNOWN_SOURCE
 from c4env.runtime.kernels import Array
 from c4env.runtime.threads import OutOfTimeError, check_time
 
@@ -33,6 +34,7 @@ class Submission:
     """A move has `seconds`. What it takes beyond that comes out of the game's `overage`, until that is used up."""
 
     is_hosted = True
+    source = UNKNOWN_SOURCE
 
     def __init__(self, file: Path, board: Board, /, seconds: float = SECONDS, overage: float = OVERAGE) -> None:
         self.board, self.name = board, f"kaggle:{file}"

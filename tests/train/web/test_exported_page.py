@@ -11,9 +11,9 @@ from torch import nn
 import c4agents
 import c4train
 from browsing import Visitor
-from c4agents.origin import DataFile
 from c4agents.stored.checkpoint import Checkpoint
 from c4env import InputError
+from c4env.player.source import DataFile
 from c4train.exporting.web.bundling import bundled
 from made_up import NEURAL, NUMBERS, saved
 from pages import agent

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from c4agents.stored.checkpoint import stored_games
 from c4env import Board, Positions, make_player
 from c4train.play.pupil import Pupil
+from runs import stored_games
 
 TWO_LOSSES = ["444444533353557677755222233111717112266", "444444355535331213311557777771166666622"]
 CLICKS = "636447355"

@@ -1,104 +1,80 @@
-"""The `c4` command. Each command parses, calls one library function and prints.
+"""The `c4` command. Each command parses, calls one library function and prints. `commands.py` lists them.
 
-Commands import the library when they run, so that `--help` and the quick commands start quickly.
+The library is imported only when a command runs, so that `--help` starts quickly.
 """
 
 import io
+import os
 import signal
 import sys
-from collections.abc import Callable
+from importlib import import_module
 from importlib.metadata import version
-from typing import Annotated
+from itertools import groupby
 
-import typer
+from c4train.cli.commands import COMMANDS
+from c4train.cli.options import UsageError
 
-from c4train.cli import exporting, judging, playing, proving, results, solving, training
-from c4train.cli.command import GroupedHelp, add_command
-
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    cls=GroupedHelp,
-    context_settings={"help_option_names": ["-h", "--help"]},
-    epilog="c4 train sequence",
-)
-
-_EXAMPLES: dict[str, dict[Callable[..., None], str]] = {
-    "Train": {
-        training.train: "c4 train ntuple --set stop.minutes=2 --out runs/mine",
-        training.sweep: "c4 sweep sequence --vary learner.decay=0.4,0.7 --set games=300_000",
-    },
-    "Results": {
-        results.runs: "c4 runs runs/mine",
-        results.metrics: "c4 metrics runs/mine runs/other --out metrics.csv",
-        results.plot: "c4 plot runs/mine runs/other --metric error_rate value_loss --log-y",
-    },
-    "Judge": {
-        judging.eval: "c4 eval runs/mine --vs alphabeta:depth=4 --games 400",
-        judging.grade: "c4 grade runs/mine:depth=5",
-        judging.compare: "c4 compare runs/mine runs/other alphabeta --with depth=5 --vs lines",
-        judging.tournament: "c4 tournament tactical lines alphabeta runs/mine",
-        judging.review: "c4 review 4455261",
-        judging.move: "c4 move master 4453",
-    },
-    "Prove": {
-        proving.exploit: "c4 exploit champion:depth=1 --seat first",
-        proving.prove: "c4 prove runs/ntuple-quick --repair perfect.npz",
-    },
-    "Solve": {
-        solving.solve: "c4 solve 4453",
-        solving.book: "c4 book --board 5x4",
-    },
-    "Play": {
-        playing.play: "c4 play master --seat second",
-        playing.web: "c4 web runs/mine --port 8000",
-    },
-    "Take away": {
-        exporting.export: "c4 export runs/mine --out submission.py",
-        exporting.positions: "c4 positions --phase end --count 100 --seed 1 --exclude-graded --out end.npz",
-    },
-}
-for panel, examples in _EXAMPLES.items():
-    for command, example in examples.items():
-        add_command(app, command, panel, example)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"c4env {version('c4env')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _start(
-    _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Train, judge and play Connect Four agents. `c4 COMMAND -h` explains a command."""
-    from c4env.runtime.kernels import on_first_compile
-
-    on_first_compile(lambda: print("Compiling, which happens only the first time...", file=sys.stderr, flush=True))
+_INTERRUPTED = 130
 
 
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stderr = sys.stderr or io.StringIO()
-    if sys.stdout is None:
-        print("Error: Standard output is closed. To discard it, redirect it to the null device.", file=sys.stderr)
-        sys.exit(2)
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+        if isinstance(stream, io.TextIOWrapper):  # a terminal says which characters it can show, and a file takes all
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        app(prog_name="c4")
+        status = run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except BrokenPipeError:  # whoever read the output has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
     except Exception as error:
         status = _exit_status(error)
         cause = f"{error.strerror}: {error.filename}" if isinstance(error, OSError) and error.filename else error
-        print("\n".join([f"Error: {cause}", *getattr(error, "__notes__", ())]), file=sys.stderr)
-        sys.exit(status)
+        print(f"Error: {cause}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+    sys.exit(status)
+
+
+def run(words: list[str]) -> int:
+    """Carry out a command line, and return its exit status."""
+    if sys.stdout is None:
+        raise UsageError("Standard output is closed. To discard it, redirect it to the null device.")
+    if not words or words[0] in ("-h", "--help", "--version"):
+        print(f"c4env {version('c4env')}" if words[:1] == ["--version"] else _overview())
+        return 0 if words else 2
+    if words[0] not in COMMANDS:
+        from c4env.errors import shown, suggestion
+
+        raise UsageError(f"There is no command {shown(words[0])}. {suggestion(words[0], COMMANDS)}")
+    command = COMMANDS[words[0]]
+    options = command.parse(words[1:])
+
+    from c4env.runtime.kernels import on_first_compile
+    from c4env.user_code import import_modules
+    from c4train.cli.actions import reported
+    from c4train.cli.display import note, prints_aside, report_faults
+
+    on_first_compile(lambda: note("Compiling, which happens only the first time..."))
+    with prints_aside():
+        import_modules(options.pop("imports", ()))
+    module, _, function = command.action.rpartition(".")
+    if module:
+        return getattr(import_module(f"{__name__}.{module}"), function)(**options) or 0
+    return report_faults(getattr(reported(function, **options), "skipped", ()))
+
+
+def _overview() -> str:
+    lines = [
+        "usage: c4 COMMAND ...",
+        "",
+        "Train, judge and play Connect Four agents. `c4 COMMAND -h` explains a command.",
+    ]
+    for heading, commands in groupby(COMMANDS.values(), lambda command: command.heading):
+        lines += ["", f"{heading}:", *(f"  {command.name:12}{command.summary}" for command in commands)]
+    return "\n".join([*lines, "", "Example:", "  c4 train sequence"])
 
 
 def _exit_status(error: Exception) -> int:
@@ -108,7 +84,7 @@ def _exit_status(error: Exception) -> int:
     from c4env.runtime.threads import OutOfTimeError
 
     bad_paths = (FileNotFoundError, FileExistsError, PermissionError, IsADirectoryError, NotADirectoryError)
-    if isinstance(error, (InputError, OutOfTimeError, *bad_paths)):
+    if isinstance(error, (UsageError, InputError, OutOfTimeError, *bad_paths)):
         return 2
     if isinstance(error, DivergedError | OSError | MemoryError):
         return 1

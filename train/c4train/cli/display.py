@@ -6,21 +6,20 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-from typer import Exit
 
-from c4train.tables import Report, Table
+from c4train.tables import Report, plain
 
 _LOG_SECONDS = 10  # between progress lines where there is no terminal to draw a bar on
 
 
 def print_json(values: Any) -> None:
-    print(json.dumps(values, indent=2))
+    print(json.dumps(plain(values), indent=2))
 
 
 def note(text: str) -> None:
@@ -37,7 +36,7 @@ def in_colour() -> bool:
 
 
 def print_report(report: Report, form: str) -> None:
-    """`form` is what a command's argument `Form` gets."""
+    """`form` is text, json, csv, markdown or latex."""
     if form == "json":
         print_json(report.as_dict())
     else:
@@ -45,19 +44,14 @@ def print_report(report: Report, form: str) -> None:
         print(written[form]() if form in written else f"{report}\n", end="")
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: int = 1) -> None:
-    print(Table(header, list(rows), text_columns))
-
-
-def report_faults(skipped: Sequence[str], wrong_scores: Sequence[str] = ()) -> None:
-    """Name the bad lines of a file. The rest of the work is done, but the exit code says that input was bad."""
+def report_faults(skipped: Sequence[str], wrong_scores: Sequence[str] = ()) -> int:
+    """Name the bad lines of a file. The rest of the work is done, but the exit status says that input was bad."""
     for title, faults in (("Skipped", skipped), ("Wrong score", wrong_scores)):
         for fault in faults[:50]:
             note(f"{title}: {fault}")
         if faults[50:]:
             note(f"{title}: {len(faults) - 50:,} more; --json lists them all.")
-    if skipped or wrong_scores:
-        raise Exit(2)
+    return 2 if skipped or wrong_scores else 0
 
 
 def typed(path: object) -> str:
@@ -66,7 +60,7 @@ def typed(path: object) -> str:
 
 
 class Bar:
-    """Call it with what is done and the total. `status` is shown beside it."""
+    """Call it with what is done and the total, or with a new `status`, which is shown beside it."""
 
     def __init__(self, progress: Progress, title: str) -> None:
         self.status = ""
@@ -74,7 +68,9 @@ class Bar:
         self._task = progress.add_task(title, total=None, status="")
         self._drawn = self._logged = time.monotonic()
 
-    def __call__(self, done: int, total: int | None) -> None:
+    def __call__(self, done: int | str, total: int | None = None) -> None:
+        if isinstance(done, str):
+            self.status, done = done, 0
         now = time.monotonic()
         if now - self._drawn < 0.1:
             return

@@ -1,72 +1,75 @@
-"""The rows of a comparison: a player, a run, or all the seeds of one setting of a sweep."""
+"""The rows of a comparison: a player, or all the seeds of one setting."""
 
 import logging
-import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
-from c4agents.stored.trained import SHIPPED
 from c4env.errors import InputError, shown
 from c4env.game.board import Board
-from c4env.player import Player
-from c4env.player.specs import Spec, make_player, make_players, player_name
+from c4env.player.agents import AnyPlayer, player_name, resolve
+from c4env.player.searches import SEARCHES
+from c4env.player.specs import Spec
+from c4train.run_folders.run import Run
+from c4train.sources import Seeds, labelled
 from c4train.sweeps.plan import Plan
 
 MAX_ROWS = 100
 _log = logging.getLogger("c4env")
 
 
-@dataclass(frozen=True)
-class Contender:
-    name: str
-    specs: list[str | Player]  # one for each seed
-
-    def players(self, board: Board) -> Iterator[Player]:
-        """One at a time, since a sweep's agents may not fit in memory together."""
-        return (make_player(spec, board) for spec in self.specs)
-
-
-def contenders(given: Sequence[str | Player], search: str, board: Board | str | None) -> tuple[Board, list[Contender]]:
-    """`search` is a spec's options, for all that take them. A spec's own options come first."""
+def contenders(
+    given: Sequence[AnyPlayer], search: str, labels: Sequence[str], board: Board | str | None
+) -> dict[str, list[AnyPlayer]]:
+    """By name, each row's players. `search` is a spec's options for all that take them, after their own."""
     if search and ("=" not in search or ":" in search):
         raise InputError(f"--with takes a player's options, such as effort=1000 or depth=3, not {shown(search)}.")
-    added, rows = Spec.parse(f"random:{search}").options, []
+    added = Spec.parse(f"random:{search}").options
+    rows: list[tuple[str, list[Any]]] = []
+    seeds = Seeds[Spec]()
     for entry in given:
-        if not isinstance(entry, str | os.PathLike):
-            rows.append(Contender(player_name(entry), [entry]))
-            continue
-        own = Spec.parse(entry) if isinstance(entry, str) else Spec("path", os.fspath(entry))
-        spec = replace(own, options=own.options | {k: v for k, v in added.items() if k not in own.options})
-        if spec.kind == "path" and Plan.exists(spec.path()):
-            rows += _settings(spec, is_alone=len(given) == 1)
+        spec = Spec.of(entry)
+        if spec is None:
+            rows.append((player_name(entry), [entry]))
+        elif spec.kind == "path" and Plan.exists(spec.place()):
+            rows += _settings(_searching(spec, added), is_alone=len(given) == 1)
         else:
-            spec = spec if spec == own or _takes_options(spec, board) else own
-            rows.append(Contender(str(spec), [str(spec)]))
-    names = [row.name for row in rows]
+            spec = _searching(spec, added) if not added or _takes(spec, added, board) else spec
+            is_run = spec.kind == "path" and (spec.place() / "run.json").exists()
+            if group := seeds.add(
+                spec, Run(spec.place()) if is_run and len(labels) != len(given) else None, spec.options
+            ):
+                rows.append((str(spec), group))
     if not 1 <= len(rows) <= MAX_ROWS:
         raise InputError(f"Give 1 to {MAX_ROWS} players, runs or settings of sweeps to compare, not {len(rows):,}.")
-    rows = [replace(r, name=f"{r.name} ({i + 1})") if names.count(r.name) > 1 else r for i, r in enumerate(rows)]
-    return make_players([row.specs[0] for row in rows], board)[0], rows
+    names = labelled([name for name, _ in rows], labels)
+    names = [f"{name} ({row + 1})" if names.count(name) > 1 else name for row, name in enumerate(names)]
+    return dict(zip(names, (players for _, players in rows), strict=True))
 
 
-def _takes_options(spec: Spec, board: Board | str | None) -> bool:
-    """A trained agent must, and a bot is a yardstick either way."""
-    if spec.kind == "path" or (spec.kind == "name" and spec.target in SHIPPED):
-        return True
+def _searching(spec: Spec, added: dict[str, Any]) -> Spec:
+    has_search = any(key in SEARCHES for key in spec.options)
+    return spec if has_search and any(key in SEARCHES for key in added) else spec.with_options(**added | spec.options)
+
+
+def _takes(spec: Spec, added: dict[str, Any], board: Board | str | None) -> bool:
+    """A trained agent must take the options, and a bot is a yardstick either way."""
     try:
-        make_player(str(spec), board)
+        resolve(_searching(spec, added), board)
     except InputError:
+        if resolve(spec, board).source.weights:
+            raise
         _log.warning("%s doesn't take the options of --with, so it plays as it is.", spec.target)
         return False
     return True
 
 
-def _settings(spec: Spec, is_alone: bool) -> list[Contender]:
-    folder, rows = spec.path(), []
+def _settings(spec: Spec, is_alone: bool) -> list[tuple[str, list[Any]]]:
+    folder, rows = spec.place(), []
     for setting, runs in Plan.load(folder).runs_by_setting(folder).items():
         name = ": ".join(filter(None, [str(spec) if not is_alone or spec.options or not setting else "", setting]))
         if finished := [run for run in runs if run.is_finished()]:
-            rows.append(Contender(name, [str(replace(spec, target=str(run.path))) for run in finished]))
+            rows.append((name, [replace(spec, target=str(run.path)) for run in finished]))
         else:
             _log.warning("%s has no finished run, and is left out.", name)
     if not rows:

@@ -1,7 +1,7 @@
 """Changes to a config's values before they are checked: by dotted keys, and by laying one config over another."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from c4agents.settings import Settings, lower_case, plain_key
@@ -108,3 +108,12 @@ def _with_value(values: Any, path: list[str], value: Any, key: str) -> Any:
     values = dict(values or {})
     name = next((name for name in values if plain_key(name) == plain_key(step)), step)
     return values | {name: _with_value(values.get(name), rest, value, key)}
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value by its dotted key, as a number or a text."""
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value if isinstance(value, int | float | str) else str(value)

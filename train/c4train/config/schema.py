@@ -2,21 +2,18 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from c4agents.learner import LearnerSettings
 from c4agents.learners.neural.settings import NeuralSettings
 from c4agents.learners.ntuple.learner import NTupleSettings
-from c4agents.learners.schedule import AUTO
 from c4agents.settings import MAX_GAMES, GameCount, Real, Settings, Share, Whole, plain_key
 from c4agents.stored.checkpoint import AnyLearnerSettings
-from c4env.errors import InputError, shown
+from c4env.errors import MAX_SEED, InputError, shown
 from c4env.game.board import MAX_CELLS, Board
 from c4env.player.specs import Spec
 from c4train.budget import Budget
-from c4train.seeds import MAX_SEED
 
 SELF, POOL = "self", "pool"
 SECTIONS = ("learner", "stop", "openings", "pool", "evaluation", "checkpoints")
@@ -120,6 +117,8 @@ class EvaluationSection(Settings):
     )
     games: Annotated[Whole, Field(ge=2, le=1_000_000)] = 400
     opening_plies: Plies = 4
+    # Which games make the score. From the empty board, most agents repeat a few games, so those say little.
+    score_from: Annotated[Literal["openings", "empty_board", "both"], BeforeValidator(plain_key)] = "openings"
     grade: Annotated[bool | Annotated[str, AfterValidator(_file)], Field(union_mode="left_to_right")] = True
 
     @field_validator("opponents")
@@ -133,7 +132,7 @@ class EvaluationSection(Settings):
 class CheckpointsSection(Settings):
     every: GameCount | None = None  # by default, at each evaluation
     keep: Annotated[Whole, Field(ge=1, le=1000)] = 3  # the latest, beside the newest
-    spread: Annotated[Whole, Field(ge=0, le=1000)] = 0  # older ones, at even distances
+    spread: Annotated[Whole, Field(ge=0, le=1000)] = 8  # older ones, at even distances, which only play
 
 
 class StopSection(Settings):
@@ -141,6 +140,7 @@ class StopSection(Settings):
 
     minutes: Annotated[Real, Field(gt=0, le=10**7)] | None = None
     score: Share | None = None  # an evaluation's
+    steps: GameCount | None = None  # the agent's own moves
 
 
 class Config(Settings):
@@ -158,7 +158,7 @@ class Config(Settings):
     curriculum: Annotated[list[AnyStage], BeforeValidator(as_list), Field(min_length=1, max_length=100)] = Field(
         default_factory=lambda: [_stage("random")]
     )
-    openings: OpeningsSection = OpeningsSection()
+    openings: OpeningsSection = Field(default_factory=dict, validate_default=True)
     pool: PoolSection = PoolSection()
     evaluation: EvaluationSection = EvaluationSection()
     checkpoints: CheckpointsSection = CheckpointsSection()
@@ -185,24 +185,28 @@ class Config(Settings):
                 raise InputError(f"stage {index} would never end, and others follow it. Give it games or a score.")
         return stages
 
-    @field_validator("learner")
+    @field_validator("openings", mode="before")
     @classmethod
-    def _follows_the_clock(cls, learner: LearnerSettings, info: ValidationInfo) -> LearnerSettings:
-        """Under a time budget, a schedule's default length in games would mean nothing."""
-        timed = info.data.get("stop", StopSection()).minutes is not None
-        if timed and isinstance(learner, Generalising) and "anneal_games" not in learner.model_fields_set:
-            return learner.model_copy(update={"anneal_games": AUTO})
-        return learner
+    def _suit_the_learner(cls, given: Any, info: ValidationInfo) -> Any:
+        """A learner that generalises plays badly in positions unlike those that it has met, so it gets varied ones."""
+        if not (
+            isinstance(info.data.get("learner"), Generalising) and isinstance(given, Mapping) and "board" in info.data
+        ):
+            return given
+        board, given = Board.parse(info.data["board"]), OpeningsSection.by_plain_keys(given)
+        longest = min(20 if board.connect > 3 else 4, board.cells // 2)  # that random games often survive
+        return {"share": 0.95, "max_plies": longest} | given
 
     @model_validator(mode="after")
     def _ends(self) -> "Config":
         if self.budget() == Budget():
-            raise InputError("games: this key is required, unless the run ends by stop.minutes or stop.score.")
+            raise InputError(
+                "games: this key is required, unless the run ends by stop.minutes, stop.steps or stop.score."
+            )
         return self
 
     def budget(self) -> Budget:
-        has_data = [isinstance(stage, DataStage) for stage in self.curriculum]
-        return Budget.of(self.games, self.stop.minutes, self.stop.score, has_data)
+        return Budget.of(self.model_dump(include={"games", "stop", "curriculum"}))
 
     def playing_stages(self) -> list[Stage]:
         return [stage for stage in self.curriculum if isinstance(stage, Stage)]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -43,9 +44,14 @@ class PositionSet:
         """(n,) bool: the positions that come with any score."""
         return (self.scores != UNKNOWN) | ~np.isin(self.column_scores, (FULL, UNKNOWN)).all(axis=1)
 
-    def first(self, count: int) -> "PositionSet":
-        by_position = (field.name for field in fields(self) if field.name != "faults")
-        return replace(self, **{name: getattr(self, name)[:count] for name in by_position})
+    def __getitem__(self, which: Array | slice) -> "PositionSet":
+        def some(values: Any) -> Any:
+            is_picked = isinstance(values, list) and not isinstance(which, slice)
+            return [values[row] for row in np.arange(len(self))[which]] if is_picked else values[which]
+
+        return replace(
+            self, **{each.name: some(getattr(self, each.name)) for each in fields(self) if each.name != "faults"}
+        )
 
     @classmethod
     def join(cls, sets: list["PositionSet"]) -> "PositionSet":

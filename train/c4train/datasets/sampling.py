@@ -11,7 +11,7 @@ from c4agents.bots.scoring import sensible_columns
 from c4agents.bots.tactical import WINS, Tactical
 from c4agents.solver.scores import plies_left
 from c4agents.solver.solver import GuideChoice, Solver
-from c4env.errors import InputError, one_of, whole_number
+from c4env.errors import InputError, check_seed, one_of, whole_number
 from c4env.game.board import Board
 from c4env.game.moves import format_moves
 from c4env.game.positions import Positions
@@ -20,7 +20,6 @@ from c4env.player import Player, best_columns
 from c4env.runtime.kernels import Array
 from c4train.datasets.position_set import PositionSet
 from c4train.datasets.reading import read_file
-from c4train.seeds import check_seed
 
 PHASES = ("opening", "middle", "end")
 DIFFICULTIES = ("easy", "medium", "hard")
@@ -52,11 +51,11 @@ def shipped_set(board: Board) -> PositionSet:
 def kinds_of(positions: Positions, scores: Array) -> Array:
     """Indices into KINDS. The phase goes by thirds of the board played, and the difficulty by thirds left to play."""
     cells, plies = positions.board.cells, positions.plies()
-    return 3 * _phases(plies, cells) + np.minimum(3 * (plies_left(cells, plies, scores) - 1) // cells, 2)
+    return 3 * phases_of(plies, cells) + np.minimum(3 * (plies_left(cells, plies, scores) - 1) // cells, 2)
 
 
 @dataclass(frozen=True)
-class Source:
+class Play:
     """The games that positions are drawn from: random moves that allow no win in one, and after `opening_plies` of
     those, a `player`'s moves for both sides."""
 
@@ -88,13 +87,13 @@ class Source:
 
 
 def make_positions(
-    source: Source,
+    source: Play,
     count: int,
     seed: int,
     phases: list[str],
     progress: Callable[[int], object] = lambda made: None,
     *,
-    exclude_graded: bool = False,
+    exclude_graded: bool = True,
     min_plies: int | None = None,
     guide: GuideChoice = "auto",
 ) -> PositionSet:
@@ -108,45 +107,37 @@ def make_positions(
     wanted = sorted({PHASES.index(one_of("phase", phase, PHASES)) for phase in phases})
     board, solver = source.board, Solver(source.board, memory_mb=1024, guide=guide)
     plies = _plies_to_draw(board, min_plies, wanted)
-    graded = set(shipped_set(board).positions.keys().tolist()) if shipped_path(board) else set()
+    graded = set(shipped_set(board).positions.keys().tolist()) if exclude_graded and shipped_path(board) else set()
     met: set[int] = set()  # the built-in test positions that have come up
     games: list[str] = []
     tables = [np.empty((0, board.columns), np.int8)]
     for phase in wanted:
         rng = np.random.default_rng([seed, phase])
-        lengths = plies[_phases(plies, board.cells) == phase]
+        lengths = plies[phases_of(plies, board.cells) == phase]
         found: dict[int, dict[int, str]] = {3 * phase + difficulty: {} for difficulty in range(3 - phase)}
         idle = 0
         while len(lengths) and idle < _PATIENCE and any(len(group) < count for group in found.values()):
             moves, positions = source.draw(rng.choice(lengths, _BATCH), rng)
+            keys = set(positions.keys().tolist())
+            idle, met = 0 if (keys & graded) - met else idle + 1, met | (keys & graded)
+            rows = [row for row, key in enumerate(positions.keys().tolist()) if key not in graded]
+            moves, positions = [moves[row] for row in rows], positions[np.array(rows, np.int64)]
             scores = solver.solve(positions, progress=lambda *_: progress(len(games)))
-            idle += 1
             for text, key, kind in zip(moves, positions.keys().tolist(), kinds_of(positions, scores), strict=True):
                 if kind in found and len(found[kind]) < count and key not in found[kind]:
-                    if key not in met:
-                        idle = 0
-                    if key in graded:
-                        met.add(key)
-                    if not (exclude_graded and key in graded):
-                        found[kind][key] = text
+                    found[kind][key], idle = text, 0
         for kind, group in found.items() if len(lengths) else ():
             chosen = Positions.from_moves(group.values(), board)
             tables.append(solver.column_scores(chosen, progress=lambda done, _: progress(len(games) + done)))
             games.extend(group.values())
             if len(group) < count:
                 _warn_of_few(source, f"{len(group):,} {KINDS[kind]}")
-    if met and not exclude_graded:
-        _log.warning(
-            "%s of these positions are built-in test positions, which `c4 grade` uses: an agent that trains on them "
-            "would be tested on them too. Add --exclude-graded for a set that has none.",
-            f"{len(met):,}",
-        )
     table, blank = np.concatenate(tables), [""] * len(games)
     best = table.max(axis=1)
     return PositionSet(games, blank, blank, Positions.from_moves(games, board), best, table, np.sign(best))
 
 
-def _warn_of_few(source: Source, found: str) -> None:
+def _warn_of_few(source: Play, found: str) -> None:
     """A small board may have no more."""
     if source.player is not None:
         _log.warning("The player's games gave only %s positions. For more, give it noise or more opening plies.", found)
@@ -157,7 +148,7 @@ def _warn_of_few(source: Source, found: str) -> None:
 def _plies_to_draw(board: Board, min_plies: int | None, phases: list[int]) -> Array:
     usual = 0 if board.cells <= _SMALL_BOARD else board.cells - _MOST_EMPTY
     first = usual if min_plies is None else whole_number(f"min_plies on {board}", min_plies, 0, board.cells - 1)
-    if first and _phases(np.array(first), board.cells) > max(phases):
+    if first and phases_of(np.array(first), board.cells) > max(phases):
         raise InputError(
             f"On {board}, no {PHASES[max(phases)]} position has {first} discs or more. Choose a later phase, or a "
             "smaller --min-plies, with which solving may take very long."
@@ -165,5 +156,5 @@ def _plies_to_draw(board: Board, min_plies: int | None, phases: list[int]) -> Ar
     return np.arange(first, board.cells)
 
 
-def _phases(plies: Array, cells: int) -> Array:
+def phases_of(plies: Array, cells: int) -> Array:
     return np.maximum(3 * plies - 1, 0) // cells

@@ -12,11 +12,11 @@ from c4agents.solver.solver import GuideChoice
 from c4agents.stored.storage import replacing, write_text
 from c4env.errors import InputError, as_list, shown
 from c4env.game.board import STANDARD, Board
-from c4env.player import Player
-from c4env.player.specs import make_players
+from c4env.player.agents import AnyPlayer, resolve_all
+from c4env.player.specs import Spec
 from c4env.runtime.kernels import Array
 from c4train.datasets.position_set import MARKS, PositionSet
-from c4train.datasets.sampling import KINDS, PHASES, Source, kinds_of, make_positions
+from c4train.datasets.sampling import KINDS, PHASES, Play, kinds_of, make_positions
 from c4train.outputs import check_output
 
 
@@ -27,9 +27,9 @@ def draw_positions(
     count: int = 1000,
     phases: Sequence[str] = (),
     seed: int = 0,
-    player: str | Player | None = None,
+    player: AnyPlayer | None = None,
     opening_plies: int = 4,
-    exclude_graded: bool = False,
+    exclude_graded: bool = True,
     min_plies: int | None = None,
     guide: GuideChoice = "auto",
     progress: Callable[[int], object] = lambda made: None,
@@ -41,9 +41,9 @@ def draw_positions(
     """
     if out is not None and Path(out).suffix.lower() not in WRITERS:
         raise InputError(f"Can't tell what to write from {shown(os.fspath(out))}. Name a .txt, .csv or .npz file.")
-    board, players = make_players([] if player is None else [player], board)
-    check_output(out, [player, guide])
-    source = Source(board, players[0], opening_plies) if players else Source(board)
+    board, agents = resolve_all([] if player is None else [player], board)
+    check_output(out, [file for each in filter(None, [*agents, Spec.of(guide)]) for file in each.files()])
+    source = Play(board, agents[0].player, opening_plies) if agents else Play(board)
     wanted = as_list(phases or PHASES)
     solved = make_positions(
         source, count, seed, wanted, progress, exclude_graded=exclude_graded, min_plies=min_plies, guide=guide

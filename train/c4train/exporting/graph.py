@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from c4agents.learners.neural.player import NeuralPlayer
-from c4agents.learners.proven import A_PLY, proven_score
+from c4agents.searches.scale import A_PLY, proven_score
 from c4agents.stored.repaired import Exceptions
 from c4train.exporting.tensor_rules import TensorRules
 

@@ -15,10 +15,10 @@ from c4agents.learners.neural.player import NeuralPlayer
 from c4agents.stored.repaired import Exceptions
 from c4env.errors import InputError, described
 from c4env.game.board import MAX_COLUMNS, Board
+from c4env.player.agents import Agent
 from c4train.exporting.graph import AgentGraph
 from c4train.exporting.operations import as_source
-from c4train.exporting.submission import submission
-from c4train.exporting.trials import trial_positions
+from c4train.exporting.submission import submission, trial_positions
 
 _OPSET = 18
 
@@ -36,7 +36,7 @@ def neural_submission(player: NeuralPlayer, exceptions: Exceptions, settings: Ma
     return submission(("neural",), "PyTorch", player.board, settings, file.getvalue(), generated=source)
 
 
-def onnx_model(player: NeuralPlayer, exceptions: Exceptions, name: str) -> bytes:
+def onnx_model(player: NeuralPlayer, exceptions: Exceptions, agent: Agent) -> bytes:
     graph, trials = AgentGraph(player, exceptions), _trial_observations(player.board)
     with _converting("ONNX"):
         program = torch.export.export(
@@ -52,7 +52,7 @@ def onnx_model(player: NeuralPlayer, exceptions: Exceptions, name: str) -> bytes
         end.type.tensor_type.shape.dim[0].dim_param = "n"
     for part in (model.graph, *model.graph.node):
         del part.metadata_props[:]  # stack traces, with the paths of the machine that made the file
-    for key, value in (("player", name), ("board", str(player.board))):
+    for key, value in ({"player": agent.shared_name, "board": str(player.board)} | agent.source.notes()).items():
         model.metadata_props.add(key=key, value=value.encode(errors="backslashreplace").decode())
     return model.SerializeToString()
 

@@ -1,12 +1,24 @@
-"""Joins parts of the `template`, an agent's settings and its weights into one ConnectX submission."""
+"""Joins parts of the `template`, an agent's settings and its weights into a ConnectX submission, and tries one."""
 
 import base64
 import re
+import tempfile
 from collections.abc import Mapping, Sequence
 from importlib.resources import files
+from pathlib import Path
 
+import numpy as np
+
+from c4env.errors import InputError
 from c4env.game.board import Board
+from c4env.game.positions import Positions
+from c4env.loop.whole_games import play_games
+from c4env.player import Player, RandomPlayer, TieBreaker, chosen_columns, listed_choices
+from c4env.player.agents import make_player
+from c4env.player.faults import position_name
+from c4env.player.specs import Spec
 
+_TRIAL_GAMES = 6
 _TEMPLATE = "c4train.exporting.template"
 _IMPORT = re.compile(r"^(?:import|from) \S+(?: import .+| as \w+)?\n", re.MULTILINE)
 _OPENING = '''"""A Connect Four agent for Kaggle's ConnectX, written by `c4 export`. It needs only {needs}.
@@ -40,3 +52,26 @@ def _section(source: str) -> str:
     _, docstring, code = source.split('"""', 2)
     heading = "".join(f"# {line}".rstrip() + "\n" for line in ["-" * 100, *docstring.strip().splitlines()])
     return f"{heading}\n{_IMPORT.sub('', code).lstrip()}"
+
+
+def trial_positions(board: Board) -> Positions:
+    """Every position of a few random games, on which an exported agent is compared with the original."""
+    none = np.full((_TRIAL_GAMES, board.cells), -1, np.int8)
+    games = play_games(RandomPlayer(board), None, board, none, np.zeros(len(none), np.int64), np.random.default_rng(0))
+    return games.transitions().positions
+
+
+def check_same_moves(source: str, player: Player, board: Board) -> None:
+    """The source that a player gives as its portable form must play as it does."""
+    positions, rng = trial_positions(board), np.random.default_rng(0)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "portable.py")
+        file.write_text(source, "utf-8")
+        columns = make_player(Spec("kaggle", str(file)), board).choose(positions, rng)
+    if isinstance(player, TieBreaker):
+        is_same = listed_choices(player, positions)[np.arange(len(columns)), columns]
+    else:
+        is_same = chosen_columns(player, positions, rng) == columns
+    if not is_same.all():
+        place = position_name(positions[is_same.argmin()])
+        raise InputError(f"The source that this player's portable() gives plays another move than it does on {place}.")

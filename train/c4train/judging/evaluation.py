@@ -3,25 +3,22 @@
 import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from itertools import zip_longest
+from dataclasses import dataclass, field, replace
+from itertools import product, zip_longest
 from pathlib import Path
 from typing import Any
 
-from c4agents.origin import Origin, origin_of
-from c4agents.stored.inputs import StartUnknownError
+from c4agents.stored.checkpoint import starting_copy
 from c4agents.stored.storage import write_text
-from c4env.errors import InputError, PlayerError
+from c4env.errors import InputError, PlayerError, as_list
 from c4env.game.board import Board
 from c4env.game.games import FIRST, SEATS, SECOND, Games
-from c4env.player import Player
-from c4env.player.specs import Spec, make_player, make_players, player_name
-from c4train.judging.faults import Fault, FaultLog, fault_blocks, forfeits, or_absent, watched
-from c4train.judging.match_table import match_blocks
-from c4train.judging.matches import Tally, Terms, game_lines
-from c4train.judging.origins import origin_blocks, origin_cells
+from c4env.player.agents import Agent, AnyPlayer, resolve_all
+from c4env.player.source import Source
+from c4train.judging.faults import Fault, FaultLog, fault_blocks, fault_log, watched
+from c4train.judging.matches import Tally, Terms, game_lines, match_blocks
 from c4train.outputs import check_output
-from c4train.tables import Block, Report
+from c4train.tables import Block, Report, plain
 
 LADDER = ("random", "tactical", "lines", "weights", "alphabeta:depth=2", "alphabeta:depth=4")
 
@@ -37,10 +34,6 @@ class Match:
     second: Tally
     played: Games = field(repr=False, compare=False)
 
-    def as_dict(self) -> dict[str, Any]:
-        tallies = {"both": asdict(self.both), "first": asdict(self.first), "second": asdict(self.second)}
-        return {"opponent": self.opponent, "opening_plies": self.opening_plies, **tallies}
-
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Report):
@@ -49,20 +42,9 @@ class Evaluation(Report):
     seed: int
     matches: list[Match]
     untrained: list[Match]  # the same matches before any training, for a run or a checkpoint
-    origin: Origin  # a warm start is what `untrained` is of
+    origin: Source  # a warm start is what `untrained` is of
     faults: list[Fault] = field(default_factory=list)  # in `matches`, if they were to be forfeited
-
-    def as_dict(self) -> dict[str, Any]:
-        matches, untrained = ([match.as_dict() for match in each] for each in (self.matches, self.untrained))
-        return {
-            "player": self.player,
-            "board": self.board,
-            "seed": self.seed,
-            "matches": matches,
-            "untrained": untrained,
-            "origin": asdict(self.origin),
-            "faults": list(map(asdict, self.faults)),
-        }
+    files: list[Path] = field(default_factory=list, repr=False)  # of its players
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each match, with both seats together and then the results in each."""
@@ -75,29 +57,23 @@ class Evaluation(Report):
                 for result, count in (("wins", tally.wins), ("draws", tally.draws), ("losses", tally.losses))
             }
             | {"untrained_win_rate": before and before.both.win_rate, "untrained_score": before and before.both.score}
-            | origin_cells(self.origin)
+            | {"origin": self.origin}
             for match, before in zip_longest(self.matches, self.untrained)
         ]
 
     def blocks(self) -> list[Block]:
-        report = self.as_dict()
-        table = match_blocks(report["matches"], report["untrained"])
-        return [
-            f"{self.player} on {self.board}",
-            *table,
-            *fault_blocks(self.faults),
-            *origin_blocks(self.origin),
-        ]
+        table = match_blocks(plain(self.matches), plain(self.untrained))
+        return [f"{self.player} on {self.board}", *table, *fault_blocks(self.faults)]
 
     def save_games(self, path: str | os.PathLike[str]) -> None:
         """One move string a line, with the result in a comment."""
-        check_output(path, [self.player, *(match.opponent for match in self.matches)])
+        check_output(path, self.files)
         write_text(Path(path), "".join(game_lines(match.played, match.opponent) for match in self.matches))
 
 
 def evaluate(
-    player: str | Player,
-    opponents: str | Player | Sequence[str | Player] = LADDER,
+    player: AnyPlayer,
+    opponents: AnyPlayer | Sequence[AnyPlayer] = LADDER,
     *,
     games: int = 200,
     opening_plies: int = 4,
@@ -105,44 +81,53 @@ def evaluate(
     board: Board | str | None = None,
     seed: int = 0,
     on_fault: str = "stop",
+    save_games: str | os.PathLike[str] | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Evaluation:
-    """Play `games` games against each opponent from the empty board, and as many from random openings.
+    """Play a player against others, from both seats, from the empty board and from random openings.
 
-    A player that raises, answers with no column or runs out of time raises `InputError` or, with `on_fault="forfeit"`,
-    loses that game.
+    Args:
+        games: For each opponent and kind of start.
+        opening_plies: Random plies in each opening, which is played from both sides.
+        on_fault: With "forfeit", a player that raises, gives no column or is out of time loses that game. By default
+            that raises `InputError`.
+        save_games: A file to write every game to.
+
+    >>> evaluate("alphabeta", "random", games=20).matches[0].both.wins
+    20
     """
-    log = FaultLog() if forfeits(on_fault) else None
-    rivals: list[Any] = list(opponents) if isinstance(opponents, list | tuple) else [opponents]
-    board, (agent, *built) = make_players([player, *rivals], board, or_absent if log else make_player)
-    starts = match_starts(Terms(board, games, opening_plies, seed), empty_board)
-    agents = [agent]
-    spec = Spec.parse(player_name(player)) if isinstance(player, str | os.PathLike) else None
-    if spec and spec.kind == "path" and "untrained" not in spec.options:
-        agents += _untrained(spec, board)
-    named = list(zip(map(player_name, rivals), built, strict=True))
-    matches: list[Match] = []
-    each = len(named) * len(starts)
+    log = fault_log(on_fault)
+    board, (agent, *rivals) = resolve_all([player, *as_list(opponents)], board, may_be_absent=bool(log))
+    files = [file for each in (agent, *rivals) for file in each.files()]
+    check_output(save_games, files)
+    starts, contestants = (
+        match_starts(Terms(board, games, opening_plies, seed), empty_board),
+        [agent, *_untrained(agent)],
+    )
     if log:
-        named = [(name, watched(name, rival)) for name, rival in named]
-        agents = [watched(player_name(player), contestant) for contestant in agents]
-    for contestant, own_log in zip(agents, (log, log and FaultLog()), strict=False):
-        for match in play_matches(contestant, named, starts, own_log, player_name(player)):
+        rivals, contestants = list(map(watched, rivals)), list(map(watched, contestants))
+    matches: list[Match] = []
+    each = len(rivals) * len(starts)
+    for contestant, own_log in zip(contestants, (log, log and FaultLog()), strict=False):
+        for match in play_matches(contestant, rivals, starts, own_log):
             matches.append(match)
             if progress:
-                progress(len(matches), len(agents) * each)
+                progress(len(matches), len(contestants) * each)
     faults = log.faults() if log else []
-    return Evaluation(player_name(player), str(board), seed, matches[:each], matches[each:], origin_of(agent), faults)
+    result = Evaluation(agent.name, str(board), seed, matches[:each], matches[each:], agent.source, faults, files)
+    if save_games:
+        result.save_games(save_games)
+    return result
 
 
-def _untrained(spec: Spec, board: Board) -> list[Player]:
-    try:
-        return [replace(spec, options=spec.options | {"untrained": "yes"}).build(board)]
-    except InputError as error:
-        if not isinstance(error.__cause__, StartUnknownError):
-            raise
-        logging.getLogger("c4env").warning("There are no untrained figures, since %s", error.__cause__)
+def _untrained(agent: Agent) -> list[Agent]:
+    """The same agent before its first game, where that is known."""
+    if not agent.is_stored or "untrained" in agent.options:
         return []
+    if agent.source.warm_start and not starting_copy(agent.source):
+        logging.getLogger("c4env").warning("There are no untrained figures: only its run folder has its warm start.")
+        return []
+    return [agent.with_options(untrained="yes")]
 
 
 def match_starts(terms: Terms, empty_board: bool = True) -> list[Terms]:
@@ -152,18 +137,12 @@ def match_starts(terms: Terms, empty_board: bool = True) -> list[Terms]:
 
 
 def play_matches(
-    player: Player,
-    opponents: Iterable[tuple[str, Player]],
-    starts: Sequence[Terms],
-    log: FaultLog | None = None,
-    own_name: str = "",
+    agent: Agent, opponents: Iterable[Agent], starts: Sequence[Terms], log: FaultLog | None = None
 ) -> Iterator[Match]:
-    """With a `log`, a fault loses its game and is entered there."""
-    for name, opponent in opponents:
-        for terms in starts:
-            raised: dict[int, PlayerError] = {}
-            games = terms.play(player, opponent, raised=raised if log else None)
-            if log:
-                log.add((own_name, name), games, raised)
-            first, second = (Tally.of(games[games.seats == seat]) for seat in (FIRST, SECOND))
-            yield Match(name, terms.opening_plies, Tally.of(games), first, second, games)
+    for opponent, terms in product(opponents, starts):
+        raised: dict[int, PlayerError] = {}
+        games = terms.play(agent.player, opponent.player, raised=raised if log else None)
+        if log:
+            log.add_games((agent.name, opponent.name), games, raised)
+        first, second = (Tally.of(games[games.seats == seat]) for seat in (FIRST, SECOND))
+        yield Match(opponent.name, terms.opening_plies, Tally.of(games), first, second, games)

@@ -1,18 +1,20 @@
-"""The faults of the players in a match or a tournament, and what they cost."""
+"""The faults of players in games and in test positions, and what they cost."""
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from c4env.errors import PlayerError, one_of
-from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.game.positions import Positions
-from c4env.player import Player, fresh_copy, has_memory, is_hosted
-from c4env.player.specs import make_player
+from c4env.loop.seats import Seat
+from c4env.player import Player, chosen_columns, fresh_copy, has_memory, is_hosted
+from c4env.player.agents import Agent
+from c4env.player.faults import Absent, Guarded
+from c4env.player.wrappers import for_lone_positions
 from c4env.runtime.kernels import Array
 from c4train.tables import Block, bullets
 
@@ -20,10 +22,6 @@ KINDS = ("load", "error", "illegal", "timeout")
 TIMEOUTS = 3  # with so many, in more than a third of its games, a player is withdrawn
 _WITHDRAWN = "It was withdrawn."
 _FULL_COLUMN = PlayerError("illegal", "It chose a full column.")
-
-
-def forfeits(on_fault: str) -> bool:
-    return one_of("on_fault", on_fault, ("stop", "forfeit")) == "forfeit"
 
 
 @dataclass(frozen=True)
@@ -36,27 +34,20 @@ class Example:
 class Fault:
     player: str
     kind: str
-    count: int  # of games that it lost so
+    count: int  # of games that it lost so, or of positions that count as errors
     example: Example
     unplayed: int = 0  # of those, how many came after it was withdrawn
+    unit: str = "game"
 
     def __str__(self) -> str:
         if self.kind == "load":
-            return f"{self.player} could not be loaded, and forfeited {self.count:,} games: {self.example.message}"
+            return (
+                f"{self.player} could not be loaded, and forfeited {self.count:,} {self.unit}s: {self.example.message}"
+            )
         place = f"after {self.example.moves}" if self.example.moves else "on the empty board"
         withdrawn = f" It was withdrawn, so {self.unplayed:,} of them were not played." if self.unplayed else ""
-        games = f"{self.count:,} game{'s' * (self.count != 1)}"
+        games = f"{self.count:,} {self.unit}{'s' * (self.count != 1)}"
         return f"{self.player}, {self.kind} in {games}.{withdrawn} For example, {place}: {self.example.message}"
-
-
-@dataclass(frozen=True)
-class Absent:
-    """Stands in for a player that can't play, and loses each game at its first turn."""
-
-    fault: PlayerError
-
-    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        raise self.fault.with_traceback(None)
 
 
 class Watched:
@@ -95,36 +86,57 @@ class _WatchedGame:
             raise
 
 
-def watched(name: str, player: Player) -> Player:
-    return Watched(name, player) if has_memory(player) else player
-
-
-def or_absent(spec: str | Player, board: Board) -> Player:
-    """The player or, if its code fails to load, one that forfeits. A mistake in the spec is still an error."""
-    try:
-        return make_player(spec, board)
-    except PlayerError as fault:
-        return Absent(PlayerError("load", fault.cause))
+def watched(agent: Agent) -> Agent:
+    return replace(agent, player=Watched(agent.name, agent.player)) if has_memory(agent.player) else agent
 
 
 @dataclass
 class FaultLog:
-    _found: dict[tuple[str, str], Fault] = field(default_factory=dict)
+    """Where one is kept, a fault loses its game or counts as an error, and the command goes on."""
 
-    def add(self, names: tuple[str, str], games: Games, raised: Mapping[int, PlayerError]) -> None:
+    _found: dict[tuple[str, str, str], Fault] = field(default_factory=dict)
+
+    def add(self, name: str, moves: str, error: PlayerError, unit: str = "game") -> None:
+        example = Example(moves, error.cause)
+        fault = self._found.setdefault((name, unit, error.kind), Fault(name, error.kind, 0, example, unit=unit))
+        is_unplayed = error.cause == _WITHDRAWN
+        if not is_unplayed and fault.count == fault.unplayed:
+            fault.example = example
+        fault.count, fault.unplayed = fault.count + 1, fault.unplayed + is_unplayed
+
+    def add_games(self, names: tuple[str, str], games: Games, raised: Mapping[int, PlayerError]) -> None:
         """The forfeits among the games of the first of `names` against the second. `raised` goes by game."""
         forfeited = np.flatnonzero(games.forfeits)
         some = games[forfeited]
         for game, result, moves in zip(forfeited.tolist(), some.results(), some.move_strings(), strict=True):
-            name, error = names[int(result > 0)], raised.get(game, _FULL_COLUMN)
-            fault = self._found.setdefault((name, error.kind), Fault(name, error.kind, 0, Example(moves, error.cause)))
-            is_unplayed = error.cause == _WITHDRAWN
-            if not is_unplayed and fault.count == fault.unplayed:
-                fault.example = Example(moves, error.cause)
-            fault.count, fault.unplayed = fault.count + 1, fault.unplayed + is_unplayed
+            self.add(names[int(result > 0)], moves, raised.get(game, _FULL_COLUMN))
 
     def faults(self) -> list[Fault]:
-        return sorted(self._found.values(), key=lambda fault: (fault.player, KINDS.index(fault.kind)))
+        return sorted(self._found.values(), key=lambda fault: (fault.player, fault.unit, KINDS.index(fault.kind)))
+
+
+def fault_log(on_fault: str) -> FaultLog | None:
+    """None if a fault is to stop the command."""
+    return FaultLog() if one_of("on_fault", on_fault, ("stop", "forfeit")) == "forfeit" else None
+
+
+def lone_columns(
+    agent: Agent, positions: Positions, rng: np.random.Generator, log: FaultLog | None, moves: Sequence[str]
+) -> Array:
+    """Its moves in positions that are part of no game, to which `moves` lead. With a `log`, a fault gives FAILED."""
+    if log is None:
+        player = for_lone_positions(agent.player)
+        try:
+            return chosen_columns(player, positions, rng)
+        except PlayerError as fault:
+            if fault.preamble:
+                raise
+            return Guarded(player, agent.name).choose(positions, rng)  # which finds the position, and names it
+    seat, rows = Seat(agent.player, lambda row, fault: log.add(agent.name, moves[row], fault, "position")), []
+    for part in np.arange(len(positions)).reshape((-1, 1) if has_memory(agent.player) else (1, -1)):
+        rows.append(seat.choose(part, positions[part], rng))
+        seat.forget()
+    return np.concatenate(rows)
 
 
 def fault_cells(player: str, faults: Sequence[Fault]) -> dict[str, Any]:
@@ -135,4 +147,5 @@ def fault_cells(player: str, faults: Sequence[Fault]) -> dict[str, Any]:
 
 
 def fault_blocks(faults: Sequence[Fault]) -> list[Block]:
-    return [bullets("Faults, each of which lost its game:", faults)] if faults else []
+    cost = "lost its game" if all(fault.unit == "game" for fault in faults) else "lost its game or counts as an error"
+    return [bullets(f"Faults, each of which {cost}:", faults)] if faults else []

@@ -1,235 +1,251 @@
-"""Grades a player against perfect play: how often does its move throw away a win or a draw?"""
+"""`grade`: how often does a player's move throw away a win or a draw?"""
 
 import os
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from functools import cache
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from c4agents.origin import in_data, origin_of
 from c4agents.solver.scores import FULL, UNKNOWN
-from c4agents.solver.solver import MAX_SECONDS, GuideChoice, Solver
-from c4agents.stored.checkpoint import stored_games
-from c4env.errors import InputError, as_list, number
+from c4agents.solver.solver import GuideChoice
+from c4agents.stored.checkpoint import stored_amounts
+from c4env.errors import InputError, as_list, check_seed
 from c4env.game.board import Board
-from c4env.game.positions import Positions
-from c4env.player import Player, chosen_columns
-from c4env.player.specs import Spec, make_players, player_name
-from c4env.player.wrappers import for_lone_positions
+from c4env.game.moves import column_marks
+from c4env.loop.seats import FAILED
+from c4env.player.agents import Agent, AnyPlayer, resolve
+from c4env.player.source import Source
+from c4env.player.specs import Spec
 from c4env.runtime.kernels import Array
-from c4train.datasets.position_set import PositionSet
-from c4train.datasets.reading import read_file
-from c4train.datasets.sampling import KINDS, PHASES, kinds_of, shipped_set
-from c4train.judging.grades import Errors, Grade, Marks, Mistake
-from c4train.judging.score_checks import check_errors, check_sample
-from c4train.judging.solutions import solve_moves
-from c4train.seeds import check_seed
+from c4train.datasets.sampling import KINDS, kinds_of
+from c4train.judging.exam import Answers, Errors, Exam, Files, OnProgress
+from c4train.judging.faults import Fault, fault_blocks, fault_log, lone_columns, watched
+from c4train.judging.skills import TAKE_WIN, draw_puzzles
+from c4train.tables import SCORE_LEGEND, Block, Report, Table, paragraph, percent, with_bounds
 
-_AT_ONCE = 250
 _WORST = 5
-
-Files = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-
-
-@dataclass(frozen=True, eq=False)
-class _Answers:
-    """A player's move in each of n positions."""
-
-    columns: Array  # (n,) int64
-    best: Array  # (n,) int8: the position's score, or UNKNOWN
-    played: Array  # (n,) int8: the move's score, or FULL or UNKNOWN
-    seconds: float  # that the player took in all
-
-    def known(self) -> Array:
-        return (self.best != UNKNOWN) & (self.played != UNKNOWN)
-
-    def wrong(self) -> Array:
-        return is_error(self.best, self.played) & self.known()
-
-    def marks(self, which: Array) -> Marks:
-        return Marks(
-            **vars(Errors.of(self.wrong()[which])), best_move_rate=float((self.played == self.best)[which].mean())
-        )
+_WINS_IN_ONE = 500  # positions, on which missed wins are counted
 
 
-class Exam:
-    """Position files whose scores have passed a check, or else the built-in test positions."""
+@dataclass(frozen=True)
+class Marks(Errors):
+    best_move_rate: float | None  # the share of moves with the best score: the quickest win, or the slowest loss
+    critical_positions: int  # those in which some move is an error
+    critical_error_rate: float | None
 
-    def __init__(
-        self,
-        board: Board,
-        files: Files,
-        time_limit: float,
-        zero_based: bool = False,
-        format: str | None = None,
-        guide: GuideChoice = "auto",
-    ) -> None:
-        self._seconds = number("time_limit", time_limit, 0.001, MAX_SECONDS)
-        self.solver = cache(lambda: Solver(board, guide=guide))  # the built-in test positions need none
-        if guide != "auto":
-            self.solver()  # which refuses a bad one at once
-        sets = [read_file(path, board, zero_based=zero_based, format=format) for path in as_list(files)]
-        for given in sets:
-            if given.has_scores().any():
-                check_sample(self.solver(), given)
-        self.graded, self._is_doubted = PositionSet.join(sets or [shipped_set(board)]), bool(sets)
 
-    def answers(
-        self, agent: Player, rng: np.random.Generator, progress: Callable[[int, int], object] | None = None
-    ) -> _Answers:
-        started, tell = time.monotonic(), progress or (lambda done, count: None)
-        answers = _answer(for_lone_positions(agent), self.graded, rng, self.solver, self._seconds, tell)
-        if not answers.known().any():
-            raise InputError(
-                f"No position was solved within {self._seconds:g} s. Give later positions, or a longer time limit."
+@dataclass(frozen=True)
+class Mistake:
+    """Columns are counted from 1."""
+
+    moves: str
+    played: int | None  # None after a fault
+    played_score: int | None  # None for a full column too
+    best: list[int]
+    best_score: int
+    kind: str  # the position's phase and difficulty
+
+
+@dataclass(frozen=True, repr=False)
+class Grade(Report):
+    """Every figure is on positions that the player has not seen."""
+
+    player: str
+    board: str
+    overall: Marks
+    kinds: dict[str, Marks]  # by phase and difficulty
+    missed_wins: float | None  # the share of wins in one that it doesn't take, in positions from varied play
+    wins_in_one: int  # how many of those it was given
+    seconds_a_move: float  # wall time in batches, on all threads
+    worst: list[Mistake]
+    skipped: list[str]  # a message for each line or position that could not be graded
+    mistakes: list[Mistake] | None  # all of them, worst first, if they were asked for
+    origin: Source
+    in_data: int | None  # how many positions were left out since it has seen them; None if it has had no data
+    scores_given: int  # the positions to which the user's files give a score
+    scores_checked: int  # ... and those of them that the solver has confirmed
+    faults: list[Fault]
+    unseen: Marks | None  # `overall`, for a player that has had data
+
+    has_error_rates = True
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each kind of position and one for all, or else one for each mistake if those were asked for."""
+        if self.mistakes is not None:
+            return list(map(vars, self.mistakes))
+        return [
+            {"player": self.player, "kind": kind, "positions": marks.positions, "errors": marks.errors}
+            | with_bounds("error_rate", marks.error_rate, marks.interval)
+            | {name: getattr(marks, name) for name in ("best_move_rate", "critical_positions", "critical_error_rate")}
+            | {"missed_wins": self.missed_wins if kind == "all" else None, "origin": self.origin}
+            for kind, marks in (self.kinds | {"all": self.overall}).items()
+        ]
+
+    def columns(self) -> list[str]:
+        return super().columns() if self.mistakes is None else [field.name for field in fields(Mistake)]
+
+    def blocks(self) -> list[Block]:
+        rows = [
+            [
+                kind,
+                m.positions,
+                m.errors,
+                percent(m.error_rate, m.interval, digits=1),
+                *map(percent, (m.critical_error_rate, m.best_move_rate)),
+            ]
+            for kind, m in (self.kinds | {"all": self.overall}).items()
+        ]
+        header = ["Positions", "Count", "Errors", "Error rate (95%)", "Where one\ncan err", "Best moves"]
+        return [
+            f"{self.player} on {self.board}",
+            Table(header, rows),
+            f"It misses {percent(self.missed_wins)} of {self.wins_in_one:,} wins in one.",
+            paragraph(" ".join(self._legend())),
+            *self._mistakes_table(),
+            *fault_blocks(self.faults),
+        ]
+
+    def _legend(self) -> list[str]:
+        said = [
+            f"An error throws away a win or a draw, which is possible in {self.overall.critical_positions:,} of the "
+            "positions. A best move also wins as quickly, or loses as slowly, as is possible. "
+            f"{1000 * self.seconds_a_move:.3g} ms a move, in batches on all threads."
+        ]
+        if self.in_data:
+            said.append(
+                f"{self.in_data:,} positions were in its training data, as they are or mirrored, and are left out."
             )
-        if self._is_doubted and (doubted := _doubted(self.graded, answers)).size:
-            # A player that solved these positions to choose its moves leaves enough time to solve them again.
-            check_errors(self.solver(), self.graded, doubted, answers.columns, 1 + 2 * (time.monotonic() - started))
-        return answers
+        if not self.overall.positions:
+            said.append("For an error rate, name a file of others: c4 positions --seed 7 --out fresh.txt")
+        if self.scores_given:
+            said.append(f"The solver has checked {self.scores_checked:,} of the {self.scores_given:,} given scores.")
+        return said
 
-    def skipped(self, known: Array) -> list[str]:
-        unsolved = (self.graded.moves[index] for index in np.flatnonzero(~known))
-        return [*self.graded.faults, *(f"'{moves}' was not solved within {self._seconds:g} s." for moves in unsolved)]
+    def _mistakes_table(self) -> list[Block]:
+        marks, listed = column_marks(Board.parse(self.board).columns), self.mistakes or self.worst
+        rows = []
+        for m in listed:
+            played = (
+                [marks[m.played - 1], "full" if m.played_score is None else m.played_score]
+                if m.played
+                else ["fault", "-"]
+            )
+            rows.append(
+                [m.moves or "(empty)", *played, " ".join(marks[column - 1] for column in m.best), m.best_score, m.kind]
+            )
+        title, width = ("Mistakes", 6) if self.mistakes else ("Worst mistakes", 5)
+        header = [f"{title}\nafter the moves", "Played", "Score", "Best", "Score", "Kind"]
+        return [Table(header[:width], [row[:width] for row in rows]), SCORE_LEGEND] if rows else []
 
 
 def grade(
-    player: str | Player,
+    player: AnyPlayer,
     files: Files = (),
     *,
     board: Board | str | None = None,
     seed: int = 0,
+    sample: int | None = None,
     time_limit: float = 60,
     zero_based: bool = False,
     format: str | None = None,
     mistakes: bool = False,
     guide: GuideChoice = "auto",
-    progress: Callable[[int, int], object] | None = None,
+    on_fault: str = "stop",
+    progress: OnProgress | None = None,
 ) -> Grade:
-    """Grade on position files, or on the built-in test positions.
+    """Measure a player's error rate against perfect play, on positions that it has not seen.
 
-    A missing score is solved, for up to `time_limit` seconds. A given score that proves wrong raises `InputError`.
-    `zero_based` is for files whose first column of the board is 0, and `format` names their form in place of the guess.
-    With `mistakes`, the report lists every one. `guide` is the solver's.
+    Args:
+        files: Files of positions, in place of the built-in test positions. A wrong score in one raises `InputError`.
+        sample: Use only so many of the positions, evenly spaced.
+        time_limit: Seconds for solving each position that has no score.
+        zero_based: The files count columns from 0.
+        format: The files' form, in place of the guess.
+        mistakes: List every mistake, and not only the worst.
+        guide: An n-tuple agent whose values order the solver's moves.
+        on_fault: With "forfeit", a fault of the player's counts as an error and doesn't raise.
+
+    >>> grade("perfect", sample=20).overall.error_rate
+    0.0
     """
-    _check_one_player(player, files)
-    board, (agent,) = make_players([player], board)
-    rng = np.random.default_rng(check_seed(seed))
-    exam = Exam(board, files, time_limit, zero_based, format, guide)
-    graded, answers = exam.graded, exam.answers(agent, rng, progress)
-    known = answers.known()
-    kinds = kinds_of(graded.positions, answers.best)
+    agent, rng, log = resolve(player, board), np.random.default_rng(check_seed(seed)), fault_log(on_fault)
+    _check_one_player(agent, files)
+    exam = Exam.read(
+        agent.board, files, sample, time_limit=time_limit, guide=guide, zero_based=zero_based, format=format
+    )
+    agent = watched(agent) if log else agent
+    answers = exam.answers(agent, rng, log, progress)
+    kinds, critical = kinds_of(answers.positions, answers.best), exam.critical(answers)
     worst_first = _worst_first(answers)[: None if mistakes else _WORST]
-    listed = [_mistake(index, KINDS[kinds[index]], graded, answers, exam.solver, time_limit) for index in worst_first]
-    seen = in_data(getattr(agent, "data_keys", None), graded.positions)
+    listed = [_mistake(index, KINDS[kinds[index]], exam, answers) for index in worst_first]
+    (wins,) = draw_puzzles(
+        agent.board, [TAKE_WIN], min(sample or _WINS_IN_ONE, _WINS_IN_ONE), rng, agent.source.has_seen
+    )
+    taken = wins.are_right(lone_columns(agent, wins.positions, rng, log, wins.moves)) if wins.moves else None
+    overall = _marks(answers, critical, answers.counted())
     return Grade(
-        player_name(player),
-        str(board),
-        answers.marks(known),
-        {KINDS[kind]: answers.marks(known & (kinds == kind)) for kind in np.unique(kinds[known])},
-        answers.seconds / len(graded.moves),
-        listed[:_WORST],
-        exam.skipped(known),
-        listed if mistakes else None,
-        origin_of(agent),
-        None if seen is None else int((known & seen).sum()),
-        answers.marks(known & ~seen) if seen is not None and (known & ~seen).any() else None,
+        player=agent.name,
+        board=str(agent.board),
+        overall=overall,
+        kinds={KINDS[kind]: _marks(answers, critical, kinds == kind) for kind in np.unique(kinds[answers.counted()])},
+        missed_wins=None if taken is None else float((~taken).mean()),
+        wins_in_one=len(wins.moves),
+        seconds_a_move=answers.seconds / len(exam.graded),
+        worst=listed[:_WORST],
+        skipped=exam.skipped(answers.known()),
+        mistakes=listed if mistakes else None,
+        origin=agent.source,
+        in_data=None if agent.source.seen is None else int((answers.known() & answers.seen).sum()),
+        scores_given=0 if exam.checked is None else int(exam.graded.has_scores().sum()),
+        scores_checked=0 if exam.checked is None else int(exam.checked.sum()),
+        faults=log.faults() if log else [],
+        unseen=overall if agent.source.seen is not None and overall.positions else None,
     )
 
 
-def _check_one_player(player: str | Player, files: Files) -> None:
-    first = Spec.parse(os.fspath(player)) if isinstance(player, str | os.PathLike) else None
-    if first and first.kind == "path" and (Path(first.target) / "sweep.json").exists():
-        raise InputError(f"{first.target} is a sweep, and grade takes one player. Use: c4 compare {first.target}")
+def _check_one_player(agent: Agent, files: Files) -> None:
     for name in map(os.fspath, as_list(files)):
         spec = Spec.parse(name)
-        is_checkpoint = Path(spec.target).suffix == ".npz" and stored_games(Path(spec.target)) is not None
-        if is_checkpoint or (not Path(name).is_file() and (spec.kind != "path" or Path(spec.target).is_dir())):
+        is_checkpoint = spec.place().suffix == ".npz" and stored_amounts(spec.place()) is not None
+        if is_checkpoint or (not Path(name).is_file() and (spec.kind != "path" or spec.place().is_dir())):
             raise InputError(
                 f"{name} is no file of positions, and grade takes one player. For several, use: "
-                f"c4 compare {player_name(player)} {name}"
+                f"c4 compare {agent.name} {name}"
             )
 
 
-def is_error(best: Array, played: Array) -> Array:
-    """A move that changes the outcome, or one into a full column."""
-    return (np.sign(best) != np.sign(played)) | (played == FULL)
+def _marks(answers: Answers, critical: Array, which: Array) -> Marks:
+    best_moves, where_one_can_err = (
+        (answers.played == answers.best)[answers.counted() & which],
+        answers.errors(which & critical),
+    )
+    return Marks(
+        **vars(answers.errors(which)),
+        best_move_rate=float(best_moves.mean()) if len(best_moves) else None,
+        critical_positions=where_one_can_err.positions,
+        critical_error_rate=where_one_can_err.error_rate,
+    )
 
 
-def quick_grade(
-    player: Player, solved: PositionSet, data_keys: Array | None, rng: np.random.Generator
-) -> dict[str, Any]:
-    """A run's own grade, on a set that has every column's score: overall, and the rate in each of the `phases`."""
-    columns = chosen_columns(for_lone_positions(player), solved.positions, rng)
-    wrong = is_error(solved.scores, solved.column_scores[np.arange(len(columns)), columns])
-    phases, seen = kinds_of(solved.positions, solved.scores) // 3, in_data(data_keys, solved.positions)
-    rates = {PHASES[phase]: float(wrong[phases == phase].mean()) for phase in np.unique(phases)}
-    return asdict(Errors.of(wrong)) | {"phases": rates} | ({} if seen is None else {"in_data": int(seen.sum())})
-
-
-def _answer(
-    agent: Player,
-    graded: PositionSet,
-    rng: np.random.Generator,
-    solver: Callable[[], Solver],
-    time_limit: float,
-    progress: Callable[[int, int], object],
-) -> _Answers:
-    """The agent's moves and their scores, a part at a time so that progress is steady."""
-    chosen_columns(agent, graded.positions[:1], np.random.default_rng(0))  # loading kernels isn't thinking time
-    count, done, seconds, parts = len(graded.moves), 0, 0.0, []
-
-    def tell(*_: int) -> None:
-        progress(done, count)
-
-    while done < count:
-        part = slice(done, done + _AT_ONCE)
-        positions = graded.positions[part]
-        columns, spent = _timed_moves(agent, positions, rng)
-        best, played = graded.scores[part], graded.column_scores[part][np.arange(len(columns)), columns]
-        if UNKNOWN in best or UNKNOWN in played:
-            best, played = solve_moves(solver(), positions, columns, best, played, time_limit, tell)
-        parts.append((columns, best, played))
-        done, seconds = done + len(columns), seconds + spent
-        tell()
-    columns, best, played = map(np.concatenate, zip(*parts, strict=True))
-    return _Answers(columns, best, played, seconds)
-
-
-def _timed_moves(agent: Player, positions: Positions, rng: np.random.Generator) -> tuple[Array, float]:
-    started = time.perf_counter()
-    return chosen_columns(agent, positions, rng), time.perf_counter() - started
-
-
-def _doubted(graded: PositionSet, answers: _Answers) -> Array:
-    """The indices of the errors that rest on a file's scores."""
-    return np.flatnonzero(answers.wrong() & (answers.played != FULL) & graded.has_scores())
-
-
-def _worst_first(answers: _Answers) -> Array:
+def _worst_first(answers: Answers) -> Array:
     """The indices of the errors. Worst of all is a win turned into a loss; after that, the most score lost."""
-    wrong = np.flatnonzero(answers.wrong())
+    wrong = np.flatnonzero(answers.wrong() & answers.counted())
     best, played = answers.best[wrong].astype(int), answers.played[wrong].astype(int)
     return wrong[np.lexsort((played - best, np.sign(played) - np.sign(best)))]
 
 
-def _mistake(
-    index: int, kind: str, graded: PositionSet, answers: _Answers, solver: Callable[[], Solver], time_limit: float
-) -> Mistake:
-    scores, best, played = graded.column_scores[index], int(answers.best[index]), int(answers.played[index])
+def _mistake(index: int, kind: str, exam: Exam, answers: Answers) -> Mistake:
+    scores, best, played = exam.graded.column_scores[index], int(answers.best[index]), int(answers.played[index])
     if UNKNOWN in scores:
-        better = solver().best_moves(graded.positions[index], None, time_limit)
+        better = exam.solver().best_moves(answers.positions[index], None, exam.seconds)
     else:
         better = np.flatnonzero(scores == best)
     return Mistake(
-        graded.moves[index],
-        int(answers.columns[index]) + 1,
-        None if played == FULL else played,
-        (better[better != UNKNOWN] + 1).tolist(),
-        best,
-        kind,
+        moves=exam.graded.moves[index],
+        played=None if answers.columns[index] == FAILED else int(answers.columns[index]) + 1,
+        played_score=None if played == FULL else played,
+        best=(better[better != UNKNOWN] + 1).tolist(),
+        best_score=best,
+        kind=kind,
     )

@@ -1,10 +1,13 @@
-"""A match between two players, from both seats, and its tally."""
+"""A match between two players, from both seats, with its tally and its table."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 
-from c4env.errors import PlayerError, whole_number
+from c4env.errors import PlayerError, check_seed, whole_number
 from c4env.game.board import STANDARD, Board
 from c4env.game.games import SEATS, Games
 from c4env.loop.openings import check_opening_plies, random_openings
@@ -12,7 +15,7 @@ from c4env.loop.whole_games import play_games
 from c4env.player import Player
 from c4train.judging.intervals import Interval, share_interval
 from c4train.judging.solutions import OUTCOMES
-from c4train.seeds import check_seed
+from c4train.tables import Block, Table, percent
 
 MAX_GAMES = 1_000_000
 _AT_ONCE = 16_384
@@ -105,3 +108,45 @@ def game_lines(games: Games, opponent: str, player: str = "") -> str:
         comment = f"{player and f'{player}:'} {verdict} as {SEATS[seat]} against {opponent}{board}"
         lines.append(f"{moves}  # {' '.join(comment.split())}\n")
     return "".join(lines)
+
+
+def matches_from(matches: Sequence[Mapping[str, Any]], start: str) -> Sequence[Mapping[str, Any]]:
+    """Those from `openings`, from the `empty_board`, or `both`; all if there is none of that kind."""
+    is_wanted = {"openings": [True], "empty_board": [False], "both": [True, False]}[start]
+    return [match for match in matches if bool(match["opening_plies"]) in is_wanted] or matches
+
+
+def mean_score(matches: Sequence[Mapping[str, Any]], start: str) -> float:
+    return float(np.mean([match["both"]["score"] for match in matches_from(matches, start)]))
+
+
+def match_blocks(matches: Sequence[Mapping[str, Any]], earlier: Sequence[Mapping[str, Any]]) -> list[Block]:
+    """The matches are as in `c4 eval --json`. `earlier` has the same ones from before training, or is empty."""
+    header = ["Opponent", "Wins (95%)", "Score", "First\nW-D-L", "Second\nW-D-L", "Distinct\ngames"]
+    rows: list[list[object]] = []
+    opponent = None
+    for match, before in zip_longest(matches, earlier):
+        if match["opponent"] != opponent:
+            opponent = match["opponent"]
+            rows.append([opponent])
+        both = match["both"]
+        rows.append(
+            [
+                "  openings" if match["opening_plies"] else "  empty board",
+                percent(both["win_rate"], both["win_interval"]),
+                percent(both["score"]),
+                *("{wins}-{draws}-{losses}".format(**match[seat]) for seat in ("first", "second")),
+                both["distinct"],
+                *([percent(before["both"]["win_rate"])] if before else []),
+            ]
+        )
+    plies, forfeits = matches[-1]["opening_plies"], sum(match["both"]["forfeits"] for match in matches)
+    legend = [
+        f"Each row is {matches[0]['both']['games']:,} games."
+        + (f" An opening is {plies} random plies." if plies else ""),
+        "W-D-L: wins, draws and losses when moving first or second. In the score a draw",
+        "counts half. The 95% interval takes only the distinct games as its sample.",
+        *(["Untrained wins: the same agent before its first training game."] if earlier else []),
+        *([f"Forfeits: {forfeits:,} of the losses were by a full column or another fault."] if forfeits else []),
+    ]
+    return [Table([*header, "Untrained\nwins"] if earlier else header, rows), "\n".join(legend)]

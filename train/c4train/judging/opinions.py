@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from c4env.errors import InputError
+from c4env.errors import InputError, check_seed
 from c4env.game.board import Board
 from c4env.game.moves import format_moves, parse_moves
 from c4env.game.positions import Positions
@@ -13,7 +13,6 @@ from c4env.player import Explainer, Player, Sampler, Scorer, chosen_columns
 from c4env.player.declarations import guarantees_of
 from c4env.player.wrappers import for_lone_positions
 from c4env.runtime.threads import OutOfTimeError, check_time, time_limit
-from c4train.seeds import check_seed
 
 _LINE_PLIES, _LINE_SECONDS = 8, 3
 

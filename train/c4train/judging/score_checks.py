@@ -1,5 +1,6 @@
 """Checks a file's scores against the solver, since one wrong score would make a right move an error."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -42,11 +43,15 @@ def contradictions(given: PositionSet, which: Array, scores: Array, column_score
     return messages
 
 
-def check_sample(solver: Solver, given: PositionSet, consequence: str = _UNGRADED) -> None:
-    """Refuse a file if a quick sample of its scores, from its shortest game to its longest, has a wrong one."""
-    scored = np.flatnonzero(given.has_scores() & ~given.positions.finished())
+def check_sample(new_solver: Callable[[], Solver], given: PositionSet, consequence: str = _UNGRADED) -> Array:
+    """Refuse a file if a quick sample of its scores, from its shortest game to its longest, has a wrong one.
+
+    Returns (n,) bool: the positions that it has checked.
+    """
+    scored, checked = np.flatnonzero(given.has_scores() & ~given.positions.finished()), np.zeros(len(given), np.bool_)
     if not len(scored):
-        return
+        return checked
+    solver = new_solver()
     by_length = scored[np.argsort(given.positions.plies()[scored], kind="stable")]
     sample = np.unique(by_length[np.linspace(0, len(scored) - 1, _SAMPLE).astype(int)])
     scores = solver.solve(given.positions[sample], _SAMPLE_SECONDS)
@@ -54,14 +59,17 @@ def check_sample(solver: Solver, given: PositionSet, consequence: str = _UNGRADE
     quick = (scores != UNKNOWN) & ~np.isin(given.column_scores[sample], (FULL, UNKNOWN)).all(axis=1)
     table[quick] = solver.column_scores(given.positions[sample[quick]], _SAMPLE_SECONDS)
     _refuse(contradictions(given, sample, scores, table), consequence)
+    checked[sample[scores != UNKNOWN]] = True
+    return checked
 
 
-def check_errors(solver: Solver, given: PositionSet, doubted: Array, columns: Array, seconds: float) -> None:
+def check_errors(solver: Solver, given: PositionSet, doubted: Array, columns: Array, seconds: float) -> list[int]:
     """Refuse a file if the scores that make the moves `columns[doubted]` errors are wrong.
 
-    It checks as many as it can in `seconds`. Later positions are quicker to solve, so they go first.
+    It checks as many as it can in `seconds`, and returns which. Later positions are quicker to solve, so they go first.
     """
     doubted = doubted[np.argsort(-given.positions.plies()[doubted], kind="stable")]
+    checked: list[int] = []
     with suppress(OutOfTimeError), time_limit(seconds):
         for start in range(0, len(doubted), _AT_ONCE):
             check_time()
@@ -71,6 +79,8 @@ def check_errors(solver: Solver, given: PositionSet, doubted: Array, columns: Ar
             table = np.full_like(given.column_scores[which], UNKNOWN)
             table[np.arange(len(which)), columns[which]] = played
             _refuse(contradictions(given, which, best, table))
+            checked += which.tolist()
+    return checked
 
 
 def _refuse(messages: list[str], consequence: str = _UNGRADED) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from c4agents.stored.trained import SHIPPED
 from c4env.game.board import Board
 from c4env.game.positions import Positions
-from c4env.player.specs import make_player
+from c4env.player.agents import make_player
 
 _player = cache(make_player)
 

@@ -9,7 +9,8 @@ from c4agents.stored.claims import claims_of, in_a_sentence
 from c4env.errors import InputError
 from c4env.game.board import STANDARD, Board
 from c4env.player import Player
-from c4env.player.specs import Spec, make_player, make_players
+from c4env.player.agents import make_player, resolve
+from c4env.player.specs import Spec
 from c4train.play.pupil import Pupil, is_sequence_agent
 
 TUNABLE, LEARNER, STAND_IN = "alphabeta", "learner", "level-medium"
@@ -75,7 +76,8 @@ def build_menu(specs: Sequence[str], learn: Path | None, board: str | None = Non
 
 def _players(text: str, boards: Sequence[Board]) -> dict[Board, Player]:
     spec = Spec.parse(text)
-    own, (player,) = make_players([text])
+    agent = resolve(text)
+    own, player = agent.board, agent.player
     if spec.kind == "path":
         return {own: player}
     if spec.target == "perfect":

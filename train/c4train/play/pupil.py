@@ -12,13 +12,13 @@ from c4agents.learners.sequence.learner import SequenceLearner, SequenceSettings
 from c4agents.learners.sequence.player import CREDIT
 from c4agents.learners.sequence.wary import WaryPlayer, games_state, stored_games
 from c4agents.stored.checkpoint import Checkpoint, Header, open_checkpoint, open_spec
+from c4agents.stored.storage import locked
 from c4env.errors import InputError
 from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.game.positions import Positions
 from c4env.player.specs import Spec
 from c4env.runtime.kernels import Array
-from c4train.run_folders.locks import locked
 
 GUIDE = "alphabeta:depth=2"
 
@@ -33,12 +33,13 @@ class Pupil:
         spec = Spec.parse(start or GUIDE)
         state: State = {}
         if self.path.exists() or spec.kind == "path":
-            source, checkpoint = open_checkpoint(self.path) if self.path.exists() else open_spec(spec)
+            checkpoint = open_checkpoint(self.path) if self.path.exists() else open_spec(spec)
             checkpoint.check_board(board)
             learner = checkpoint.learner()
             if not isinstance(learner, SequenceLearner):
                 raise InputError(
-                    f"Only a sequence agent learns from you, and {source} is {checkpoint.header.learner.kind}."
+                    f"Only a sequence agent learns from you, and {checkpoint.source.file} is "
+                    f"{checkpoint.header.learner.kind}."
                 )
             self.games, state = checkpoint.header.games, checkpoint.state
         else:
@@ -77,7 +78,7 @@ class Pupil:
 def is_sequence_agent(text: str) -> bool:
     """Whether a spec names a trained agent that can go on as a pupil."""
     spec = Spec.parse(text)
-    return spec.kind == "path" and open_spec(spec)[1].header.learner.kind == "sequence"
+    return spec.kind == "path" and open_spec(spec).header.learner.kind == "sequence"
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from c4env.errors import InputError, one_of, shown
+from c4env.errors import InputError, check_seed, one_of, shown
 from c4env.game.board import STANDARD, Board
 from c4env.game.diagrams import NAMES
 from c4env.game.games import SEATS
@@ -15,10 +15,10 @@ from c4env.game.positions import Positions
 from c4env.game.render import as_text, outcome
 from c4env.loop.seats import OpenGames
 from c4env.player import Player
-from c4env.player.specs import Spec, make_players
+from c4env.player.agents import resolve
+from c4env.player.specs import Spec
 from c4train.play.hints import hint
 from c4train.play.pupil import Pupil, classroom
-from c4train.seeds import check_seed
 
 
 def play_in_terminal(
@@ -28,7 +28,8 @@ def play_in_terminal(
         raise InputError("Standard input is closed, so no move can be typed. Play in a terminal, or pipe the moves in.")
     person = SEATS.index(one_of("seat", seat, SEATS))
     rng = np.random.default_rng(None if seed is None else check_seed(seed))
-    own_board, (opponent,) = make_players([player or "alphabeta"], board)
+    agent = resolve(player or "alphabeta", board)
+    own_board, opponent = agent.board, agent.player
     pupil = None
     with ExitStack() as stack:
         if learn:

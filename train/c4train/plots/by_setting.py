@@ -17,6 +17,7 @@ from c4train.judging.intervals import mean_margin
 from c4train.plots.curves import ERRORS, Curves, Panel, choose_panels, data_note, run_curves
 from c4train.plots.drawing import COLOURS, Look, dress_y, new_figure, set_log_x
 from c4train.run_folders.run import Run
+from c4train.sources import labelled
 from c4train.sweeps.plan import Plan
 
 _STOPPED = "trials that were stopped early, as they stood"
@@ -28,8 +29,7 @@ Series = dict[str, list[Curves]]  # the runs at each value of the setting
 def draw_by_setting(folders: Sequence[Path], metrics: Sequence[str], labels: Sequence[str], look: Look) -> Figure:
     """A grid has a line for each combination of its other settings. A search has a dot for each trial."""
     series, is_log, trials = _read(folders, look.x)
-    if labels and len(labels) != len(series):
-        raise InputError(f"Give one label for each of {'; '.join(series)}, not {len(labels)} in all.")
+    names = labelled(list(series), labels)
     everything = [curves for each in series.values() for runs in each.values() for curves in runs]
     if not everything:
         raise InputError("This sweep has no finished run yet.")
@@ -40,7 +40,7 @@ def draw_by_setting(folders: Sequence[Path], metrics: Sequence[str], labels: Seq
     figure, all_axes = new_figure(len(panels), look.title)
     for axes, panel in zip(all_axes, panels, strict=True):
         for index, (name, each) in enumerate(series.items()):
-            style = {"color": COLOURS[index % len(COLOURS)], "label": labels[index] if labels else name}
+            style = {"color": COLOURS[index % len(COLOURS)], "label": names[index]}
             _draw_series(
                 axes, each, panel, places, name in trials, style | ({"mfc": "none"} if _STOPPED in name else {})
             )

@@ -54,7 +54,10 @@ def run_curves(run: Run, x: str) -> Curves:
 
 def data_note(runs: Sequence[Run]) -> str:
     """What a legend adds to the name of these runs."""
-    return " (has seen solver scores)" * any(file.solver_scores for run in runs for file in run.data_files())
+    origins = [run.origin() for run in runs]
+    if not all(origin.is_complete for origin in origins):
+        return " (what it has seen isn't known)"
+    return " (has seen solver scores)" if any(origin.solver_scores for origin in origins) else ""
 
 
 def _points(record: dict[str, Any]) -> Iterator[tuple[Key, float, float, float]]:
@@ -79,8 +82,8 @@ def across_seeds(runs: list[Curves]) -> Curves:
     curves = {}
     for key in [key for key in runs[0].curves if all(key in run.curves for run in runs)]:
         points = [*range(min(run.curves[key].shape[1] for run in runs) - 1), -1]
-        xs, values = np.array([run.curves[key][:2, points] for run in runs]).transpose(1, 0, 2)
-        mean, margin = values.mean(axis=0), mean_margin(values)
+        xs, values, low, high = np.array([run.curves[key][:, points] for run in runs]).transpose(1, 0, 2)
+        mean, margin = values.mean(axis=0), mean_margin(values, np.nan_to_num((high - low).mean(axis=0) / 2))
         curves[key] = np.array([xs.mean(axis=0), mean, mean - margin, mean + margin])
     stages = [
         (float(np.mean([x for x, _ in marks])), marks[0][1])

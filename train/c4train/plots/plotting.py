@@ -15,7 +15,7 @@ from c4train.outputs import check_output
 from c4train.plots.by_setting import draw_by_setting
 from c4train.plots.curves import Curves, Panel, across_seeds, choose_panels, data_note, run_curves
 from c4train.plots.drawing import STYLE, Look, draw
-from c4train.sources import Folders, as_paths, run_groups
+from c4train.sources import Folders, as_paths, labelled, run_groups
 
 FORMATS = ("png", "svg", "pdf")
 
@@ -42,11 +42,9 @@ def figure(
         with matplotlib.rc_context(STYLE):
             return draw_by_setting(as_paths(runs), _as_names(metric), _as_names(labels), look)
     groups = run_groups(runs)
-    names = _as_names(labels) or [name for name, _ in groups]
-    if len(names) != len(groups):
-        raise InputError(
-            f"Give one label for each of {', '.join(name for name, _ in groups)}, not {len(names)} in all."
-        )
+    if len(_as_names(labels)) == len(as_paths(runs)) > len(groups):  # a label for each run keeps seeds apart
+        groups = [group for path in as_paths(runs) for group in run_groups(path)]
+    names = labelled([name for name, _ in groups], _as_names(labels))
     read = [
         across_seeds([run_curves(run, "games" if look.x == "games" else "seconds") for run in g]) for _, g in groups
     ]

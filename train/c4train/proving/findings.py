@@ -4,10 +4,9 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 from urllib.parse import urlencode
 
-from c4agents.origin import Origin
 from c4env.game.board import Board
 from c4env.game.moves import column_marks
-from c4train.judging.origins import origin_blocks
+from c4env.player.source import Source
 from c4train.tables import Block, Report, Table, bullets, percent
 
 _CHANCE = {
@@ -57,10 +56,7 @@ class Exploits(Report):
     by_ply: list[PlyCount]
     lines: list[Line]  # the shortest, shortest first
     assumptions: list[str]  # what it takes for granted about a player that seems not to be random
-    origin: Origin
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
+    origin: Source
 
     def rows(self) -> list[dict[str, Any]]:
         return [asdict(line) for line in self.lines]
@@ -71,7 +67,7 @@ class Exploits(Report):
     def blocks(self) -> list[Block]:
         counts = sorted(self.by_ply, key=lambda count: count.seat)
         rows = [[c.seat, c.ply, f"{c.positions:,}", f"{c.mistakes:,}", percent(c.share)] for c in counts if c.positions]
-        blocks: list[Block] = [f"{self.player} on {self.board}, against every reply", *origin_blocks(self.origin)]
+        blocks: list[Block] = [f"{self.player} on {self.board}, against every reply"]
         if rows:
             blocks.append(Table(["Seat", "Ply", "Positions", "Mistakes", "Share"], rows))
             blocks.append("Positions: those with a win or a draw to keep. A mistake gives that up.")

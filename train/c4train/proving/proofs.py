@@ -10,33 +10,41 @@ from c4agents.defences.repair import find_exceptions
 from c4agents.defences.subject import Subject
 from c4agents.defences.tree import LIMITS
 from c4agents.defences.walk import DRAW, WIN, walk
-from c4agents.origin import origin_of
-from c4agents.solver.solver import MAX_MEMORY_MB
+from c4agents.solver.scores import UNKNOWN
+from c4agents.solver.solver import MAX_MEMORY_MB, MAX_SECONDS, Solver
 from c4agents.stored.checkpoint import Checkpoint
 from c4agents.stored.claims import Claim, with_claim
 from c4agents.stored.repaired import Repaired, taken_apart
-from c4agents.stored.trained import agent_of
-from c4env.errors import one_of, whole_number
-from c4env.game.board import Board
+from c4agents.stored.trained import player_of
+from c4env.errors import InputError, number, one_of, whole_number
+from c4env.game.board import Board, check_narrow
 from c4env.game.moves import format_moves, parse_moves
 from c4env.game.positions import Positions
 from c4env.player import Player
-from c4env.player.specs import player_name
+from c4env.player.agents import Agent, AnyPlayer, resolve
 from c4env.runtime import threads
+from c4env.user_code import SCRIPT
 from c4train.datasets.notation import typed_moves
 from c4train.judging.opinions import live_position
-from c4train.proving.goals import best_goal
-from c4train.proving.loading import player_within
 from c4train.proving.repair_file import RepairFile
 from c4train.proving.verdict import Proof
 
 OnStatus = Callable[[str], object]  # a line that says how far the work has got
 
 _GOALS = {"win": WIN, "draw": DRAW}
+_AT_LEAST = 2  # seconds for loading
+_DRAWN = ("4x4", "5x4", "7x4", "4x5", "5x5", "6x5", "7x5", "4x6", "5x6", "7x7")
+# For the side to move, by board and moves, as John Tromp has published them.
+_PUBLISHED = (
+    {(board, ""): 0 for board in _DRAWN}
+    | {("6x4", ""): -1, ("6x6", ""): -1, ("7x6", ""): 1}
+    | {("7x6", first): result for first, result in zip("1234567", (1, 1, 0, -1, 0, 1, 1), strict=True)}
+)
+_SECONDS = 3  # in which the solver may pick a goal
 
 
 def prove(
-    player: str | Player,
+    player: AnyPlayer,
     start: str = "",
     *,
     goal: str | None = None,
@@ -50,25 +58,19 @@ def prove(
 
     With `repair`, first add the exceptions that it needs, and save it in that file with the claim that is proven.
     """
-    board, agent, seconds = player_within(player, board, time_limit)
-    start = typed_moves(start, board)
+    agent, seconds = agent_within(player, board, time_limit)
+    board, start = agent.board, typed_moves(start, agent.board)
     root, started = live_position(start, board), time.monotonic()
     whole_number("memory_mb", memory_mb, 32, MAX_MEMORY_MB)
-    file = None if repair is None else RepairFile(player, board, Path(repair))
+    file = None if repair is None else RepairFile(agent, Path(repair))
     goal = best_goal(start, root) if goal is None else one_of("goal", goal, _GOALS)
-    proof = Proof(
-        player_name(player),
-        str(board),
-        start,
-        goal,
-        exceptions=taken_apart(agent)[1].count(board),
-        origin=origin_of(agent),
-    )
+    exceptions = taken_apart(agent.player)[1].count(board)
+    proof = Proof(agent.name, str(board), start, goal, exceptions=exceptions, origin=agent.source)
     tell = progress or (lambda status: None)
     with threads.time_limit(seconds):
         try:
             if file is None:
-                proof = _check(proof, agent, root, memory_mb, tell)
+                proof = _check(proof, agent.player, root, memory_mb, tell)
             else:
                 with file.opened(lambda: tell("waiting for another repair of this file")) as stored:
                     proof = _repair(proof, file, stored, root, memory_mb, tell)
@@ -81,7 +83,7 @@ def _repair(
     proof: Proof, file: RepairFile, stored: Checkpoint, root: Positions, memory_mb: int, tell: OnStatus
 ) -> Proof:
     """Only a finished proof adds a claim, or changes the exceptions on which earlier claims rest."""
-    board, (bare, known, claims) = root.board, taken_apart(agent_of(file.path, stored, file.options))
+    board, (bare, known, claims) = root.board, taken_apart(player_of(stored, file.options))
 
     def progress(searched: int, found: int) -> None:
         tell(f"repairing: {searched:,} positions searched, {found:,} exceptions")
@@ -91,8 +93,10 @@ def _repair(
         return _check(replace(proof, unreachable=True), Repaired(bare, board, known), root, memory_mb, tell)
     proof = _check(proof, Repaired(bare, board, exceptions), root, memory_mb, tell)
     if proof.proven:
-        claim = {"goal": proof.goal, "assumptions": proof.assumptions, "search": stored.header.search}
-        for start in _starts_covered(proof, board):
+        code = proof.origin.code
+        claim = {"goal": proof.goal, "assumptions": proof.assumptions, "search": stored.header.search, "code": code}
+        is_scripted = any(name.startswith(SCRIPT) for name in code)  # a change to the rest of a script wouldn't show
+        for start in [] if is_scripted else _starts_covered(proof, board):
             claims = with_claim(claims, Claim.model_validate(claim | {"start": start}))
     elif claims or not proof.limit:
         return proof
@@ -126,3 +130,27 @@ def _check(proof: Proof, player: Player, root: Positions, memory_mb: int, tell: 
         return replace(proof, positions=tree.size, proven=True)
     game = proof.start + format_moves(refutation.columns, root.board)
     return replace(proof, positions=tree.size, counterexample=game, ending=refutation.ending)
+
+
+def agent_within(player: AnyPlayer, board: Board | str | None, limit: float) -> tuple[Agent, float]:
+    """The agent and the checked time limit, which also stops a submission that never finishes loading."""
+    seconds = number("time_limit", limit, 0.001, MAX_SECONDS)
+    with threads.time_limit(max(seconds, _AT_LEAST)):
+        agent = resolve(player, board)
+    check_narrow(agent.board, "Trying every defence")
+    return agent, seconds
+
+
+def best_goal(moves: str, position: Positions) -> str:
+    """The solver may pick the claim for a position with no published result. It takes no part in the proof."""
+    result = _PUBLISHED.get((str(position.board), moves))
+    if result is None:
+        result = Solver(position.board, memory_mb=64).outcomes(position, _SECONDS)[0]
+        if result == UNKNOWN:
+            raise InputError("The best result from this position is not known. Give --goal win or --goal draw.")
+    if result < 0:
+        raise InputError(
+            "With perfect play the side to move loses from here, so there is nothing to prove. Choose another start "
+            "with --from, or give --goal draw to see a game that refutes it."
+        )
+    return "win" if result else "draw"

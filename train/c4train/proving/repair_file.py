@@ -1,23 +1,19 @@
 """The file of a repaired agent: a checkpoint with exceptions, to which later repairs add."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from filelock import FileLock, Timeout
 
 from c4agents.learner import UNREGISTERED
-from c4agents.stored.checkpoint import Checkpoint, open_spec
+from c4agents.stored.checkpoint import Checkpoint, checkpoint_of
 from c4agents.stored.repaired import Exceptions
-from c4agents.stored.trained import SHIPPED, search_of, shipped_file
+from c4agents.stored.trained import SHIPPED, search_of
 from c4env.errors import InputError
-from c4env.game.board import Board
-from c4env.player import Player
-from c4env.player.specs import Spec, player_name
+from c4env.player.agents import Agent
 from c4env.runtime.threads import check_time
 from c4train.outputs import check_output
 
@@ -25,21 +21,18 @@ from c4train.outputs import check_output
 class RepairFile:
     """Where a player's repair is to be saved, with the search that its spec asks for."""
 
-    def __init__(self, player: str | Player, board: Board, path: Path) -> None:
+    def __init__(self, agent: Agent, path: Path) -> None:
         check_output(path)  # it may be the player's own file, which `opened` adds to only if that is a repair
-        spec = Spec.parse(player_name(player)) if isinstance(player, str | os.PathLike) else None
-        if spec and spec.kind == "name" and spec.target in SHIPPED:
-            spec = replace(spec, kind="path", target=str(shipped_file(spec.target, board)))
-        stored = open_spec(spec)[1].for_play() if spec and spec.kind == "path" else None
-        if spec is None or stored is None or stored.header.learner.kind == UNREGISTERED:
+        stored = checkpoint_of(agent.source).for_play() if agent.is_stored else None
+        if stored is None or stored.header.learner.kind == UNREGISTERED:
             raise InputError(
                 "A repair is saved as a checkpoint, so it needs a trained agent: a run or a checkpoint of a registered "
                 f"learner, or {' or '.join(SHIPPED)}."
             )
-        if extra := spec.options.keys() & {"untrained", "noise"}:
+        if extra := agent.options.keys() & {"untrained", "noise"}:
             raise InputError(f"A repair is of the trained agent itself. Leave out {min(extra)}.")
-        self.path, self.options = path, {key: value for key, value in spec.options.items() if key == "device"}
-        self._wanted = _searching(stored, spec.options)
+        self.path, self.options = path, {key: value for key, value in agent.options.items() if key == "device"}
+        self._wanted = _searching(stored, agent.options)
 
     @contextmanager
     def opened(self, waiting: Callable[[], object]) -> Iterator[Checkpoint]:
@@ -62,16 +55,14 @@ def _searching(stored: Checkpoint, options: dict[str, Any]) -> Checkpoint:
     """With the search of these options as its own. A repair for it could undo what was proven of another."""
     search = search_of(stored.header, options)
     claims = [claim for claim in stored.header.claims if claim.search == search]
-    header = stored.header.model_copy(update={"depth": None, "search": search, "claims": claims, "trainer": {}})
+    header = stored.header.model_copy(update={"search": search, "claims": claims, "trainer": {}})
     return replace(stored, header=header, exceptions=stored.exceptions or Exceptions())
 
 
 def _added_to(wanted: Checkpoint, file: Path) -> Checkpoint:
     earlier = Checkpoint.load(file)
-    same_state = earlier.state.keys() == wanted.state.keys() and all(
-        np.array_equal(array, earlier.state[name]) for name, array in wanted.state.items()
-    )
-    if earlier.exceptions is None or not same_state or earlier.header.learner != wanted.header.learner:
+    is_same = (earlier.source.weights, earlier.header.learner) == (wanted.source.weights, wanted.header.learner)
+    if earlier.exceptions is None or not is_same:
         raise InputError(f"{file} exists, and is not a repair of this agent. Choose another file.")
     if search_of(earlier.header, {}) != wanted.header.search:
         raise InputError(

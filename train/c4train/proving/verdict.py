@@ -1,13 +1,11 @@
 """What `prove` reports."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
-from c4agents.origin import Origin
 from c4agents.stored.claims import in_words
 from c4env.game.positions import Positions
 from c4env.game.render import as_text
-from c4train.judging.origins import origin_blocks, origin_cells
+from c4env.player.source import Source
 from c4train.tables import Block, Picture, Report, bullets
 
 _ENDINGS = {"loss": "It loses", "draw": "It only draws", "forfeit": "It plays a full column after"}
@@ -30,18 +28,11 @@ class Proof(Report):
     seconds: float = 0.0
     guarantees: list[str] = field(default_factory=list)  # those of the player, on which the proof relies
     assumptions: list[str] = field(default_factory=list)  # what else it takes for granted about the player
-    origin: Origin = field(default_factory=Origin)
-
-    def as_dict(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def rows(self) -> list[dict[str, Any]]:
-        values = {key: value for key, value in self.as_dict().items() if key != "origin"} | origin_cells(self.origin)
-        return [values | {"guarantees": " ".join(self.guarantees), "assumptions": " ".join(self.assumptions)}]
+    origin: Source = field(default_factory=Source)
 
     def blocks(self) -> list[Block]:
         claim = f"{self.player} {in_words(self.start, self.goal)} on {self.board}, against every defence."
-        blocks: list[Block] = [f"Claim: {claim}", *origin_blocks(self.origin)]
+        blocks: list[Block] = [f"Claim: {claim}"]
         if self.new_exceptions is not None:
             blocks.append(f"Repaired, with {self.new_exceptions:,} new exceptions; it has {self.exceptions:,} in all.")
         if self.unreachable:

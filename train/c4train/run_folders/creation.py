@@ -1,39 +1,30 @@
 """Makes a new run's folder, and never over another."""
 
-import json
 import os
 import platform
 import re
 import shutil
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
 from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from pathlib import Path
+from typing import Any
 
-from c4agents.origin import DataFile
-from c4agents.stored.checkpoint import FOLDER, Checkpoint
-from c4agents.stored.storage import write_text
+from c4agents.stored.checkpoint import FOLDER
+from c4agents.stored.migrations import VERSION
+from c4agents.stored.storage import locked, write_marker, write_text
 from c4env.errors import InputError, shown
-from c4env.registry import user_modules
+from c4env.player.source import Source
+from c4env.user_code import user_modules
 from c4train.config import Config
-from c4train.run_folders.locks import locked
-from c4train.run_folders.run import FORMAT, RUNS, VERSION, Run
+from c4train.run_folders.inputs import Inputs
+from c4train.run_folders.run import RUNS, Run
 from c4train.yamlfile import format_yaml
 
 _UNPORTABLE = re.compile(r'[:*?"<>|]|^ |[ .]$|^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.IGNORECASE)
 _PACKAGES = ("c4env", "numpy", "numba", "gymnasium", "torch")
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """What a config names, by those names. A run keeps a copy of each, so that they can't change under it."""
-
-    agents: Mapping[str, Checkpoint]
-    files: Mapping[str, Path]
-    data: list[DataFile]  # those of the files that it learns from, after those that its start has learned from
 
 
 def default_folders(name: str) -> Iterator[Path]:
@@ -46,13 +37,13 @@ def default_folders(name: str) -> Iterator[Path]:
     return (RUNS / (name if number == 1 else f"{name}-{number}") for number in count(1))
 
 
-def create_run(config: Config, inputs: Inputs, out: Path | None) -> Run:
+def create_run(config: Config, inputs: Inputs, source: Source, out: Path | None) -> Run:
     """Make `out`, or else the first of the default folders that is free. It appears whole or not at all."""
     if out is not None:
         check_free(out)
         if out.is_dir():
             with locked(out):
-                _fill(out, config, inputs)
+                _fill(out, config, inputs, source)
             return Run(out)
     parent, choices = (RUNS, default_folders(config.name)) if out is None else (out.parent, iter([out]))
     draft = parent / f".new-{uuid.uuid4().hex[:8]}"
@@ -63,7 +54,7 @@ def create_run(config: Config, inputs: Inputs, out: Path | None) -> Run:
             f"Can't make a run folder in {parent}: {error.strerror}. Choose another with --out."
         ) from error
     try:
-        _fill(draft, config, inputs)
+        _fill(draft, config, inputs, source)
         for path in choices:
             try:
                 if out or not os.path.lexists(path):
@@ -84,35 +75,25 @@ def check_free(out: Path) -> None:
         raise InputError(f"{out} already exists, and is never overwritten. Choose another folder{fix}.")
 
 
-def write_config(folder: Path, config: Config) -> None:
-    write_text(Run(folder).config_path, format_yaml(config.values()))
-
-
-def write_marker(folder: Path, marker: Mapping[str, object]) -> None:
-    write_text(folder / "run.json", json.dumps(marker, indent=2) + "\n")
-
-
-def _fill(folder: Path, config: Config, inputs: Inputs) -> None:
-    (folder / FOLDER).mkdir()
-    write_config(folder, config)
-    for original, checkpoint in inputs.agents.items():
-        copy = Run(folder).input_path(original)
-        copy.parent.mkdir(exist_ok=True)
-        checkpoint.save(copy)
-    for original, path in inputs.files.items():
-        copy = Run(folder).file_path(original)
-        copy.parent.mkdir(exist_ok=True)
-        shutil.copyfile(path, copy)
+def describe_run(run: Run, config: Config, source: Source, **notes: object) -> None:
+    """Write its config and its marker, in today's format."""
     versions = {"python": platform.python_version()}
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
             versions[package] = version(package)
-    marker = {
-        "format": FORMAT,
-        "version": VERSION,
-        "seed": config.seed,
-        "versions": versions,
-        "imports": user_modules(),
-        "data": list(map(asdict, inputs.data)),
-    }
-    write_marker(folder, marker)
+    marker = run.path / "run.json"
+    began: dict[str, Any] = (
+        run.marker()
+        if marker.exists()
+        else {"seed": config.seed, "versions": versions, "imports": list(user_modules())}
+    )
+    began.pop("data", None)
+    if not marker.exists() or began["version"] < VERSION or config != run.config:
+        write_text(run.config_path, format_yaml(config.values()))
+    write_marker(marker, "run", began | {"source": source.stored()} | notes)
+
+
+def _fill(folder: Path, config: Config, inputs: Inputs, source: Source) -> None:
+    (folder / FOLDER).mkdir()
+    inputs.save(folder)
+    describe_run(Run(folder), config, source)

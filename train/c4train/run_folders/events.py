@@ -3,7 +3,6 @@
 import io
 import re
 import time
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 from c4env.game.positions import Positions
 from c4env.game.render import as_picture
 from c4train.config import Config
+from c4train.config.overrides import flattened
 from c4train.run_folders.metrics import scalars, steps_of
 from c4train.training.reports import Record
 from c4train.yamlfile import format_yaml
@@ -34,7 +34,7 @@ class EventLog:
         self._emit(file_version="brain.Event:2")
         self._emit(session_log=SessionLog(status=SessionLog.START))  # a running TensorBoard drops what it had read
         self._emit(summary=text_pb("config", re.sub(r"(?m)^", "    ", format_yaml(config.values()))))
-        self._emit(summary=hparams_pb(dict(_flattened(config.values())), start_time_secs=self._started))
+        self._emit(summary=hparams_pb(dict(flattened(config.values())), start_time_secs=self._started))
 
     def write(self, record: Record) -> None:
         values = [Summary.Value(tag=tag, simple_value=value) for tag, value in scalars(record)]
@@ -53,11 +53,3 @@ class EventLog:
         image, png = Image.fromarray(as_picture(Positions.from_moves([moves], self._board), size=32)), io.BytesIO()
         image.save(png, "PNG")
         return Summary.Image(height=image.height, width=image.width, colorspace=3, encoded_image_string=png.getvalue())
-
-
-def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value if isinstance(value, int | float | str) else str(value)

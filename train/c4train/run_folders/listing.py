@@ -1,34 +1,28 @@
 """`c4 runs`: what is in some folders of runs. It reads no weights, and needs none of the user's modules."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from c4agents.origin import DataFile, Origin
-from c4agents.stored.checkpoint import FOLDER, best_path, numbered, stored_amounts, stored_games
+from c4agents.stored.checkpoint import FOLDER, best_path, numbered, read_checkpoint, stored_amounts
+from c4agents.stored.claims import Claim
+from c4agents.stored.storage import DamagedFileError, is_locked
 from c4env.errors import InputError, described
+from c4env.player.source import Source
+from c4env.user_code import code_on_disk
 from c4train.budget import Budget
-from c4train.config.loading import MAX_STORED_BYTES, read_values
-from c4train.judging.origins import origin_blocks, origin_cells
-from c4train.run_folders.locks import is_locked
-from c4train.run_folders.metrics import steps_of
+from c4train.run_folders.metrics import grade_of, steps_of
 from c4train.run_folders.run import RUNS, Run, ending
-from c4train.run_folders.stored_claims import ClaimedFile, read_claims
 from c4train.sources import Folders, as_paths
-from c4train.tables import Block, Report, Table, bullets, percent
-from c4train.textfile import read_text
-from c4train.yamlfile import parse_yaml
+from c4train.tables import Block, Report, Table, bullets, paragraph, percent, plain
 
 _SIGNS = ("run.json", "metrics.jsonl")  # a folder with either is a run, though perhaps a damaged one
 _DEPTH = 4
-_SECTION_START = re.compile(r"\n(?=\w)")
 _LEGEND = (
-    "Score: the mean over an evaluation's matches, where a draw counts half.\n"
+    "Score: in the latest evaluation's matches, where a draw counts half.\n"
     "Errors: the share of moves that throw away a win or a draw."
 )
 
@@ -44,11 +38,7 @@ class RunSummary:
     score: float | None = None  # at the latest evaluation
     error_rate: float | None = None
     problem: str | None = None
-    warm_start: str | None = None  # its `start_from`
-    data: list[DataFile] = field(default_factory=list)
-
-    def origin(self) -> Origin:
-        return Origin(self.warm_start, self.data)
+    origin: Source = field(default_factory=Source)
 
 
 @dataclass(frozen=True)
@@ -60,26 +50,40 @@ class CheckpointSummary:
     megabytes: float
 
 
+@dataclass(frozen=True)
+class ClaimedFile:
+    checkpoint: str
+    board: str
+    claims: list[Claim]  # those that still hold
+    changed: list[str]  # the user's source files that are missing or have changed, which has ended the others
+
+    def __str__(self) -> str:
+        if self.claims:
+            return bullets(f"{self.checkpoint} on {self.board} is proven against every defence. It:", self.claims)
+        if self.changed:
+            return paragraph(
+                f"{self.checkpoint} has no claim that still holds: {', '.join(self.changed)} is not found here as it "
+                "was in the proof. `c4 prove --repair` makes a new one."
+            )
+        return f"{self.checkpoint} stores no claim. `c4 prove --repair` makes one."
+
+
 @dataclass(frozen=True, repr=False)
 class RunList(Report):
     runs: list[RunSummary]
     checkpoints: list[CheckpointSummary] = field(default_factory=list)  # if one run was asked for
     claims: list[ClaimedFile] = field(default_factory=list)  # the files that were named, or that have any
 
+    has_error_rates = True
+
     def as_dict(self) -> dict[str, Any]:
-        claims = [vars(file) | {"claims": [claim.model_dump() for claim in file.claims]} for file in self.claims]
-        return asdict(self) | {"claims": claims}
+        return plain(self) | {"runs": [run | run["origin"] for run in plain(self.runs)]}
 
     def rows(self) -> list[dict[str, Any]]:
-        return [{k: v for k, v in vars(run).items() if k != "data"} | origin_cells(run.origin()) for run in self.runs]
+        return list(map(vars, self.runs))
 
     def blocks(self) -> list[Block]:
-        claims = [
-            bullets(f"{file.checkpoint} on {file.board} is proven against every defence. It:", file.claims)
-            if file.claims
-            else f"{file.checkpoint} stores no claim. `c4 prove --repair` makes one."
-            for file in self.claims
-        ]
+        claims = map(str, self.claims)
         return [*self._run_blocks(), *claims] or ["There are no runs here. Start one with: c4 train sequence"]
 
     def _run_blocks(self) -> list[Block]:
@@ -99,8 +103,7 @@ class RunList(Report):
             ]
             blocks.append(Table(["Checkpoint", "Games", "Score", "Errors", "MB"], rows))
             blocks.append(f"To use one, name it as in {self.runs[0].run}:checkpoint={self.checkpoints[-1].checkpoint}")
-        origins = [block for run in self.runs for block in origin_blocks(run.origin(), run.run)]
-        return [*blocks, _LEGEND, *origins, *(run.problem for run in self.runs if run.problem)]
+        return [*blocks, _LEGEND, *(run.problem for run in self.runs if run.problem)]
 
 
 def list_runs(folders: Folders = ()) -> RunList:
@@ -138,7 +141,7 @@ def _claimed_files(folders: Iterable[Path]) -> Iterator[ClaimedFile]:
     for folder in folders:
         for path in sorted([*folder.glob("*.npz"), *(folder.glob(f"{FOLDER}/[!0-9]*.npz") if _is_run(folder) else ())]):
             with suppress(InputError):  # data sets and books have the same ending
-                if (file := read_claims(path)).claims:
+                if (file := read_claims(path)).claims or file.changed:
                     yield file
 
 
@@ -152,12 +155,10 @@ def _summary(path: Path) -> RunSummary:
 
 
 def _read_summary(run: Run) -> RunSummary:
-    config, records = _config_values(run.config_path), run.records()
-    stop, learner = config.get("stop", {}), config["learner"]
-    has_data = [isinstance(stage, dict) and "data" in stage for stage in config.get("curriculum") or ["random"]]
-    budget = Budget.of(config.get("games"), stop.get("minutes"), stop.get("score"), has_data)
+    config, records = run.values(), run.records()
+    budget, learner, origin = Budget.of(config), config["learner"], run.origin()
     latest = next((record for record in reversed(records) if record["type"] == "evaluation"), None)
-    saved = [int(path.stem) for path in numbered(run.path)[-1:] if not any(has_data)]
+    saved = [int(path.stem) for path in numbered(run.path)[-1:] if not origin.data]
     is_live, is_over = is_locked(run.path), ending(budget, records) is not None
     problem = None if is_live else _checkpoint_problem(run, steps_of(records[-1]) if is_over else None)
     return RunSummary(
@@ -168,8 +169,7 @@ def _read_summary(run: Run) -> RunSummary:
         seconds=records[-1]["seconds"] if records else 0.0,
         budget=str(budget),
         problem=problem,
-        warm_start=config.get("start_from"),
-        data=run.data_files(),
+        origin=origin,
         **_figures(latest),
     )
 
@@ -177,25 +177,11 @@ def _read_summary(run: Run) -> RunSummary:
 def _checkpoint_problem(run: Run, final_steps: int | None) -> str | None:
     """Why the run doesn't play as the agent that its results are of."""
     advice, newest = f"`c4 train --resume {run.path}` goes on from the one before.", numbered(run.path)[-1:]
-    if newest and stored_games(newest[0]) is None:
+    if newest and stored_amounts(newest[0]) is None:
         return f"The newest checkpoint, {newest[0]}, is damaged or can't be read. {advice}"
     if final_steps is not None and final_steps > max((int(path.stem) for path in newest), default=-1):
         return f"The last checkpoint of {run.path}, number {final_steps}, is missing. {advice}"
     return None
-
-
-def _config_values(path: Path) -> dict[str, Any]:
-    """YAML is slow to read, and runs share most of their top-level sections, so each distinct one is parsed once."""
-    try:
-        sections = _SECTION_START.split(read_text(path, MAX_STORED_BYTES))
-        return {key: value for text in sections for key, value in _section(text).items()}
-    except (InputError, AttributeError):  # it was edited into another layout, or is damaged: the whole will tell
-        return read_values(path, str(path))
-
-
-@lru_cache(1024)
-def _section(text: str) -> dict[str, Any]:
-    return parse_yaml(text, "") or {}
 
 
 def _checkpoints(run: Run, summary: RunSummary) -> list[CheckpointSummary]:
@@ -214,7 +200,7 @@ def _checkpoints(run: Run, summary: RunSummary) -> list[CheckpointSummary]:
 
 
 def _figures(evaluation: dict[str, Any] | None) -> dict[str, Any]:
-    grade = evaluation and evaluation["grade"]
+    grade = evaluation and grade_of(evaluation)
     return {"score": evaluation and evaluation["score"], "error_rate": grade and grade["error_rate"]}
 
 
@@ -225,4 +211,15 @@ def _amounts(run: RunSummary) -> list[str]:
 
 
 def _results(row: RunSummary | CheckpointSummary) -> list[str]:
-    return ["-" if share is None else percent(share) for share in (row.score, row.error_rate)]
+    return [percent(row.score), percent(row.error_rate)]
+
+
+def read_claims(path: Path) -> ClaimedFile:
+    header = read_checkpoint(path, header_only=True)[0]
+    if not isinstance(stored := header.get("claims", []), list):
+        raise DamagedFileError(f"{path} is damaged: its claims are not a list.")
+    claims = [Claim.read(claim, str(path)) for claim in stored]
+    now = code_on_disk(name for claim in claims for name in claim.code)
+    changed = sorted({name for claim in claims for name, then in claim.code.items() if now.get(name) != then})
+    held = [claim for claim in claims if claim.code.keys().isdisjoint(changed)]
+    return ClaimedFile(str(path), str(header.get("board")), held, changed)

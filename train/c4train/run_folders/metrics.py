@@ -1,9 +1,11 @@
 """The numbers in a run's records, under the names that TensorBoard, `c4 metrics` and `c4 plot` share."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+Log = Callable[[dict[str, float], int], object]  # takes numbers by name, and the games and examples so far
 Scalars = Iterator[tuple[str, float]]
 
 SUMMARY = "0_summary/"  # TensorBoard sorts its groups by name, so this one leads
@@ -22,6 +24,17 @@ def scalars(record: Mapping[str, Any]) -> Scalars:
         if name in _SUMMARISED:
             yield SUMMARY + _SUMMARISED[name], value
         yield name, value
+
+
+def logged(record: Mapping[str, Any], prefix: str = "") -> dict[str, float]:
+    """`scalars`, with only such characters in their names as MLflow and Weights & Biases accept."""
+    return {re.sub(r"[^\w\-./]|\.(?=[./])|/(?=/)", "_", prefix + name): float(value) for name, value in scalars(record)}
+
+
+def grade_of(evaluation: Mapping[str, Any]) -> Mapping[str, Any] | None:
+    """Up to format 3 a grade took in the positions `in_data` too. With over 1% of those, it is no error rate."""
+    grade = evaluation["grade"]
+    return grade if grade and 100 * grade.get("in_data", 0) <= grade["positions"] else None
 
 
 def steps_of(record: Mapping[str, Any]) -> int:
@@ -54,9 +67,9 @@ def _of_training(record: Mapping[str, Any]) -> Scalars:
 
 def _of_evaluation(record: Mapping[str, Any]) -> Scalars:
     yield "evaluation/score", record["score"]
-    if record["grade"]:
-        yield "evaluation/error_rate", record["grade"]["error_rate"]
-        yield from ((f"error_rate/{phase}", rate) for phase, rate in record["grade"].get("phases", {}).items())
+    if grade := grade_of(record):
+        yield "evaluation/error_rate", grade["error_rate"]
+        yield from ((f"error_rate/{phase}", rate) for phase, rate in grade.get("phases", {}).items())
     for match in record["matches"]:
         start = "random_openings" if match["opening_plies"] else "empty_board"
         for seat in ("both", "first", "second"):

@@ -2,25 +2,29 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from c4agents.origin import DataFile, Origin
 from c4agents.stored.checkpoint import listed_imports
-from c4agents.stored.inputs import input_path
+from c4agents.stored.migrations import upgraded_config, upgraded_source
+from c4agents.stored.storage import read_marker
 from c4env.errors import InputError
-from c4env.registry import made_with
+from c4env.player.source import Source
+from c4env.user_code import made_with
 from c4train.budget import Budget
 from c4train.config import Config, load_config
+from c4train.config.loading import MAX_STORED_BYTES, read_values
 from c4train.run_folders.metrics import scalars
+from c4train.textfile import read_text
+from c4train.yamlfile import parse_yaml
 
 if TYPE_CHECKING:
     import pandas
 
-FORMAT, VERSION = "c4env run", 3
 RUNS = Path("runs")
 
 
@@ -35,8 +39,8 @@ class Run:
 
     @classmethod
     def open(cls, path: str | os.PathLike[str]) -> "Run":
-        _marker(Path(path))
-        return cls(Path(path))
+        (run := cls(Path(path))).marker()
+        return run
 
     @cached_property
     def config(self) -> Config:
@@ -45,11 +49,11 @@ class Run:
 
     def imports(self) -> list[str]:
         """The user's modules that the run was made with. They are for messages, and are never imported."""
-        return listed_imports(_marker(self.path))
+        return listed_imports(self.marker())
 
     def marker(self) -> dict[str, Any]:
         """What run.json holds. Its `device` is the one that it last trained on, for a learner that has a choice."""
-        return _marker(self.path)
+        return read_marker(self.path / "run.json", "run")
 
     @property
     def config_path(self) -> Path:
@@ -71,14 +75,28 @@ class Run:
                 raise InputError(f"{self.metrics_path}, line {number} is damaged. Delete that line.") from error
         return records
 
-    def data_files(self) -> list[DataFile]:
-        return [DataFile(**each) for each in self.marker().get("data", ())]
+    def values(self) -> dict[str, Any]:
+        """Its config's values, unchecked, for which none of the user's modules is needed."""
+        try:
+            sections = re.split(r"\n(?=\w)", read_text(self.config_path, MAX_STORED_BYTES))
+            values = {key: value for text in sections for key, value in _section(text).items()}
+        except (InputError, AttributeError):  # it was edited into another layout, or is damaged: the whole will tell
+            return read_values(self.config_path, str(self.config_path))
+        return upgraded_config(values, self.marker()["version"])
 
-    def origin(self) -> Origin:
-        return Origin(self.config.start_from, self.data_files())
+    def budget(self) -> Budget:
+        return Budget.of(self.values())
+
+    def origin(self) -> Source:
+        """Its agent's source, without the weights and the positions."""
+        marker = self.marker()
+        stored = marker.get("source")
+        return Source.from_stored(
+            stored or upgraded_source(marker["version"], self.values().get("start_from"), marker.get("data", []))
+        )
 
     def is_finished(self) -> bool:
-        return ending(self.config.budget(), self.records()) is not None
+        return ending(self.budget(), self.records()) is not None
 
     def metrics(self) -> "pandas.DataFrame":
         """Every logged number as a row of `run`, `games`, `seconds`, `metric` and `value`."""
@@ -90,15 +108,6 @@ class Run:
             for name, value in scalars(record)
         ]
         return pandas.DataFrame(rows, columns=["run", "games", "seconds", "metric", "value"])
-
-    def input_path(self, original: str) -> Path:
-        """The run's own copy of a trained agent that its config names."""
-        return input_path(self.path, original)
-
-    def file_path(self, original: str) -> Path:
-        """The same for a file of positions or games."""
-        suffix = Path(original).suffix.lower()
-        return input_path(self.path, f"file:{original}", suffix if suffix[1:].isalnum() else "")
 
 
 def open_run(path: str | os.PathLike[str]) -> Run:
@@ -112,19 +121,7 @@ def ending(budget: Budget, records: Sequence[dict[str, Any]]) -> str | None:
     return budget.reached(last) if last.get("type") == "evaluation" else None
 
 
-def read_marker(path: Path, kind: str, newest: int, expected: str) -> dict[str, Any]:
-    """The JSON file that says what its folder is."""
-    try:
-        marker = json.loads(path.read_bytes())
-        ours, too_new = marker["format"] == kind, marker["version"] > newest
-    except (OSError, ValueError, KeyError, TypeError):
-        ours = False
-    if not ours:
-        raise InputError(f"{path.parent} has no readable {path.name}, so it is not {expected}.")
-    if too_new:
-        raise InputError(f"{path.parent} was written by a newer c4env (format {marker['version']}). Upgrade c4env.")
-    return marker
-
-
-def _marker(folder: Path) -> dict[str, Any]:
-    return read_marker(folder / "run.json", FORMAT, VERSION, "a run folder. Give a folder that `c4 train` wrote")
+@lru_cache(1024)
+def _section(text: str) -> dict[str, Any]:
+    """YAML is slow to read, and runs share most of their top-level sections, so each distinct one is parsed once."""
+    return parse_yaml(text, "") or {}

@@ -1,1 +1,1 @@
-"""Sweeps: many runs on a Dask cluster, and their comparison."""
+"""Sweeps: many runs on this machine or a Dask cluster, and their comparison."""

@@ -1,53 +1,70 @@
-"""The Dask cluster of a sweep."""
+"""A sweep's workers on a Dask cluster."""
 
 import logging
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import uuid
+from concurrent.futures import CancelledError, Future
+from contextlib import ExitStack
 
 import dask
-from distributed import Client, LocalCluster, metrics
+from distributed import Client, Status, get_client, get_worker
 
 from c4env.errors import InputError, shown
+from c4train.sweeps.workers import Order, Outcome
 
 _CONNECT_SECONDS = 5
 
-if sys.platform == "win32" and sys.version_info < (3, 13):
-    # Here Dask sets its clock by waiting for five equal readings of the system's. Under Wine, whose clock is much finer
-    # than that of Windows, they never come. Dask has no setting for it, and one without this clock needs no help.
-    with suppress(AttributeError):
-        metrics.time.__self__.base_timer = lambda: round(time.time(), 3)
 
+class ClusterWorkers:
+    def __init__(self, scheduler: str, cores: int) -> None:
+        """A run keeps so many `cores` busy."""
+        self.shares: dict[str, float] = {}
+        self._cores, self._topic, self._warn_at = cores, f"c4-{uuid.uuid4().hex}", time.monotonic() + 5
+        with ExitStack() as stack:
+            stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}))
+            chatter = logging.getLogger("distributed")  # it logs tracebacks for what the sweep reports in one line
+            stack.callback(chatter.setLevel, chatter.level)
+            chatter.setLevel(logging.CRITICAL)
+            try:
+                self._client = stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False))
+            except (OSError, ValueError, TypeError) as error:
+                raise InputError(
+                    f"No Dask scheduler answers at {shown(scheduler)}. Start one with `dask scheduler`, and give its "
+                    "address, such as tcp://127.0.0.1:8786."
+                ) from error
+            self._client.subscribe_topic(self._topic, lambda event: self.shares.update([event[1]]))
+            self._stack = stack.pop_all()
 
-@contextmanager
-def connect(scheduler: str | None, workers: int) -> Iterator[Client]:
-    """A client of `scheduler`, or of `workers` local workers on loopback that end with the block."""
-    with ExitStack() as stack:
-        stack.enter_context(dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}))
-        chatter = logging.getLogger("distributed")  # it logs tracebacks for what the sweep reports in one line
-        stack.callback(chatter.setLevel, chatter.level)
-        chatter.setLevel(logging.CRITICAL)
-        if scheduler is None:
-            # These workers are silent only while this whole process is suspended, and none would take their place.
-            stack.enter_context(dask.config.set({"distributed.scheduler.worker-ttl": None}))
-            cluster = LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                processes=False,  # a worker only watches over the process that trains
-                protocol="tcp://",
-                host="127.0.0.1",
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                memory_limit=0,
-                silence_logs=logging.CRITICAL,
+    def slots(self) -> int:
+        if self._client.status != "running":
+            raise ConnectionError("The scheduler has gone. Run the same command again to continue the sweep.")
+        slots = sum(max(1, size // self._cores) for size in self._client.nthreads().values())
+        if not slots and time.monotonic() > self._warn_at:
+            logging.getLogger("c4env").warning(
+                "The scheduler has no workers. Waiting for one: start it with `dask worker ADDRESS`."
             )
-            scheduler = stack.enter_context(cluster).scheduler_address
+            self._warn_at = float("inf")
+        return slots
+
+    def submit(self, order: Order) -> "Future[Outcome]":
+        return self._client.get_executor(pure=False).submit(_carry_out, order, self._topic)
+
+    def close(self) -> None:
+        self._stack.close()
+
+
+def _carry_out(order: Order, topic: str) -> Outcome:
+    """Dask can't stop a task that has started. Its scheduler forgets one whose sweep was stopped or has died."""
+    worker, client = get_worker(), get_client()
+    key = worker.get_current_task()
+
+    def hear(share: float) -> None:
         try:
-            client = stack.enter_context(Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False))
-        except (OSError, ValueError, TypeError) as error:
-            raise InputError(
-                f"No Dask scheduler answers at {shown(scheduler)}. Start one with `dask scheduler`, and give its "
-                "address, such as tcp://127.0.0.1:8786."
-            ) from error
-        yield client
+            is_wanted = key in client.processing([worker.address])[worker.address]
+        except OSError:  # one lost call must not cost a long run, and a worker that has lost its scheduler closes
+            is_wanted = worker.status not in (Status.closing, Status.closed)
+        if not is_wanted:
+            raise CancelledError
+        worker.log_event(topic, (order.name, share))
+
+    return order.carry_out(hear)

@@ -7,6 +7,7 @@ import numpy as np
 
 from c4env.runtime.kernels import Array
 from c4train.budget import Budget
+from c4train.judging.matches import mean_score
 from c4train.training.reports import Record
 
 _SHARES = np.linspace(0.2, 0.8, 13)  # of a trial's budget, between which it may be stopped
@@ -16,13 +17,13 @@ _FEWEST = 4  # finished trials
 def merit(evaluation: Record, by: str) -> float:
     """Higher is better."""
     if by == "openings":
-        return float(np.mean([match["both"]["score"] for match in evaluation["matches"] if match["opening_plies"]]))
+        return mean_score(evaluation["matches"], by)
     return evaluation["score"] if by == "score" else -evaluation["grade"]["error_rate"]
 
 
 def curve(evaluations: Sequence[Record], budget: Budget, by: str) -> Array:
     """A finished trial's merit at each of the shares, and then at its end."""
-    spent = [budget.spent(record["games"], record["seconds"]) for record in evaluations]
+    spent = [budget.spent(record) for record in evaluations]
     merits = [merit(record, by) for record in evaluations]
     return np.append(np.interp(_SHARES, spent, merits), merits[-1])
 
@@ -45,7 +46,7 @@ class Bar:
         return cls(by, [quartile - abs(end - quartile) / 3 for quartile in quartiles])
 
     def is_missed(self, record: Record, budget: Budget) -> bool:
-        spent = budget.spent(record["games"], record["seconds"])
+        spent = budget.spent(record)
         if record["type"] != "evaluation" or not _SHARES[0] <= spent <= _SHARES[-1]:
             return False
         return bool(merit(record, self.by) < np.interp(spent, _SHARES, self.merits))

@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from c4agents.settings import plain_key
+from c4agents.stored.migrations import VERSION
 from c4env.errors import InputError, one_of, whole_number
 from c4env.game.board import Board
 from c4env.runtime.kernels import Array
 from c4train.config import Config, ConfigSource, load_config
-from c4train.config.loading import read_values
-from c4train.config.recipes import find_config
+from c4train.config.loading import find_config
 from c4train.run_folders.run import Run
 from c4train.sweeps import validation
 from c4train.sweeps.hopeless import Bar, curve
-from c4train.sweeps.parcels import unpack
 from c4train.sweeps.plan import Job, Plan, Trial, setting_text
 from c4train.sweeps.space import MAX_RUNS, Range, Vary, check_vary
+from c4train.sweeps.workers import unpack
 
 FINALISTS = 3
 UNCHANGED = "the config as it was"
@@ -31,14 +31,16 @@ _FIXED = ("board", "evaluation")  # the yardstick
 
 class Search:
     def __init__(
-        self, source: ConfigSource, vary: Vary, overrides: Mapping[str, Any], trials: int, seeds: int, by: str
+        self, source: ConfigSource, vary: Vary, overrides: Mapping[str, Any], trials: int, seeds: int, by: str | None
     ) -> None:
         self.wanted, self.seeds = whole_number("trials", trials, 1, MAX_RUNS), whole_number("seeds", seeds, 1, 100)
-        self.by = one_of("by", str(by).replace("-", "_"), ("score", "openings", "error_rate"))
         self.config = load_config(source, overrides)
+        is_from_openings = self.config.evaluation.score_from == "openings" and self.config.evaluation.opening_plies
+        by = by or ("openings" if is_from_openings else "score")
+        self.by = one_of("by", str(by).replace("-", "_"), ("score", "openings", "error_rate"))
         self._source, self._overrides = source, overrides
         if isinstance(source, str | os.PathLike):  # the file may be edited while the search goes on
-            self._source = read_values(find_config(os.fspath(source)), os.fspath(source))
+            self._source = find_config(os.fspath(source))
         check_vary(vary, may_have_ranges=True)
         if not vary:
             raise InputError("A search needs settings to try, such as --vary learner.learning_rate=1e-4..1e-1:log.")
@@ -64,10 +66,12 @@ class Search:
         changed = [self._with_one(key, value) for key, values in ends.items() for value in values]
         return [config.values() for config in (self.config, *changed)]
 
-    def open(self, folder: Path) -> None:
-        """Go on from what the folder holds."""
-        self._folder = folder
-        self.plan = Plan.load(folder) if Plan.exists(folder) else self.plan
+    def open(self, folder: Path, plan: Plan) -> None:
+        """Go on from what the folder holds, with the settings that it began with."""
+        assert plan.search
+        self._folder, self.plan, self.by = folder, plan, plan.search["by"]
+        if plan.began < VERSION:
+            self._source, self._overrides = plan.search["config"], {}
         self.plan.save(folder)
         if self.by == "error_rate" and not isinstance(self.config.evaluation.grade, str):
             validation.write_validation(Board.parse(self.config.board), folder / validation.FILE)
@@ -151,7 +155,7 @@ class Search:
         self._ended.add(trial.folder)
 
     def _merits(self) -> dict[str, float]:
-        """Those of the finished trials."""
+        """The merit of each finished trial."""
         return {name: float(each[-1]) for name, each in self._curves.items()}
 
     def _save(self, **changes: Any) -> None:

@@ -99,14 +99,12 @@ def _number(text: str) -> float:
 
 def _setting(config: Config, key: str, given: float) -> Any:
     """The value as the config has taken it."""
-    found: Any = config
+    found: Any = config.values()
     for step in map(plain_key, key.split(".")):
-        if step == "method_options":
-            found = found.options()
-        elif isinstance(found, list):
+        if isinstance(found, list):
             found = found[int(step)]
-        elif isinstance(found, Mapping):
-            found = next((value for name, value in found.items() if plain_key(name) == step), given)
+        elif step == "method_options":
+            found = found | found[step]
         else:
-            found = getattr(found, step, None)
+            found = next((value for name, value in found.items() if plain_key(name) == step), given)
     return found

@@ -23,7 +23,7 @@ def check_validation(config: Config) -> None:
         if shared := int(np.isin(own, shipped_set(board).positions.keys()).sum()):
             raise InputError(
                 f"A search must not choose by the built-in test positions, and {name} has {shared:,} of them. Leave "
-                "out evaluation.grade, or make a file with `c4 positions --seed 1 --exclude-graded`."
+                "out evaluation.grade, or make a file with `c4 positions --seed 1`."
             )
 
 
@@ -32,5 +32,5 @@ def write_validation(board: Board, path: Path) -> None:
     is_quick = board == Board() or board.cells <= 30
     phases = PHASES if is_quick else PHASES[1:] if board.cells <= 49 else PHASES[2:]
     if not path.exists():
-        solved = draw_positions(board=board, count=_COUNT, phases=phases, seed=_SEED, exclude_graded=True)
+        solved = draw_positions(board=board, count=_COUNT, phases=phases, seed=_SEED)
         WRITERS[path.suffix](path, solved)

@@ -2,14 +2,15 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from c4agents.stored.checkpoint import Checkpoint, best_path, numbered, numbered_path
+from c4agents.stored.checkpoint import Checkpoint, best_path, numbered, numbered_path, read_checkpoint
 from c4agents.stored.storage import DamagedFileError, sync, write_text
+from c4train.config.schema import CheckpointsSection
 from c4train.run_folders.events import EventLog
-from c4train.run_folders.pruning import prune
 from c4train.run_folders.run import Run
 from c4train.training.reports import EvaluationReport, Record, SavePoint, TrainerReport
 from c4train.training.trainer import Trainer
@@ -104,3 +105,33 @@ def _save_unless_held(checkpoint: Checkpoint, path: Path) -> bool:
             raise
         return False
     return True
+
+
+def prune(run: Path, rule: CheckpointsSection, also: Iterable[Path] = ()) -> None:
+    """The latest checkpoints stay whole. Some older ones stay too, without what only training needs."""
+    _delete(also)
+    paths = {int(path.stem): path for path in numbered(run)}
+    staying = kept(list(paths), rule.keep + 1, rule.spread)
+    _delete(paths[games] for games in paths.keys() - staying)
+    for path in (paths[games] for games in staying[: -rule.keep - 1]):
+        with suppress(DamagedFileError):
+            if "records" in read_checkpoint(path, header_only=True)[0]["trainer"]:
+                whole = Checkpoint.load(path)
+                trainer = {key: value for key, value in whole.header.trainer.items() if key != "records"}
+                _save_unless_held(
+                    replace(whole.for_play(), header=whole.header.model_copy(update={"trainer": trainer})), path
+                )
+
+
+def kept(games: list[int], latest: int, spread: int) -> list[int]:
+    """The `latest` of the ascending `games`, and `spread` older ones: each time, drop the one that leaves least gap."""
+    marks = [0, *games]
+    while len(marks) - 1 > latest + spread:
+        del marks[min(range(1, len(marks) - latest), key=lambda i: marks[i + 1] - marks[i - 1])]
+    return marks[1:]
+
+
+def _delete(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with suppress(PermissionError):  # on Windows, while another process has it open; the next pruning tries again
+            path.unlink(missing_ok=True)

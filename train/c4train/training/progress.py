@@ -60,6 +60,7 @@ class Progress(BaseModel):
 
     games: int = 0
     examples: int = 0
+    moves: int = 0  # the learner's own
     rounds: int = 0  # of games
     stage: int = 0
     stage_games: int = 0
@@ -69,9 +70,10 @@ class Progress(BaseModel):
     evaluation_due: bool = True
     cut_short: bool = False  # the budget ended inside the last round, so a longer run goes on from the one before
 
-    def add_round(self, games: int, cut_short: bool) -> None:
-        self.games += games
-        self.stage_games += games
+    def add_round(self, games: Games, cut_short: bool) -> None:
+        self.games += len(games)
+        self.moves += games.own_moves()
+        self.stage_games += len(games)
         self.rounds += 1
         self.cut_short = cut_short
 

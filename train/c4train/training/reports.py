@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from c4train.judging.evaluation import Match
+from c4train.tables import plain
 
 Record = dict[str, Any]  # a line of metrics.jsonl
 
@@ -14,11 +15,12 @@ class Moment:
 
     games: int
     examples: int
+    moves: int  # the learner's own
     seconds: float
 
     def record(self, kind: str) -> Record:
         examples = {"examples": self.examples} if self.examples else {}
-        return {"type": kind, "games": self.games, **examples, "seconds": self.seconds}
+        return {"type": kind, "games": self.games, **examples, "moves": self.moves, "seconds": self.seconds}
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class EvaluationReport(Moment):
     def records(self) -> list[Record]:
         results = {
             "score": self.score,
-            "matches": [match.as_dict() for match in self.matches],
+            "matches": plain(self.matches),
             "grade": self.grade,
             "sample": self.matches[-1].played[:1].move_strings()[0],
         }

@@ -1,11 +1,10 @@
 """What `c4 train` says of a run when it ends or is stopped."""
 
 from c4agents.stored.checkpoint import best_path, numbered, stored_amounts
-from c4train.judging.match_table import match_blocks
-from c4train.judging.origins import origin_blocks
-from c4train.run_folders.metrics import steps_of
+from c4train.judging.matches import match_blocks
+from c4train.run_folders.metrics import grade_of, steps_of
 from c4train.run_folders.run import Run, ending
-from c4train.tables import as_text, percent
+from c4train.tables import as_text, origin_notes, percent
 from c4train.training.reports import Record
 
 
@@ -22,13 +21,16 @@ def closing_summary(run: Run) -> str:
         reached = "reached" if ending(budget, [last]) == "stop.score" else "not reached"
         title += f". Its score is {last['score']:.3f}, so stop.score is {reached}."
     blocks = [title, *match_blocks(last["matches"], first["matches"] if first else [])]
-    if last["grade"]:
-        errors = percent(last["grade"]["error_rate"], last["grade"]["interval"], digits=1)
-        start = f", from {percent(first['grade']['error_rate'])} at the start" if first else ""
-        blocks.append(f"Errors against perfect play: {errors}{start}.")
-        if seen := last["grade"].get("in_data"):
-            blocks.append(f"{seen:,} of those test positions are in its data. `c4 grade` also grades on the rest.")
-    return as_text([*blocks, *origin_blocks(run.origin(), "The run"), checkpoint_summary(run)])
+    if grade := grade_of(last):
+        start = f", from {percent(first['grade']['error_rate'])} at the start" if first and grade_of(first) else ""
+        blocks.append(
+            f"Errors against perfect play: {percent(grade['error_rate'], grade['interval'], digits=1)}{start}."
+        )
+        if left_out := grade.get("left_out"):
+            blocks.append(f"That leaves out the {left_out:,} test positions that are in its data.")
+    elif run.config.evaluation.grade and run.origin().data:
+        blocks.append("There is no error rate without test positions that aren't in its data. See evaluation.grade.")
+    return as_text([*blocks, *origin_notes({"The run": run.origin()}, bool(grade)), checkpoint_summary(run)])
 
 
 def checkpoint_summary(run: Run) -> str:

@@ -12,17 +12,19 @@ from c4agents.learner import Learner, Paced, Studying, restore
 from c4agents.stored.checkpoint import Checkpoint, Header
 from c4env.game.board import Board
 from c4env.game.games import Games
-from c4env.player import Player
+from c4env.player.agents import Agent
+from c4env.player.source import Source
 from c4env.runtime.kernels import working_time
 from c4train.config.schema import Config, Stage
+from c4train.datasets.sampling import PHASES, phases_of
 from c4train.judging.evaluation import match_starts, play_matches
-from c4train.judging.grading import quick_grade
-from c4train.judging.matches import Terms
+from c4train.judging.exam import Answers, Exam
+from c4train.judging.matches import Terms, mean_score
 from c4train.run_folders.metrics import steps_of
+from c4train.tables import plain
 from c4train.training.lessons import Lesson
-from c4train.training.materials import Materials
 from c4train.training.progress import Progress, Round, Stretch, points
-from c4train.training.reports import EvaluationReport, Record, RoundReport, SavePoint, TrainerReport
+from c4train.training.reports import EvaluationReport, Moment, Record, RoundReport, SavePoint, TrainerReport
 from c4train.training.sparring import Sparring
 
 _LOGS_AN_EVALUATION = 5
@@ -33,12 +35,20 @@ _ROUND_STREAM, _GRADING_STREAM, _TRIAL_STREAM, _DATA_STREAM = range(1001, 1005) 
 
 
 class Trainer:
-    def __init__(self, config: Config, learner: Learner, opponents: Mapping[str, Player], materials: Materials) -> None:
-        self.config, self.learner, self.budget, self.materials = config, learner, config.budget(), materials
-        board, evaluation = Board.parse(config.board), config.evaluation
-        self._yardsticks = [(name, opponents[name]) for name in evaluation.opponents]
+    def __init__(
+        self,
+        config: Config,
+        learner: Learner,
+        opponents: Mapping[str, Agent],
+        lessons: Mapping[int, Lesson],  # by the number of their stage
+        exam: Exam | None,
+        source: Source,
+    ) -> None:
+        self.config, self.learner, self.budget, self.source = config, learner, config.budget(), source
+        self._lessons, self._exam, board, evaluation = lessons, exam, Board.parse(config.board), config.evaluation
+        self._evaluation_opponents = [opponents[name] for name in evaluation.opponents]
         self._starts = match_starts(Terms(board, evaluation.games, evaluation.opening_plies, config.seed))
-        self._sparring = Sparring(config, opponents)
+        self._sparring = Sparring(config, {name: agent.player for name, agent in opponents.items()})
         self._sparring.add_past_self(learner)
         self._progress = Progress()
         self._is_over = False
@@ -54,11 +64,10 @@ class Trainer:
 
     def expected_steps(self) -> int | None:
         """How many the run will have taken in the end, at its pace so far. Nobody knows that of a run to a score."""
-        examples = sum(lesson.epochs * len(lesson.taught) for lesson in self.materials.lessons.values())
-        if not examples:
-            return self.budget.expected_games(self.games, self._seconds)
+        examples = sum(lesson.epochs * len(lesson.taught) for lesson in self._lessons.values())
         planned = examples + (self.budget.games or 0) if self.budget.data or self.budget.games is not None else None
-        return replace(self.budget, games=planned).expected_games(self.steps, self._seconds)
+        spent = replace(self.budget, games=planned).spent(vars(self._moment()) | {"games": self.steps})
+        return round(self.steps / spent) if self.steps and spent else planned
 
     def reports(self, stoppable: Callable[[], AbstractContextManager[None]] = nullcontext) -> Iterator[TrainerReport]:
         """Train to the end of the budget.
@@ -66,7 +75,7 @@ class Trainer:
         Playing and evaluating change nothing, so they run inside `stoppable()`, where they may be abandoned.
         """
         self._clock_began = working_time() - self._seconds
-        save_due = not self.steps
+        save_due = self._progress.evaluation_due  # a checkpoint from before this evaluation gives way to one after it
         while True:
             if self._progress.evaluation_due:
                 with stoppable():
@@ -75,7 +84,7 @@ class Trainer:
             # Saving before a round that the budget cuts short lets a longer run play that round whole.
             lesson = self._lesson()
             if save_due or self._is_over or (not lesson and self._next_round() < self.round_size()):
-                yield SavePoint(*self._moment())
+                yield SavePoint(**vars(self._moment()))
             if self._is_over:
                 return
             if lesson:
@@ -116,14 +125,10 @@ class Trainer:
             seed=config.seed,
             games=self.games,
             learner=config.learner,
-            start_from=config.start_from,
-            data=self.materials.inputs.data,
             imports=imports,
             trainer=self.standing() | {"config": config.essentials()} | notes,
         )
-        return Checkpoint(
-            header, self.learner.state(), self._sparring.past_states(), data_keys=self.materials.data_keys
-        )
+        return Checkpoint(header, self.learner.state(), self._sparring.past_states(), source=self.source)
 
     def restore(self, checkpoint: Checkpoint, history: Sequence[Record]) -> None:
         """Go on from a checkpoint. `history` has the records that lead up to it."""
@@ -148,19 +153,19 @@ class Trainer:
         config, progress, before = self.config, self._progress, self.games
         games = Games.join([batch for _, batch in played])
         progress.stretch.add(played, self.learner.learn(games))
-        progress.add_round(len(games), cut_short=len(games) < self.round_size())
+        progress.add_round(games, cut_short=len(games) < self.round_size())
         if self._passed(config.pool.every, before):
             self._sparring.add_past_self(self.learner)
         self._read_clock()
         entries = {}
         ends_stage = not self._in_last_stage() and self._stage_is_over(games)
         progress.evaluation_due = self._passed(config.evaluation.every, before) or self._spent() == 1
-        progress.evaluation_due |= ends_stage and progress.stage + 1 in self.materials.lessons
+        progress.evaluation_due |= ends_stage and progress.stage + 1 in self._lessons
         if progress.evaluation_due or self._passed(max(1, config.evaluation.every // _LOGS_AN_EVALUATION), before):
             seconds = max(self._seconds - self._stretch_began, 1e-3)
             stretch = self._close_stretch()
             entries["training"] = stretch.summary() | {"games_per_second": round(stretch.games / seconds, 1)}
-        return RoundReport(*self._moment(), entries | (self._next_stage() if ends_stage else {}))
+        return RoundReport(**vars(self._moment()), entries=entries | (self._next_stage() if ends_stage else {}))
 
     def _study(self, lesson: Lesson, examples: Examples) -> RoundReport:
         progress, learner, before = self._progress, self.learner, self._lesson_spent(lesson)
@@ -184,7 +189,7 @@ class Trainer:
         if progress.data_rounds == lesson.rounds and not self._in_last_stage():
             self._sparring.add_past_self(learner)
             entries |= self._next_stage()
-        return RoundReport(*self._moment(), entries)
+        return RoundReport(**vars(self._moment()), entries=entries)
 
     def _close_stretch(self) -> Stretch:
         self._stretch_began = self._seconds
@@ -197,14 +202,14 @@ class Trainer:
         return {"stage": {"stage": self._progress.stage, "opponents": names}}
 
     def _evaluate(self) -> EvaluationReport:
-        player, graded, lesson = self.learner.player(), self.materials.graded, self._lesson()
-        matches = list(play_matches(player, self._yardsticks, self._starts))
-        rng = np.random.default_rng([self.config.seed, _GRADING_STREAM])
-        grade = quick_grade(player, graded, self.materials.data_keys, rng) if graded else None
-        score = float(np.mean([match.both.score for match in matches]))
+        agent, lesson = Agent(self.learner.player(), "in training", self._starts[0].board, self.source), self._lesson()
+        matches, grade = list(play_matches(agent, self._evaluation_opponents, self._starts)), None
+        if self._exam:
+            grade = _grade(self._exam.answers(agent, np.random.default_rng([self.config.seed, _GRADING_STREAM])))
+        score = mean_score(plain(matches), self.config.evaluation.score_from)
         data = None if lesson is None else "finished" if self._progress.data_rounds == lesson.rounds else "under way"
         self._read_clock()
-        return EvaluationReport(*self._moment(), score, matches, grade, data)
+        return EvaluationReport(**vars(self._moment()), score=score, matches=matches, grade=grade, data=data)
 
     def _conclude(self, evaluation: EvaluationReport) -> EvaluationReport:
         """Only an evaluation ends a run, so the last agent always has one."""
@@ -216,7 +221,7 @@ class Trainer:
         self._seconds = round(working_time() - self._clock_began, 3)
 
     def _spent(self) -> float:
-        return self.budget.spent(self.games, self._seconds)
+        return self.budget.spent(vars(self._moment()))
 
     def _next_round(self) -> int:
         return (
@@ -232,17 +237,17 @@ class Trainer:
         return stage
 
     def _lesson(self) -> Lesson | None:
-        return self.materials.lessons.get(self._progress.stage)
+        return self._lessons.get(self._progress.stage)
 
     def _lesson_spent(self, lesson: Lesson) -> float:
-        return max(self._progress.data_rounds / lesson.rounds, self.budget.spent(0, self._seconds))
+        return max(self._progress.data_rounds / lesson.rounds, self.budget.spent({"seconds": self._seconds}))
 
     def _is_spent(self) -> bool:
         lesson = self._lesson()
         return (self._lesson_spent(lesson) if lesson else self._spent()) == 1
 
-    def _moment(self) -> tuple[int, int, float]:
-        return self.games, self._progress.examples, self._seconds
+    def _moment(self) -> Moment:
+        return Moment(self.games, self._progress.examples, self._progress.moves, self._seconds)
 
     def _in_last_stage(self) -> bool:
         return self._progress.stage == len(self.config.curriculum) - 1
@@ -252,3 +257,13 @@ class Trainer:
         score = None if stage.score is None else self._progress.note_score(games)
         reached = score is not None and stage.score is not None and score >= stage.score
         return reached or self._progress.stage_games == stage.games
+
+
+def _grade(answers: Answers) -> Record | None:
+    """The error rate, and that in each phase. None if the agent has seen every position."""
+    errors, phases = answers.errors(), phases_of(answers.positions.plies(), answers.positions.board.cells)
+    rates = {
+        PHASES[phase]: answers.errors(phases == phase).error_rate for phase in np.unique(phases[answers.counted()])
+    }
+    left_out = {"left_out": int(answers.seen.sum())} if answers.seen.any() else {}
+    return vars(errors) | {"phases": rates} | left_out if errors.positions else None

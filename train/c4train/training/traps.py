@@ -23,7 +23,7 @@ def _schedule(config: Config) -> Iterator[str]:
         return
     length, fix = config.learner.anneal_games, "Set learner.anneal_games=auto, which follows the budget."
     if length == "auto":
-        if not config.games and not config.stop.minutes:
+        if not (config.games or config.stop.minutes or config.stop.steps):
             yield "learner.anneal_games is auto, but the run has no length, so the step never shrinks. Set games too."
     elif config.games and length > _FAR_LONGER * config.games:
         yield (
@@ -38,7 +38,7 @@ def _openings(config: Config) -> Iterator[str]:
     if isinstance(config.learner, Generalising) and not (config.openings.share and config.openings.max_plies):
         yield (
             f"There are no random openings, so the {config.learner.kind} learner will meet few positions and play "
-            "badly in others. Set openings.share=0.9, or start from a recipe with `base`."
+            "badly in others. Leave out openings.share."
         )
 
 

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from c4agents.bots.scoring import Mask, is_sensible
 from c4agents.learners.features import PLANES, Inputs, feature_places, flat_size, plane_bits, spread
-from c4agents.learners.masks import Mask, is_sensible
 from c4env.game.bitboard import column_cells, shape_of
 from c4env.game.board import Board
 from c4env.game.cell_arrays import from_integers, words_of

@@ -5,9 +5,9 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
+from c4agents.bots.scoring import Mask
 from c4agents.learner import LearnerSettings
 from c4agents.learners.features import Inputs
-from c4agents.learners.masks import Mask
 from c4agents.learners.schedule import AnnealGames
 from c4agents.settings import Real, Share, Whole, lower_case
 from c4env.errors import InputError
@@ -48,8 +48,8 @@ class Hyperparameters(LearnerSettings):
     optimiser: Annotated[OptimiserName, _AnyCase] = "muon"
     momentum: Annotated[Real, Field(ge=0, lt=1)] = 0.9
     learning_rate: Annotated[Real, Field(gt=0)] = 6e-3
-    anneal_games: AnnealGames = 1_000_000
-    weight_decay: Share = 0.01
+    anneal_games: AnnealGames = "auto"
+    weight_decay: Share = 0.05
     batch: Annotated[Whole, Field(ge=2, le=65_536)] = 1024
     epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
 

@@ -9,17 +9,19 @@ from c4agents.learner import TRAINING, State, reading_state
 from c4agents.learners.neural.descent import Descent, Task
 from c4agents.learners.neural.devices import CPU, device_name, find_device, require_device
 from c4agents.learners.neural.hyperparameters import Hyperparameters
+from c4agents.learners.neural.methods.losses import example_losses, example_rows
 from c4agents.learners.neural.methods.method import Method, Rows, prefixed, section
-from c4agents.learners.neural.methods.supervised import example_losses, example_rows
 from c4agents.learners.neural.model import Model
-from c4agents.learners.neural.player import NeuralPlayer
+from c4agents.learners.neural.player import NetworkValues, NeuralPlayer
 from c4agents.learners.schedule import Schedule
+from c4agents.searches.maximin import MAX_DEPTH, Maximin
 from c4agents.settings import Settings
-from c4env.errors import InputError, shown
+from c4env.errors import InputError, shown, whole_number
 from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.game.positions import Positions
 from c4env.player import Player
+from c4env.player.wrappers import with_facts
 
 _OPTIMISER, _METHOD = f"{TRAINING}optimiser/", f"{TRAINING}objective/"
 _FROM_EXAMPLES = Task(example_losses, mirrors=True, epochs=1)
@@ -41,9 +43,6 @@ class NeuralLearner:
 
     def player(self) -> Player:
         return plain_player(self.model.frozen(), type(self.method))
-
-    def searcher(self, depth: int) -> Player:
-        return plain_player(self.model.frozen(), type(self.method), depth)
 
     def follow_budget(self, spent: float) -> None:
         self.schedule.spent = spent
@@ -92,7 +91,9 @@ def stored_model(settings: Hyperparameters, board: Board, seed: int, state: Stat
 
 def plain_player(model: Model, method: type[Method], depth: int | None = None) -> Player:
     by_values = method.plays_by == "values"
-    depth = int(by_values) if depth is None else depth
+    depth = int(by_values) if depth is None else whole_number("A neural agent's depth", depth, 0, MAX_DEPTH)
+    if depth > 1:
+        return with_facts(Maximin(NetworkValues(model), depth), board=model.encoder.board)
     return NeuralPlayer(model, depth, knows_endings=by_values, has_action_values=method.plays_by == "action_values")
 
 

@@ -5,27 +5,52 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from c4agents.learners.masks import allowed_columns
-from c4agents.learners.neural.search.maximin import MAX_DEPTH, search_scores, unaided_scores
-from c4agents.learners.returns import VALUES
+from c4agents.bots.scoring import allowed_columns, is_sensible
 from c4agents.portable import NeuralForm
-from c4env.errors import whole_number
+from c4agents.searches.maximin import ROUNDING, search_scores, unaided_scores
+from c4agents.searches.scale import VALUES
 from c4env.game.board import Board
 from c4env.game.positions import Positions
-from c4env.player import best_columns, check_board, top_columns
+from c4env.player import ByScores, check_board
 from c4env.player.declarations import REPEATABLE, Guarantees, Scale, guarantees_of
 from c4env.runtime.kernels import Array
 
 if TYPE_CHECKING:
     from c4agents.learners.neural.model import Model
 
-_ROUNDING = 1e-5  # a network's output varies by less than this with the size of its batch
 _CHANCES = Scale("how likely its network is to choose the column.", (0, 1))
 
 
 @dataclass(frozen=True)
-class NeuralPlayer:
-    """At depth 0 it plays the policy's likeliest move; otherwise it looks `depth` plies ahead, on the values."""
+class NetworkValues:
+    """A network as the searches take it."""
+
+    model: "Model"
+
+    @property
+    def board(self) -> Board:
+        return self.model.encoder.board
+
+    @property
+    def guarantees(self) -> Guarantees:
+        """A user's network may use chance, or keep a state."""
+        return REPEATABLE & guarantees_of(self.model.network)
+
+    @property
+    def foresight(self) -> bool:
+        """Whether the rules tell a tree search which moves win or lose at once."""
+        return is_sensible(self.model.encoder.mask)
+
+    def expected_results(self, positions: Positions) -> Array:
+        return self.model.symmetric_values(positions)
+
+    def policy(self, positions: Positions) -> tuple[Array, Array]:
+        return self.model.policy(positions)
+
+
+@dataclass(frozen=True)
+class NeuralPlayer(ByScores):
+    """At depth 0 it plays the policy's likeliest move, and at depth 1 the move that leads to the best value."""
 
     model: "Model"
     depth: int
@@ -33,8 +58,11 @@ class NeuralPlayer:
     knows_endings: bool = True  # it has learned the values of finished games too
     has_action_values: bool = False  # which it then shows at depth 0, in place of chances
 
-    def __post_init__(self) -> None:
-        whole_number("A neural agent's depth", self.depth, 0, MAX_DEPTH)
+    rounding = ROUNDING
+
+    @property
+    def values(self) -> NetworkValues:
+        return NetworkValues(self.model)
 
     @property
     def board(self) -> Board:
@@ -47,15 +75,14 @@ class NeuralPlayer:
 
     @property
     def guarantees(self) -> Guarantees:
-        """A user's network may use chance, or keep a state."""
-        return REPEATABLE & guarantees_of(self.model.network)
+        return self.values.guarantees
 
     @property
     def score_scale(self) -> Scale:
         return _CHANCES if self.depth == 0 and not self.has_action_values else VALUES
 
-    def portable(self) -> NeuralForm | None:
-        return NeuralForm(self) if self.depth <= 1 else None
+    def portable(self) -> NeuralForm:
+        return NeuralForm(self)
 
     def scores(self, positions: Positions, skip_obvious: bool = False) -> Array:
         check_board(self.board, positions)
@@ -67,7 +94,7 @@ class NeuralPlayer:
         if self.depth == 0:
             return np.where(positions.masks(), np.exp(self.model.policy(positions)[0]), -np.inf)
         evaluate = self.model.symmetric_values if self.symmetric else self.model.values
-        merge = self.depth > 1 or self.model.device.type == "cpu"  # a GPU values a position before a repeat is found
+        merge = self.model.device.type == "cpu"  # a GPU values a position before a repeat is found
         if self.is_unaided:
             return unaided_scores(positions, evaluate, merge)
         return search_scores(positions, self.depth, evaluate, skip_obvious, merge)
@@ -77,9 +104,3 @@ class NeuralPlayer:
 
     def rank(self, positions: Positions) -> Array:
         return self.scores(positions, skip_obvious=True)
-
-    def choices(self, positions: Positions) -> Array:
-        return top_columns(self.rank(positions), _ROUNDING)
-
-    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return best_columns(self.rank(positions), rng)

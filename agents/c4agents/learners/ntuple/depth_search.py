@@ -7,9 +7,8 @@ import numpy as np
 
 from c4agents.bots.scoring import score_columns
 from c4agents.learners.ntuple.network import Network, empty_places, move_output
-from c4agents.learners.ntuple.outcomes import INFINITY, LEARNED, SATURATED, WIN, as_score
 from c4agents.learners.ntuple.patterns import descend, locate
-from c4agents.learners.ntuple.values import NTupleForm, NTuplePlayer
+from c4agents.learners.ntuple.values import INFINITY, LEARNED, SATURATED, WIN, NTupleForm, NTuplePlayer, as_score
 from c4env.errors import whole_number
 from c4env.game.bitboard import (
     Bits,
@@ -24,7 +23,6 @@ from c4env.game.bitboard import (
     winning_moves,
 )
 from c4env.game.positions import Positions
-from c4env.player import best_columns, top_columns
 from c4env.player.declarations import Guarantees
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.machine import count_bits, lowest_index, plain
@@ -81,12 +79,6 @@ class DepthPlayer(NTuplePlayer):
     def rank(self, positions: Positions) -> Array:
         """Quicker than `scores`: only the best columns are sure to be exact, and a forced move isn't looked at."""
         return self._search(positions, exact=False)
-
-    def choices(self, positions: Positions) -> Array:
-        return top_columns(self.rank(positions))
-
-    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return best_columns(self.rank(positions), rng)
 
     def _search(self, positions: Positions, exact: bool) -> Array:
         microseconds = 1.0 * 2.6 ** (self.depth - 1)

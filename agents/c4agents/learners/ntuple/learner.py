@@ -1,7 +1,7 @@
 """The `ntuple` learner: TD(lambda) into many small patterns of cells."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
@@ -31,32 +31,36 @@ from c4env.runtime.kernels import Array
 from c4env.runtime.lanes import LANES, aligned_zeros
 
 _TALLIES = f"{TRAINING}tallies"
-_FOR_VECTORS = ("hidden", "threats", "head_step", "adaptive")
+_WITHOUT_VECTORS = {"hidden": 32, "threats": False, "head_step": 0.001, "adaptive": False}
 
 
 class NTupleSettings(LearnerSettings):
     kind: str = "ntuple"
-    patterns: Annotated[Whole, Field(ge=1, le=1024)] = 128
-    cells: Annotated[Whole, Field(ge=1, le=16)] = 9
-    shape: Annotated[Literal["walks", "lines"], BeforeValidator(lower_case)] = "walks"
-    entries: Annotated[Literal["numbers", "vectors"], BeforeValidator(lower_case)] = "numbers"
-    hidden: Annotated[Whole, Field(ge=LANES, le=256, multiple_of=LANES)] = 32
-    threats: bool = False
+    patterns: Annotated[Whole, Field(ge=1, le=1024)] = 64
+    cells: Annotated[Whole, Field(ge=1, le=16)] = 8
+    shape: Annotated[Literal["walks", "lines"], BeforeValidator(lower_case)] = "lines"
+    entries: Annotated[Literal["numbers", "vectors"], BeforeValidator(lower_case)] = "vectors"
+    hidden: Annotated[Whole, Field(ge=LANES, le=256, multiple_of=LANES)] = 64
+    threats: bool = True
     step: Annotated[Real, Field(gt=0, le=2)] = 0.8
-    head_step: Annotated[Real, Field(gt=0, le=0.1)] = 0.001
-    adaptive: bool = False
-    shuffle: bool = False
-    anneal_games: AnnealGames = 10_000_000
+    head_step: Annotated[Real, Field(gt=0, le=0.1)] = 0.01
+    adaptive: bool = True
+    shuffle: bool = True
+    anneal_games: AnnealGames = "auto"
     trace: Share = 0.7
     exploration: Share = 0.07
-    balance: Share = 0.0
+    balance: Share = 0.95
 
-    @model_validator(mode="after")
-    def _only_vectors_have_more(self) -> Self:
-        for name in _FOR_VECTORS:
-            if self.entries == "numbers" and getattr(self, name) != NTupleSettings.model_fields[name].default:
+    @model_validator(mode="before")
+    @classmethod
+    def _only_vectors_have_more(cls, given: Any) -> Any:
+        values = cls.by_plain_keys(given) if isinstance(given, Mapping) else {}
+        if lower_case(values.get("entries")) != "numbers":
+            return given
+        for name, unused in _WITHOUT_VECTORS.items():
+            if values.setdefault(name, unused) != unused:
                 raise InputError(f"`{name}` is for vector entries. Set entries: vectors, or leave it out.")
-        return self
+        return values
 
     def hidden_units(self) -> int:
         return self.hidden if self.entries == "vectors" else 0
@@ -70,8 +74,6 @@ class NTupleSettings(LearnerSettings):
     def build_player(
         self, board: Board, seed: int, state: State | None, depth: int | None = None, effort: int | None = None
     ) -> Player:
-        if depth is not None and effort is not None:
-            raise InputError("depth and effort choose different searches. Give one of them.")
         if state is None:
             _, network = _untrained_network(self, board, seed)
         else:
@@ -92,10 +94,7 @@ class NTupleLearner:
         return Explorer(DepthPlayer(self.board, self.network).rank, self.settings.exploration)
 
     def player(self) -> Player:
-        return self.searcher(1)
-
-    def searcher(self, depth: int) -> Player:
-        return DepthPlayer(self.board, copy_of(self.network), depth)
+        return DepthPlayer(self.board, copy_of(self.network))
 
     def follow_budget(self, spent: float) -> None:
         self.schedule.spent = spent

@@ -13,9 +13,8 @@ import numpy as np
 
 from c4agents.bots.scoring import score_columns
 from c4agents.learners.ntuple.network import UNIT, Network, empty_places, move_output
-from c4agents.learners.ntuple.outcomes import INFINITY, LEARNED, SATURATED, WIN, as_score
 from c4agents.learners.ntuple.patterns import locate
-from c4agents.learners.ntuple.values import NTupleForm, NTuplePlayer
+from c4agents.learners.ntuple.values import INFINITY, LEARNED, SATURATED, WIN, NTupleForm, NTuplePlayer, as_score
 from c4env.errors import whole_number
 from c4env.game.bitboard import (
     Bits,
@@ -30,7 +29,6 @@ from c4env.game.bitboard import (
     winning_moves,
 )
 from c4env.game.positions import Positions
-from c4env.player import best_columns, top_columns
 from c4env.player.declarations import Guarantees
 from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.machine import count_bits, plain
@@ -79,11 +77,8 @@ class SelectivePlayer(NTuplePlayer):
         """Learned values from -1 to 1, with proven results beyond them. Below the best, a score is an upper bound."""
         return self._search(positions, obvious_too=True)
 
-    def choices(self, positions: Positions) -> Array:
-        return top_columns(self._search(positions, obvious_too=False))
-
-    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return best_columns(self._search(positions, obvious_too=False), rng)
+    def rank(self, positions: Positions) -> Array:
+        return self._search(positions, obvious_too=False)
 
     def _search(self, positions: Positions, obvious_too: bool) -> Array:
         """A position with a win in one or a forced move is searched only if `obvious_too`."""

@@ -17,6 +17,7 @@ from c4env.game.bitboard import after_move, landing_cell, shape_of, shared_key
 from c4env.game.board import Board
 from c4env.game.games import Games
 from c4env.player import Player, Scorer
+from c4env.player.agents import make_player
 from c4env.player.specs import Spec
 from c4env.player.wrappers import for_lone_positions
 from c4env.runtime.kernels import Array, kernel
@@ -25,7 +26,7 @@ from c4env.runtime.machine import count_bits
 
 class SequenceSettings(LearnerSettings):
     kind: str = "sequence"
-    guide: str | None = None
+    guide: str | None = "lines"
     bonus: Annotated[Real, Field(ge=0, le=1e6)] = 3.0
     decay: Share = 0.7
     temperature: Annotated[Real, Field(ge=1e-6, le=1e6)] = 1.0
@@ -44,9 +45,7 @@ class SequenceSettings(LearnerSettings):
     def build(self, board: Board, seed: int) -> "SequenceLearner":
         return SequenceLearner(self, board)
 
-    def build_player(self, board: Board, seed: int, state: State | None, depth: int | None = None) -> Player:
-        if depth is not None:
-            raise InputError("a sequence agent has no values to search on. Leave depth out.")
+    def build_player(self, board: Board, seed: int, state: State | None) -> Player:  # type: ignore[override]
         player = self.by_weights(board, state)
         if state is None or "games" not in state:  # only the learning mode stores games
             return player
@@ -54,7 +53,7 @@ class SequenceSettings(LearnerSettings):
             return WaryPlayer(player, stored_games(state, board))
 
     def by_weights(self, board: Board, state: State | None) -> SequencePlayer:
-        guide = for_lone_positions(Spec.parse(self.guide).build(board)) if self.guide else None
+        guide = for_lone_positions(make_player(self.guide, board)) if self.guide else None
         if guide is not None and not isinstance(guide, Scorer):
             raise InputError(f"The guide '{self.guide}' gives no scores, so it has no best columns. Use a bot.")
         with reading_state():

@@ -19,7 +19,7 @@ from c4env.game.games import Games
 from c4env.game.moves import format_moves
 from c4env.game.positions import Positions
 from c4env.game.repeats import without_repeats
-from c4env.player import best_columns, top_columns
+from c4env.player import ByScores
 from c4env.player.wrappers import Wrapper
 from c4env.runtime.kernels import Array
 
@@ -30,7 +30,7 @@ _TRAPS_AT_ONCE = 8  # the latest of those that fit a position
 Attack = Callable[[Positions], Iterable[int]]  # the columns that the opponent is expected to play in a position
 
 
-class WaryPlayer(Wrapper):
+class WaryPlayer(Wrapper, ByScores):
     """Plays as `player` does, except where a move leads back into one of the lost `games` or into its trap."""
 
     def __init__(self, player: SequencePlayer, games: Games) -> None:
@@ -58,12 +58,6 @@ class WaryPlayer(Wrapper):
         for row in range(len(distinct)):
             scores[row] = self._warily(distinct[row], scores[row])
         return scores[copies]
-
-    def choices(self, positions: Positions) -> Array:
-        return top_columns(self.scores(positions))
-
-    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return best_columns(self.scores(positions), rng)
 
     def _remember(self, game: list[int]) -> None:
         for ply, (position, opposing) in enumerate(_steps(format_moves(game, self.board), self.board)):

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from c4agents.learners.ntuple.values import UNSEARCHED
 from c4agents.settings import SearchOptions
 from c4agents.stored.claims import Claim, in_a_sentence
 from c4env.game.board import Board
-from c4train.exporting.proven import UNSEARCHED
 
 _AGENT, _OWN_GROUP, _LEVEL_GROUP = "agent", "The agent", "By difficulty"
 _NOISE = {"Easy": 0.4, "Medium": 0.15}

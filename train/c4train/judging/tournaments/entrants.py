@@ -1,20 +1,19 @@
 """Who takes part in a tournament: the players that are named, runs' checkpoints, and a folder of submissions."""
 
 import logging
-import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from c4agents.stored.checkpoint import FOLDER, best_path, numbered
 from c4env.errors import InputError, PlayerError
 from c4env.game.board import Board
-from c4env.player import Player
+from c4env.player.agents import Agent, AnyPlayer, resolve, resolve_all
+from c4env.player.faults import Absent
 from c4env.player.kaggle.archives import MAIN, is_submission
-from c4env.player.specs import Spec, make_player, make_players, player_name
-from c4train.judging.faults import Absent, or_absent
+from c4env.player.specs import Spec
 from c4train.judging.tournaments.schedule import Job, run_jobs
 
 MAX_NAMED, MAX_SUBMISSIONS = 64, 200
@@ -22,24 +21,16 @@ MAX_NAMED, MAX_SUBMISSIONS = 64, 200
 _log = logging.getLogger("c4env")
 
 
-@dataclass(frozen=True)
-class Entrant:
-    name: str
-    player: Player
-
-
 def named_entrants(
-    given: Sequence[str | Player], all_checkpoints: bool, board: Board | str | None, may_be_absent: bool, others: int
-) -> tuple[Board, list[Entrant]]:
+    given: Sequence[AnyPlayer], all_checkpoints: bool, board: Board | str | None, may_be_absent: bool, others: int
+) -> tuple[Board, list[Agent]]:
     """With `random` among them. `others` more will come from a folder."""
     groups = [_group(player, all_checkpoints) for player in given]
     if not any("random" in group for group in groups):
         groups.append(["random"])
     if (count := sum(map(len, groups))) > MAX_NAMED or count + others < 2:
         raise InputError(f"A tournament has 2 to {MAX_NAMED} players, random included, not {count}.")
-    loaded = [pair for group in groups for pair in _load(group, board)]
-    board, built = make_players([player for _, player in loaded], board, or_absent if may_be_absent else make_player)
-    return board, [Entrant(player_name(spec), player) for (spec, _), player in zip(loaded, built, strict=True)]
+    return resolve_all([entrant for group in groups for entrant in _loaded(group, board)], board, may_be_absent)
 
 
 def submitted_specs(folder: Path, clock: Mapping[str, float]) -> list[Spec]:
@@ -59,49 +50,46 @@ def submitted_specs(folder: Path, clock: Mapping[str, float]) -> list[Spec]:
     return specs
 
 
-def submitted_entrants(specs: Sequence[Spec], board: Board, may_be_absent: bool, taken: Sequence[str]) -> list[Entrant]:
+def submitted_entrants(specs: Sequence[Spec], board: Board, may_be_absent: bool, taken: Sequence[str]) -> list[Agent]:
     """Each goes by its file's name, without the suffix unless another entrant would then have the same name."""
-    players: dict[int, Player] = {}
+    agents: dict[int, Agent] = {}
 
-    def build(spec: Spec) -> Player:
+    def build(spec: Spec) -> Agent:
         try:
-            return spec.build(board)
+            return resolve(spec, board)
         except InputError as error:
             if not may_be_absent:
                 raise
-            return Absent(PlayerError("load", str(error.__cause__ or error)))
+            return Agent(Absent(PlayerError("load", str(error.__cause__ or error))), str(spec), board)
 
     jobs = [Job(partial(build, spec), is_apart=spec.kind == "kaggle") for spec in specs]
-    run_jobs(jobs, players.__setitem__)
+    run_jobs(jobs, agents.__setitem__)
     paths = [Path(spec.target) for spec in specs]
     stems = [path.name if path.is_dir() else path.stem.removesuffix(".tar") for path in paths]
     uses = Counter([*stems, *taken])
     names = [
         stem if uses[stem] == 1 else path.name + "/" * path.is_dir() for stem, path in zip(stems, paths, strict=True)
     ]
-    return [Entrant(name, players[index]) for index, name in enumerate(names)]
+    return [replace(agents[index], name=name) for index, name in enumerate(names)]
 
 
-def _group(player: str | Player, all_checkpoints: bool) -> list[str | Player]:
-    if not isinstance(player, str | os.PathLike):
-        return [player]
-    spec = Spec.parse(player_name(player))
-    if not all_checkpoints or spec.kind != "path" or "checkpoint" in spec.options:
-        return [str(spec)]
-    run = Path(spec.target)
-    paths = [*numbered(run), *filter(Path.exists, [best_path(run)])]
-    return [str(replace(spec, target=str(path))) for path in paths] or [str(spec)]
+def _group(player: AnyPlayer, all_checkpoints: bool) -> list[AnyPlayer]:
+    spec = Spec.of(player)
+    if spec is None or not all_checkpoints or spec.kind != "path" or "checkpoint" in spec.options:
+        return [str(spec) if spec else player]
+    paths = [*numbered(spec.place()), *filter(Path.exists, [best_path(spec.place())])]
+    return [replace(spec, target=str(path)) for path in paths] or [spec]
 
 
-def _load(group: list[str | Player], board: Board | str | None) -> list[tuple[str | Player, str | Player]]:
-    """Each entrant beside its player. A run's checkpoints are read now, less any that is damaged or just pruned."""
+def _loaded(group: list[AnyPlayer], board: Board | str | None) -> list[AnyPlayer]:
+    """A run's checkpoints are read now, less any that is damaged or has just been pruned."""
     if len(group) == 1:
-        return [(group[0], group[0])]
-    loaded: list[tuple[str | Player, str | Player]] = []
+        return group
+    loaded: list[AnyPlayer] = []
     faults = []
     for entrant in group:
         try:
-            loaded.append((entrant, make_player(entrant, board)))
+            loaded.append(resolve(entrant, board))
         except InputError as error:
             faults.append(error)
     if not loaded:

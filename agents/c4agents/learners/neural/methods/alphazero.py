@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from pydantic import Field
 
+from c4agents.bots.scoring import is_sensible
 from c4agents.learner import State
-from c4agents.learners.masks import is_sensible
+from c4agents.learners.neural.methods.gumbel import Gumbel, improve
 from c4agents.learners.neural.methods.losses import Weight, entropy, policy_loss, value_loss
 from c4agents.learners.neural.methods.method import Batch, Figures, Method, Rows
 from c4agents.learners.neural.methods.replay import Layout, Replay, ReplayOptions
-from c4agents.learners.neural.search.forest import Forest, Puct, parts
-from c4agents.learners.neural.search.gumbel import Gumbel, improve
 from c4agents.learners.returns import lambda_returns
+from c4agents.searches.forest import Forest, Puct, parts
 from c4agents.settings import Real, Share, Whole
 from c4env.game.games import Games
 from c4env.game.positions import Positions

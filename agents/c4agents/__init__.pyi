@@ -1,0 +1,15 @@
+from .bots.scoring import sensible_columns as sensible_columns
+from .examples import Examples as Examples
+from .learner import Learner as Learner
+from .learner import LearnerSettings as LearnerSettings
+from .learner import register_learner as register_learner
+from .learners.features import feature_planes as feature_planes
+from .learners.features import mirror as mirror
+from .learners.neural.hyperparameters import register_network as register_network
+from .learners.neural.methods.method import Method as Method
+from .learners.neural.methods.method import register_method as register_method
+from .learners.returns import lambda_returns as lambda_returns
+from .solver.book_builder import build_book as build_book
+from .solver.scores import FULL as FULL
+from .solver.scores import UNKNOWN as UNKNOWN
+from .solver.solver import Solver as Solver
