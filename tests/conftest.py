@@ -70,6 +70,11 @@ def firefox():
     return needs(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox on the PATH")
 
 
+@pytest.fixture(scope="session")
+def webkit():
+    return [needs(shutil.which(program), f"{program} on the PATH") for program in ("WebKitWebDriver", "Xvfb")]
+
+
 @pytest.fixture
 def c4(capsys, monkeypatch):
     """Runs the command line in this process."""

@@ -11,7 +11,8 @@ const TYPES = {
 
 // `text` is the arrays' bytes, gzipped and in base64. `layout` gives each one's type, first byte and length.
 export async function unpacked(text, layout) {
-  const stream = new Blob([bytesOf(text)]).stream().pipeThrough(new DecompressionStream("gzip"));
+  // In a page that is opened from disk, WebKit can't read a Blob.
+  const stream = new Response(bytesOf(text)).body.pipeThrough(new DecompressionStream("gzip"));
   const buffer = await new Response(stream).arrayBuffer();
   return Object.fromEntries(
     Object.entries(layout).map(([name, [type, start, length]]) => [name, new TYPES[type](buffer, start, length)]),
