@@ -13,6 +13,10 @@ expect.set_options(timeout=60_000)
 
 RUN = "experiments/of-a-long-afternoon/<b>x</b>-seed-3"  # a sequence run on 5x4
 LOST_AS_RED = "54444233342134336615666677711711227722"  # moves 1 and 7 are mistakes
+_NO_PAUSES = """{
+  const later = setTimeout;
+  window.setTimeout = (work, delay, ...rest) => later(work, [250, 600].includes(delay) ? 0 : delay, ...rest);
+}"""
 
 
 @contextmanager
@@ -38,6 +42,10 @@ class Visitor:
     def open(self, query):
         self.page.goto(f"{self.address}?{query}")
         self.settle()
+
+    def hurry(self):
+        """From the next page on, players answer without the pause that lets a person follow them."""
+        self.page.add_init_script(_NO_PAUSES)
 
     def settle(self):
         """Wait until the server has said how the game stands."""
@@ -73,6 +81,11 @@ class Visitor:
     def paste(self, text):
         self["#moves"].fill(text)
         self["#moves"].press("Enter")
+
+    def lose_the_server(self):
+        """Returns a function that brings it back."""
+        self.page.route("**/api/*", lambda request: request.abort())
+        return lambda: self.page.unroute("**/api/*")
 
     def hold(self, route):
         """Keep requests from the server. Returns a function that waits for one, and then lets all of them go."""

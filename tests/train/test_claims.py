@@ -132,8 +132,8 @@ def test_runs_and_the_page_show_the_stored_claims():
         assert "never loses as first player after 33, with depth=1" in str(list_runs(place))
     assert "stores no claim" in str(list_runs("nt.npz"))
     offers = {
-        offer.label: " ".join(offer.proven().values())
+        offer.label: [(claim["start"], claim["goal"]) for claims in offer.claims().values() for claim in claims]
         for offer in build_menu(["r.npz", "r.npz:depth=2"], None).values()
     }
-    assert (offers["r.npz"], offers["r.npz:depth=2"]) == ("Proven never to lose as Red after 33.", "")
-    assert {label for label, about in offers.items() if "Proven" in about} == {"r.npz", "Master, proven"}
+    assert (offers["r.npz"], offers["r.npz:depth=2"]) == ([("33", "draw")], [])
+    assert {label for label, claims in offers.items() if claims} == {"r.npz", "Master, proven"}

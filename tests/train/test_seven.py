@@ -63,9 +63,10 @@ def test_masters_documented_command_gives_its_settings():
 def test_master_is_the_expert_and_each_board_has_its_own_claims():
     menu = build_menu([], None)
     assert (adviser(BOARD), list(menu["level-expert"].players)) == ("master", [Board(), BOARD])
-    proven = menu["master:depth=1"].proven()
-    assert proven["7x6"].startswith("Proven to win as Red")
-    assert proven["7x7"].startswith("Proven never to lose as Red")
+    first = {
+        board: (claims[0]["start"], claims[0]["goal"]) for board, claims in menu["master:depth=1"].claims().items()
+    }
+    assert first == {"7x6": ("", "win"), "7x7": ("", "draw")}
     with pytest.raises(InputError, match="trained on 7x6 and 7x7"):
         make_player("master", "8x7")
 

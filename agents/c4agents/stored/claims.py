@@ -1,12 +1,11 @@
 """What a finished proof has shown of an agent."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from c4agents.settings import SearchOptions, Settings
-from c4env.game.diagrams import NAMES
 from c4env.game.games import SEATS
 from c4env.player.declarations import declared
 
@@ -29,17 +28,6 @@ class Claim(Settings):
 def in_words(start: str, goal: str) -> str:
     after = f" after {start}" if start else ""
     return f"{'wins' if goal == 'win' else 'never loses'} as {SEATS[len(start) % 2]} player{after}"
-
-
-def in_a_sentence(claims: Sequence[Claim]) -> str:
-    """Such as `Proven to win as Red, and never to lose as Blue after 3 or 5.`"""
-    groups: dict[str, list[str]] = {}
-    for claim in claims:
-        result = f"{'to win' if claim.goal == 'win' else 'never to lose'} as {NAMES[len(claim.start) % 2]}"
-        groups.setdefault(f"{result} after" if claim.start else result, []).append(claim.start)
-    parts = [f"{result} {' or '.join(starts)}".strip() for result, starts in groups.items()]
-    assuming = ", if it has no hidden chance or memory" if any(claim.assumptions for claim in claims) else ""
-    return f"Proven {', and '.join(parts)}{assuming}." if parts else ""
 
 
 def claims_of(player: object) -> list[Claim]:

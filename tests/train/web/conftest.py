@@ -3,8 +3,8 @@ from playwright.sync_api import sync_playwright
 
 from browsing import RUN, Visitor, server
 from c4train import export, train
-from marionette import driven
 from runs import small
+from webdriver import in_firefox, in_webkit
 
 QUIET = [
     "--disable-background-networking",
@@ -93,12 +93,18 @@ def tab(browser):
 
 @pytest.fixture(scope="package")
 def firefox_tab(firefox, tmp_path_factory):
-    with driven(firefox, tmp_path_factory.mktemp("profile")) as tab:
+    with in_firefox(firefox, tmp_path_factory.mktemp("profile")) as tab:
         yield tab
 
 
-@pytest.fixture(params=["tab", "firefox_tab"], ids=["chromium", "firefox"])
-def either_tab(request):
+@pytest.fixture(scope="package")
+def webkit_tab(webkit, tmp_path_factory):
+    with in_webkit(*webkit, tmp_path_factory.mktemp("home")) as tab:
+        yield tab
+
+
+@pytest.fixture(params=["tab", "firefox_tab", "webkit_tab"], ids=["chromium", "firefox", "webkit"])
+def any_tab(request):
     return request.getfixturevalue(request.param)
 
 

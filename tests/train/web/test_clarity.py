@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import httpx
 import pytest
@@ -151,14 +152,27 @@ def test_on_a_phone_the_players_are_on_the_first_screen_and_verdicts_can_be_read
     assert min(sizes) >= 12
 
 
-def test_a_double_tap_plays_one_move(on_a_clock):
-    you = on_a_clock
+def test_a_double_tap_plays_one_move_however_late_the_page_handles_it(you):
     you.open("board=7x6&blue=person")
-    for milliseconds, column, moves in ((0, 4, "4"), (150, 4, "4"), (500, 4, "44"), (150, 3, "443")):
-        you.page.clock.run_for(milliseconds)
-        you[f'.column[data-column="{column}"]'].tap()
-        assert you.setting("moves") == moves
+    screen, start = you.page.context.new_cdp_session(you.page), time.time()
+    for seconds, column, moves in ((0, 4, "4"), (0.15, 4, "4"), (0.65, 4, "44"), (0.8, 3, "443")):
+        box = you[f'.column[data-column="{column}"]'].bounding_box()
+        for kind, points in (("touchStart", [{"x": box["x"] + 20, "y": box["y"] + 20}]), ("touchEnd", [])):
+            screen.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points, "timestamp": start + seconds})
+        you.page.wait_for_timeout(0 if seconds else 800)  # the later taps reach the page this late
+        you.sees(moves)
+
+
+def test_a_double_click_and_a_held_key_play_one_move(you):
+    you.open("board=7x6&blue=person")
+    you['.column[data-column="4"]'].dblclick()
+    for key, moves in (("2", "42"), ("Enter", "422"), ("u", "42")):
+        for _ in range(3):
+            you.settle()
+            you.page.keyboard.down(key)
+        you.page.keyboard.up(key)
         you.settle()
+        assert you.setting("moves") == moves
 
 
 def test_changing_the_board_asks_before_it_ends_a_game(you):

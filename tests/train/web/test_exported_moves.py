@@ -27,7 +27,7 @@ KINDS = {
 
 @pytest.fixture(scope="module")
 def exported(folder):
-    """An agent of each kind with some exceptions on 7x6, and its page. Both browsers get the same file."""
+    """An agent of each kind with some exceptions on 7x6, and its page. Every browser gets the same file."""
 
     @cache
     def export(kind, board):
@@ -51,13 +51,19 @@ def assert_same_scores(tab, spec, board, count=150, tolerance=1e-12):
     np.testing.assert_allclose(scores(opened(tab, spec), games), expected, rtol=0, atol=tolerance)
 
 
+@cache
+def choices_of(spec, board):
+    return make_player(spec).choices(Positions.from_moves(openings(board, 2000), board))
+
+
 @pytest.mark.parametrize("board", ["7x6", "10x7"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_without_search_it_makes_the_originals_move_in_2000_positions(either_tab, exported, kind, board):
-    (spec, file), games = exported(kind, board), openings(board, 2000)
-    either_tab.goto(file.as_uri())
-    choices = make_player(spec).choices(Positions.from_moves(games, board))
-    assert choices[np.arange(len(games)), columns(either_tab, games)].all()
+@pytest.mark.parametrize(("browsers_tab", "count"), [("tab", 2000), ("firefox_tab", 2000), ("webkit_tab", 200)])
+def test_without_search_it_makes_the_originals_moves(request, browsers_tab, count, exported, kind, board):
+    (spec, file), tab = exported(kind, board), request.getfixturevalue(browsers_tab)
+    tab.goto(file.as_uri())
+    choices = choices_of(spec, board)
+    assert choices[np.arange(count), columns(tab, openings(board, count))].all()
     assert (choices.sum(axis=1) == 1).mean() > 0.7
 
 
@@ -68,13 +74,13 @@ def test_a_search_gives_the_originals_scores_to_the_last_bit(tab, search, board)
     assert_same_scores(tab, f"{agent(learner, board, 'agent.npz')}:{search}", board, 60)
 
 
-def test_master_searches_as_the_original_does(either_tab, master_page):
+def test_master_searches_as_the_original_does(any_tab, master_page):
     games = ["4", "4453", "445362", *openings("7x6", 8)]
-    either_tab.goto(master_page.as_uri())
+    any_tab.goto(master_page.as_uri())
     searched = [game for game in games if game.startswith("4") and len(game) % 2]  # which no proof covers
     for spec, player, asked in (("master", "agent", searched), ("master:depth=1", "level-hard", games)):
         expected = make_player(spec).scores(Positions.from_moves(asked))
-        np.testing.assert_allclose(scores(either_tab, asked, player), expected, rtol=0, atol=1e-12)
+        np.testing.assert_allclose(scores(any_tab, asked, player), expected, rtol=0, atol=1e-12)
 
 
 @pytest.mark.parametrize("search", ["depth=1", "depth=3", "effort=300"])

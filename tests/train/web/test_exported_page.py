@@ -11,8 +11,9 @@ from torch import nn
 import c4agents
 import c4train
 from browsing import Visitor
+from c4agents.solver.solver import Solver
 from c4agents.stored.checkpoint import Checkpoint
-from c4env import InputError
+from c4env import InputError, Positions
 from c4env.player.source import DataFile
 from c4train.exporting.web.bundling import bundled
 from made_up import NEURAL, NUMBERS, saved
@@ -26,22 +27,23 @@ def friend(tab):
     def open_page(spec, query="", **options):
         c4train.export(spec, "play.html", **options)
         you = Visitor(tab, Path("play.html").resolve().as_uri())
+        you.hurry()
         you.open(query)
         return you
 
     return open_page
 
 
-def test_a_game_is_played_from_disk_and_kept_in_the_address(either_tab, master_page):
-    either_tab.goto(f"{master_page.as_uri()}?red=agent&blue=person&thinking=1")
-    either_tab.click('[data-column="1"][aria-disabled="false"]')
-    either_tab.wait_for_selector('#board:has([data-key^="7x6 41"] .red.last) [aria-disabled="false"]')
-    address = either_tab.evaluate("() => location.href")
+def test_a_game_is_played_from_disk_and_kept_in_the_address(any_tab, master_page):
+    any_tab.goto(f"{master_page.as_uri()}?red=agent&blue=person&thinking=1")
+    any_tab.click('[data-column="1"][aria-disabled="false"]')
+    any_tab.wait_for_selector('#board:has([data-key^="7x6 41"] .red.last) [aria-disabled="false"]')
+    address = any_tab.evaluate("() => location.href")
     assert re.search(r"moves=41\d&", address)
-    either_tab.goto("about:blank")
-    either_tab.goto(address)
-    either_tab.wait_for_selector(".thought.chosen.favourite .bar")
-    assert either_tab.evaluate("() => document.querySelectorAll('#board .disc').length") == 3
+    any_tab.goto("about:blank")
+    any_tab.goto(address)
+    any_tab.wait_for_selector(".thought.chosen.favourite .bar")
+    assert any_tab.evaluate("() => document.querySelectorAll('#board .disc').length") == 3
 
 
 def test_it_has_both_seats_undo_hints_and_difficulties(friend):
@@ -65,7 +67,7 @@ def test_it_has_both_seats_undo_hints_and_difficulties(friend):
 def test_what_needs_the_solver_or_the_server_is_left_out(friend):
     you = friend(saved(NUMBERS, "5x4"), "moves=1212121&blue=agent&thinking=1&at=4")
     expect(you["#thoughts .bar"]).to_have_count(5)
-    expect(you.message).to_have_text("Move 4: Blue plays 2.")
+    expect(you.message).to_have_text(re.compile(r"^Move 4: Blue plays 2\.( Now agent.npz prefers \d\.)?$"))
     assert not re.search("solve|verdict|server|Board", you["main"].inner_text(), re.IGNORECASE)
     you.open("moves=44&blue=level-easy&red=mcts&board=7x6")
     expect(you.notice).to_contain_text("This page doesn't have the player “mcts”, so agent.npz plays Red.")
@@ -98,16 +100,87 @@ def test_it_says_what_the_agent_is_how_often_it_errs_and_what_is_proven(tab, mas
     expect(you["#about"]).to_contain_text(
         f"Without search, it throws away a win or a draw in {graded.error_rate:.1%} of {graded.positions:,} test"
     )
-    expect(you["#blue-about"]).to_contain_text("Proven to win as Red, and to win as Blue after 1 or 2 or 6 or 7, and")
+    expect(you["#about"]).to_contain_text(
+        "When it moves first, it always wins. When you move first, it always wins if you start in column 1, 2, 6 or 7, "
+        "and it never loses if you start in column 3 or 5. You can beat it by starting in column 4"
+    )
+    assert Solver().outcomes(Positions.from_moves(["4"])).tolist() == [-1]
+    expect(you["#about"]).to_contain_text("In a position that is set up for it, as in a test, it can make mistakes.")
     you["#blue"].select_option("level-easy")
     expect(you["#blue-about"]).to_have_text("Plays 40% of its moves at random.")
     assert master_page.stat().st_size < 12 * 10**6
 
 
+def test_a_claim_is_shown_only_while_it_covers_the_game(tab, master_page):
+    you = Visitor(tab, master_page.as_uri())
+    you.hurry()
+    red, blue = you["#red-about"], you["#blue-about"]
+    you.open("blue=master")
+    expect(you.notice).to_be_hidden()
+    expect(you["#blue"]).to_have_value("agent")
+    for first, claim in (("3", "Proven never to lose as Blue"), ("4", None), ("1", "Proven to win as Blue")):
+        you.button("New game").click()
+        you.sees("")
+        expect(blue).not_to_contain_text("Proven")
+        you.press(first)
+        you.sees(rf"{first}\d")
+        expect(blue).to_have_text(re.compile(rf"proof\. {claim} in this game\.$" if claim else r"proof\.$"))
+    you.button("Swap seats").click()
+    expect(red).to_have_text(re.compile(r"proof\.$"))
+
+    you.open("red=agent")
+    you.sees("4")
+    expect(you["#blue"]).to_have_value("person")
+    expect(red).to_contain_text("Proven to win as Red in this game.")
+    you["#red"].select_option("level-easy")
+    you.press("1")
+    you.sees(r"41\d")
+    you["#red"].select_option("agent")
+    expect(red).to_have_text(re.compile(r"proof\.$"))
+    you.button("Undo").click()
+    expect(red).to_contain_text("Proven to win")
+    you.open("moves=1&red=agent")  # which is not a move that it makes
+    expect(red).to_have_text(re.compile(r"proof\.$"))
+
+
+def test_the_about_card_promises_nothing_for_a_start_without_a_claim(friend, tab):
+    assert not re.search("prove|proof", friend(saved(NUMBERS, "5x4"))["#about"].inner_text())
+    claims = [{"start": start, "goal": "draw", "assumptions": ["no_memory"]} for start in ("2", "33")]
+    offer = {"label": "mine", "claims": {"5x4": claims}}
+    assert tab.evaluate("(offer) => modules['claims.js'].claimsInFull(offer, '5x4')[0]", offer).endswith(
+        "no hidden chance or memory: When you move first, it never loses if you start in column 2. Nothing is proven "
+        "if you start in column 1, 3, 4 or 5. As Red, it never loses a game that begins with the columns 3, 3."
+    )
+
+
+def test_a_position_is_sent_as_a_link_without_the_senders_folder(friend, tab):
+    tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    you = friend(saved(NUMBERS, "5x4"), "moves=3321&blue=level-hard")
+    expect(you["#sending"]).to_contain_text("To send this position")
+    you.button("Copy link").click()
+    expect(you.button("Copied")).to_be_visible()
+    link = tab.evaluate("navigator.clipboard.readText()")
+    assert link.startswith("play.html?moves=3321&")
+    you.open("")
+    you.paste(f"Your turn: {link}!")
+    you.sees("3321")
+    expect(you["#blue"]).to_have_value("level-hard")
+
+
+def test_a_file_that_was_cut_short_says_so(any_tab, tmp_path):
+    whole = Path(c4train.export(saved(NUMBERS, "5x4"), "play.html").file).read_bytes()
+    parts = (b"<style>", b'id="board"', b'id="exported"', b'id="arrays"')
+    for length in (*(whole.index(part) + 30 for part in parts), len(whole) - 100):
+        (cut := tmp_path / f"{length}.html").write_bytes(whole[:length])
+        any_tab.goto(cut.as_uri())
+        assert any_tab.evaluate("() => document.body.innerText").startswith("This file was cut short")
+
+
 def test_a_claim_is_made_only_of_a_page_that_plays_as_was_proven(c4):
     def claims(spec, *options):
         report = json.loads(c4("export", spec, "--out", "play.html", "--json", *options).stdout)
-        assert ("Proven to" in Path("play.html").read_text("utf-8")) == bool(report["claims"])
+        stored = re.search(r'id="exported".*?>(.*)</script>', Path("play.html").read_text("utf-8"))[1]
+        assert json.loads(stored)["offers"]["players"][0]["claims"] == {report["board"]: report["claims"]}
         return [claim["search"] for claim in report["claims"]], report["proven_from"]
 
     c4train.prove(saved(NUMBERS, "5x4c3"), repair="plain.npz")

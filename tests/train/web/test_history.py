@@ -140,3 +140,73 @@ def test_ctrl_c_stops_a_reviewing_server_cleanly_and_the_page_goes_on_when_it_re
         expect(reviewing.message).to_contain_text("threw away")
         for you in (playing, reviewing):
             expect(you["#failure"]).to_be_hidden()
+
+
+def test_an_error_ends_when_the_server_answers_again_and_nothing_lands_later(you):
+    you.open("moves=44&blue=person")
+    come_back = you.lose_the_server()
+    you.paste("1212")
+    expect(you["#paste-fault"]).to_contain_text("doesn't answer")
+    expect(you["#failure"]).to_be_hidden()
+    you["#thinking"].check()
+    expect(you.page.get_by_role("alert")).to_contain_text("doesn't answer")
+    expect(you.message).to_be_visible()
+    come_back()
+    you.press("Escape", "h")
+    expect(you.message).to_contain_text("Hint: column")
+    expect(you["#failure"]).to_be_hidden()
+    expect(you[".outcome"]).to_have_count(7)
+    assert you.setting("moves") == "44"
+
+
+def test_a_hint_shows_that_it_waits_and_can_be_asked_again_after_a_failure(you):
+    you.open("moves=171727&blue=person")
+    come_back = you.lose_the_server()
+    you.press("h")
+    expect(you.page.get_by_role("alert")).to_contain_text("doesn't answer")
+    come_back()
+    release = you.hold("hint")
+    you.press("h")
+    expect(you.message).to_have_text("Looking for a hint…")
+    release()
+    expect(you.message).to_contain_text("Hint: column 7")
+
+
+def test_a_paste_that_is_no_game_leaves_the_game_in_progress(you):
+    you.open("moves=44&blue=person")
+    for text, cause in (
+        ("", "The box is empty"),
+        (f"{you.address}?moves=1111111&blue=lines", "full"),
+        ("  ", "The box is empty"),
+        (f"{you.address}?moves=11&board=9x6", "board “9x6” isn't offered"),
+        (f"{you.address}?moves=11 or {you.address}?moves=22", "2 links"),
+    ):
+        you.paste(text)
+        expect(you["#paste-fault"]).to_contain_text(cause)
+        assert (you.setting("moves"), you.setting("blue")) == ("44", "person")
+
+
+def test_a_link_is_found_among_words_and_punctuation(you):
+    you.open("moves=&blue=person")
+    for column, text in enumerate(("Look at {}, please", "{}.", "(see {})", "<{}>", "[{0}]({0})", "“{}”?"), start=1):
+        you.paste(text.format(f"{you.address}?moves=4{column}&red=person&blue=lines"))
+        you.sees(f"4{column}")
+        assert you.setting("blue") == "lines"
+        you.paste(text.format(f"play.html?blue=person&moves=3{column}"))
+        you.sees(f"3{column}")
+
+
+def test_undo_after_a_swap_takes_back_only_the_persons_own_moves(you):
+    you.hurry()
+    you.open("moves=&blue=lines")
+    you.drop(4)
+    you.sees(r"4\d")
+    you.button("Swap seats").click()
+    you.sees(r"4\d\d")
+    expect(you.button("Undo")).to_be_disabled()
+    swapped = you.setting("moves")
+    you.drop(1)
+    you.sees(rf"{swapped}1\d")
+    you.press("u", "u")
+    you.sees(swapped)
+    expect(you.button("Undo")).to_be_disabled()

@@ -1,9 +1,11 @@
 """What is in view, what stays put, and what can be read."""
 
+from urllib.parse import quote
+
 import pytest
 from playwright.sync_api import expect
 
-from browsing import LOST_AS_RED
+from browsing import LOST_AS_RED, RUN
 
 PHONES = [(320, 568), (390, 664), (667, 375), (844, 390)]
 PLACES = """() => [...document.querySelectorAll("button, select, input")].map((control) => {
@@ -11,6 +13,20 @@ PLACES = """() => [...document.querySelectorAll("button, select, input")].map((c
   const { x, y, width, height } = control.getBoundingClientRect();
   return control.id === "retry" ? null : [x, y, width, height];
 })"""
+END_IS_IN_VIEW = """(box) => {
+  const range = new Range();
+  range.setStart(box.firstChild, box.firstChild.length - "seed-3:".length);
+  range.setEnd(box.firstChild, box.firstChild.length);
+  const [end, whole] = [range, box].map((part) => part.getBoundingClientRect());
+  return end.left >= whole.left && end.right <= whole.right + 1;
+}"""
+CUT_MENUS = """(menus) => menus.filter((menu) => {
+  const width = menu.offsetWidth;
+  menu.style.cssText = "field-sizing: content; width: max-content";
+  const needed = menu.offsetWidth;
+  menu.style.cssText = "";
+  return needed > width;
+}).map((menu) => menu.value)"""
 # Each text with the lowest contrast, by the WCAG's formula, that it has against its background.
 CONTRASTS = """() => {
   const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
@@ -48,7 +64,31 @@ def test_no_control_moves_between_two_turns(you, width, height):
     assert you.page.evaluate(PLACES) == places
     you.paste("1212121")
     expect(you.message).to_contain_text("threw away")
-    assert you.page.evaluate(PLACES) == places
+    staying = you["#table button, #controls :is(button, input)"].count() if width < 760 else None  # see the next test
+    assert you.page.evaluate(PLACES)[:staying] == places[:staying]
+
+
+@pytest.mark.parametrize("thinking", ["", "&thinking=1"])
+def test_on_a_phone_a_review_has_its_chart_on_one_screen_with_the_board(you, thinking):
+    you.open(f"moves={LOST_AS_RED}&blue=lines&at=7{thinking}")
+    for width, height in PHONES:
+        you.page.set_viewport_size({"width": width, "height": height})
+        you["#chart"].evaluate("chart => chart.scrollIntoView(false)")
+        for part in ("#board", "#message", "#chart"):
+            expect(you[part]).to_be_in_viewport(ratio=0.99)
+
+
+def test_on_a_phone_no_message_or_name_is_cut_off_and_every_control_suits_a_finger(you):
+    you.page.set_viewport_size({"width": 320, "height": 568})
+    you.open(f"board=5x4&moves=1212123&red={quote(RUN)}&blue=level-medium&thinking=1&paused=1")
+    expect(you.message).to_contain_text("The solver disagrees")
+    assert you["#words, #meaning"].evaluate_all("all => all.every((box) => box.scrollHeight <= box.clientHeight)")
+    assert you["#thinker"].evaluate(END_IS_IN_VIEW)
+    for red in ("guest-1", "level-medium", "master:depth=1"):
+        you.open(f"board={'5x4' if red == 'guest-1' else '7x6'}&moves=1&red={red}&blue=level-medium&paused=1")
+        assert you["#red, #blue"].evaluate_all(CUT_MENUS) == []
+    heights = you["button:visible, select, .check"].evaluate_all("all => all.map((control) => control.offsetHeight)")
+    assert min(heights) >= 44
 
 
 @pytest.mark.parametrize("game", ["board=7x6", "board=7x6&thinking=1", "board=7x7&thinking=1", "board=5x4"])

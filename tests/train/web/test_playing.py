@@ -12,6 +12,7 @@ from c4train import exploit
 
 @pytest.mark.parametrize(("board", "seats"), [("7x6", "blue=level-hard"), ("7x7", "red=mcts&blue=person")])
 def test_a_whole_game_with_undo_and_a_reload(you, board, seats, rng):
+    you.hurry()
     you.open(f"board={board}&{seats}")
     you.hold("review")
     assert you.has_a_move()
@@ -99,6 +100,7 @@ def test_two_players_wait_for_start_and_each_has_its_own_settings(you):
 
 
 def test_a_released_link_gives_both_seats_its_settings_and_plays(you):
+    you.hurry()
     you.open("moves=4455&board=7x6&red=alphabeta&blue=alphabeta&depth=6&two=0.5")
     expect(you.status).to_have_text("Red wins")
     values = [you[f"#{seat}-{key}"].input_value() for seat in ("red", "blue") for key in ("depth", "two")]
@@ -132,6 +134,7 @@ def test_a_player_that_lacks_the_board_has_a_stand_in_and_comes_back(you):
     you["#size"].select_option("7x7")
     expect(you.notice).to_have_text("Champion doesn't play on 7 \u00d7 7, so Medium plays Blue.")
     you.drop(4)
+    expect(you.notice).to_be_hidden()
     you.page.once("dialog", lambda dialog: dialog.accept())
     you["#size"].select_option("7x6")
     expect(you["#blue"]).to_have_value("champion")
@@ -150,8 +153,12 @@ def test_what_a_link_cannot_have_gets_a_note(you, link, note, opponent):
     you.open(link)
     expect(you.notice).to_contain_text(note)
     expect(you["#blue"]).to_have_value(opponent)
-    you.drop(1)
     assert you["b"].count() == 0
+    you.drop(1)
+    expect(you.notice).to_be_hidden()
+    you.button("New game").click()
+    you.sees("")
+    expect(you.notice).to_be_hidden()
 
 
 def test_a_long_run_name_keeps_its_end_and_stays_text(you):
@@ -164,6 +171,7 @@ def test_a_long_run_name_keeps_its_end_and_stays_text(you):
 
 
 def test_every_difficulty_and_method_is_offered(you):
+    you.hurry()
     you.open("board=7x6")
     expect(you['#blue [label="By difficulty"] option']).to_have_text(["Easy", "Medium", "Hard", "Expert"])
     for player in ("mcts", "master", "master:depth=1"):
@@ -180,3 +188,44 @@ def test_a_line_from_exploit_opens_against_that_agent(you):
     expect(you["#red option:checked"]).to_have_text("champion:depth=1")
     you.drop(4)
     you.sees(rf"{line.moves}4\d")
+
+
+def test_the_game_waits_for_start_in_whichever_order_the_seats_are_set(you):
+    you.open("moves=&blue=lines")
+    you["#red"].select_option("random")
+    you["#blue"].select_option("person")
+    expect(you.message).to_have_text("Set up the players, and then press Start.")
+    you.button("Start").click()
+    you.sees(r"\d")
+
+
+def test_keys_and_clicks_that_come_before_the_servers_answer_are_played_in_order(you):
+    release = you.hold("offers")
+    with you.page.expect_request("**/api/offers"):
+        you.page.goto(f"{you.address}?moves=&blue=person")
+    you.press("4", "4")
+    release()
+    you.sees("44")
+    release = you.hold("state")
+    you.press("5", "3", "1", "u")
+    you['[data-column="7"]'].click(force=True)
+    release()
+    you.sees("44537")
+
+
+def test_a_key_on_the_opponents_turn_plays_nothing(you):
+    release = you.hold("move")
+    you.open("moves=&blue=lines")
+    you.press("4", "4", "3")
+    release()
+    you.sees(r"4\d")
+    expect(you.message).to_contain_text("Your move")
+
+
+def test_a_served_players_claim_ends_when_it_takes_over_anothers_side(you):
+    you.open("moves=&blue=master:depth%3D1")
+    you.drop(1)
+    you.sees(r"1\d")
+    expect(you["#blue-about"]).to_contain_text("Proven to win as Blue in this game.")
+    you.button("Swap seats").click()
+    expect(you["#red-about"]).to_have_text("The master without search.")

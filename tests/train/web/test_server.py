@@ -1,3 +1,4 @@
+import math
 import mimetypes
 from urllib.parse import urlparse
 
@@ -6,11 +7,11 @@ import pytest
 from starlette.testclient import TestClient
 
 from browsing import RUN
-from c4env import Board, InputError
+from c4env import Board, InputError, Positions, make_player
 from c4train import grade
 from c4train.play.menu import build_menu
 from c4train.play.pasting import read_pasted
-from c4train.play.referee import Referee
+from c4train.play.referee import Question, Referee
 from c4train.play.server import make_app
 
 
@@ -27,7 +28,7 @@ def referee():
         ({"content": [b" " * 3000] * 2}, 413, "limit"),
         ({"content": b"[" * 4000}, 400, "JSON"),
         ({"json": {"moves": "448", "player": "random"}}, 400, "Move 3"),
-        ({"json": {"moves": "111111", "column": 1}}, 400, "full"),
+        ({"json": {"moves": "1111111", "player": "random"}}, 400, "full"),
         ({"json": {"player": "alphabeta", "tuning": {"depth": 17}}}, 400, "16"),
         ({"json": {"player": "py:os.getcwd"}}, 400, "no player"),
         ({"json": {"player": RUN}}, 400, "no player"),
@@ -73,8 +74,7 @@ def test_a_port_in_use_gets_a_message(address, c4):
 
 def test_only_a_server_with_a_learner_records_games(referee):
     client = TestClient(make_app(referee), "http://127.0.0.1")
-    for route, question in (("move", {"column": 1}), ("record", {"moves": "1212121"})):
-        assert "no player" in client.post(f"/api/{route}", json=question | {"learner_seats": [0]}).json()["error"]
+    assert "no player" in client.post("/api/record", json={"moves": "1212121", "learner_seats": [0]}).json()["error"]
 
 
 def test_the_stand_in_plays_on_a_guests_board_too(address, folder):
@@ -83,10 +83,20 @@ def test_the_stand_in_plays_on_a_guests_board_too(address, folder):
     assert sorted(stand_in["boards"]) == offers["boards"] == ["5x4", "7x6", "7x7"]
 
 
-def test_a_move_that_ends_the_game_is_recorded(address):
-    question = {"moves": "717171", "column": 7, "learner_seats": [1]}
-    answer = httpx.post(f"{address}api/move", json=question).json()
-    assert (answer["moves"], answer["outcome"], answer["learned"]) == ("7171717", "Red wins", True)
+def test_the_solver_out_of_time_says_that_it_is_unfinished_and_guesses_nothing(referee, monkeypatch):
+    monkeypatch.setattr("c4train.play.referee._SOLVING_SECONDS", 0)
+    monkeypatch.setattr("c4train.judging.solutions._QUICK_SECONDS", 0)
+    question = Question(board="7x7", moves="24641", player="perfect")
+    assert referee.move(question) == referee.better(question) == {"unfinished": True}
+    thoughts = referee.thoughts(question)
+    assert (thoughts["unfinished"], thoughts["scores"], thoughts["bars"]) == (True, None, None)
+
+
+def test_perfect_play_is_shown_with_its_own_scores(referee):
+    for moves in ("", "4444443", "121212"):
+        scores = make_player("perfect").scores(Positions.from_moves([moves]))[0].tolist()
+        shown = referee.thoughts(Question(moves=moves, player="perfect"))["scores"]
+        assert shown == [None if score == -math.inf else score for score in scores]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """The thinking and the review."""
 
+import json
 import re
 from pathlib import Path
 
@@ -48,7 +49,10 @@ def test_a_sequence_run_has_a_legend_and_its_blunder_is_marked(you):
     expect(you["#legend"]).to_contain_text("ruled out")
     expect(you["#thoughts .score"]).to_have_text([re.compile(r"\d"), *"✕✕✕✕"])
     expect(you[".thought.disputed"]).to_contain_text("Column 3, played, the solver disagrees")
-    expect(you.message).to_contain_text("which loses in 1. The solver disagrees: column 1 wins in 1.")
+    expect(you.message).to_contain_text(
+        "(now it prefers 1), which loses in 1. The solver disagrees: column 1 wins in 1"
+    )
+    expect(you["#span"]).to_contain_text("scores now")
 
 
 @pytest.mark.parametrize("spec", ["alphabeta", "lines", "weights", "mcts", "master", "master:depth=1,noise=0.1"])
@@ -101,3 +105,57 @@ def test_a_review_says_how_many_moves_are_unknown(visit, wide_address):
         you.button("Keep solving").click()
     you.button("Stop solving").click()
     expect(you.button("Keep solving")).to_be_visible()
+
+
+def test_the_marked_last_move_of_an_unfinished_game_opens_and_the_game_goes_on_after_it(you):
+    you.open("moves=43443&blue=person&at=4")
+    you['#plies .mistake[data-ply="5"]'].click()
+    for _ in range(2):
+        expect(you.message).to_have_text(re.compile(r"Move 5: Red plays 3 and throws away a draw.* 4 draws\."))
+        you.page.reload()
+    you.button("Play from here").click()
+    you.sees("4344")
+    you.page.go_back()
+    expect(you.status).to_have_text("Move 5 of 5")
+    you.button("Next move").click()
+    expect(you.status).to_have_text("Blue to move")
+
+
+def test_on_7x7_perfect_play_shows_its_scores_together_with_the_verdicts(you):
+    you.open("board=7x7&moves=246414&red=perfect&blue=person&thinking=1&paused=1&given=6")
+    expect(you["#thoughts .bar"]).to_have_count(7)
+    assert you[".outcome.unknown"].count() == 0
+    expect(you["#thoughts .score"]).to_have_text(["-21"] * 3 + ["-7"] + ["-21"] * 3)
+    expect(you["#failure"]).to_be_hidden()
+
+
+def test_on_7x7_an_early_mistake_gets_a_better_column(you):
+    you.open("board=7x7&moves=44444533171717&blue=person&at=6")
+    you.button("Keep solving").or_(you['#plies .mistake[data-ply="6"]']).first.click()
+    expect(you.message).to_contain_text("Move 6: Blue plays 5 and throws away a draw. Now it is a loss. Column 4 draws")
+
+
+def test_the_page_asks_again_while_the_solver_is_unfinished(you):
+    def third_time(route):
+        is_due = route.request.post_data_json.get("attempt") == 2
+        route.continue_() if is_due else route.fulfill(body=json.dumps({"unfinished": True}))
+
+    you.page.route(re.compile("api/(move|better)"), third_time)
+    you.open("moves=&red=perfect")
+    you.sees("4")
+    you.open("moves=1&blue=person&at=1")
+    expect(you.message).to_contain_text("Column 4 wins in 21.")
+
+
+def test_a_tiny_score_is_drawn_on_its_own_side_of_zero_and_the_legend_has_every_sign(you):
+    def tiny(route):
+        drawn = bars(make_player("master"), [0.02, -0.02, 1, -1, 0, 0, 0])
+        route.fulfill(body=json.dumps(route.fetch().json() | {"bars": drawn}))
+
+    you.page.route("**/api/thoughts", tiny)
+    you.open("moves=&blue=lines&thinking=1")
+    expect(you[".bar"]).to_have_count(7)
+    above, below, highest, lowest = (bar.bounding_box() for bar in you[".bar"].all()[:4])
+    assert above["y"] + above["height"] == pytest.approx(highest["y"] + highest["height"], abs=0.1)
+    assert above["y"] + above["height"] <= below["y"] == pytest.approx(lowest["y"], abs=0.1)
+    expect(you["#legend li"]).to_contain_text(["!", "✕", "win, loss", "?"])

@@ -1,7 +1,5 @@
 """The page on twelve columns, from the server and as an exported file."""
 
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
@@ -15,11 +13,17 @@ OVERFLOWING = """(columns) => columns.flatMap((column) => [...column.querySelect
   .map((text) => text.textContent))"""
 
 
+@pytest.fixture(scope="module")
+def wide_page(folder):
+    c4train.export(saved(NUMBERS, "12x9", str(folder / "wide.npz")), folder / "wide.html")
+    return folder / "wide.html"
+
+
 @pytest.fixture(params=["served", "exported"])
-def player(request, visit, tab):
+def player(request, visit):
     if request.param == "served":
         return visit(request.getfixturevalue("wide_address"))
-    return Visitor(tab, Path(c4train.export(saved(NUMBERS, "12x9"), "play.html").file).resolve().as_uri())
+    return Visitor(request.getfixturevalue("tab"), request.getfixturevalue("wide_page").as_uri())
 
 
 def test_letters_play_their_columns_and_a_question_mark_asks_for_a_hint(player):
@@ -58,3 +62,11 @@ def test_all_twelve_columns_and_their_thinking_fit_a_phone(player):
         assert player.page.evaluate("document.documentElement.scrollWidth") <= width
         assert player[".column"].first.bounding_box()["width"] >= 24
         assert player[".thought"].evaluate_all(OVERFLOWING) == []
+
+
+def test_with_a_menu_in_focus_a_letter_plays_its_column_and_picks_no_player(player):
+    player.open("board=12x9&moves=&blue=person")
+    player["#blue"].focus()
+    player.press("e")  # as in Easy
+    player.sees("e")
+    expect(player["#blue"]).to_have_value("person")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from c4agents.stored.claims import claims_of, in_a_sentence
+from c4agents.stored.claims import claims_of
 from c4env.errors import InputError
 from c4env.game.board import STANDARD, Board
 from c4env.player import Player
@@ -45,9 +45,9 @@ class Offer:
     group: str = GUESTS
     about: str = ""
 
-    def proven(self) -> dict[str, str]:
-        """For each board, a sentence on what is proven of it there."""
-        return {str(board): in_a_sentence(claims_of(player)) for board, player in self.players.items()}
+    def claims(self) -> dict[str, list[dict[str, object]]]:
+        """For each board, what is proven of the player there."""
+        return {str(board): [each.model_dump() for each in claims_of(player)] for board, player in self.players.items()}
 
 
 def difficulty_of(spec: str) -> str:

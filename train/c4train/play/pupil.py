@@ -57,18 +57,25 @@ class Pupil:
         with self._lock:
             return self._player.choose(positions, rng)
 
-    def record(self, moves: str, seat: int) -> None:
-        """Learn from a finished game in which it had `seat`, unless it knows that game already, and save."""
-        game = Games.from_moves([moves], [seat], self.board)
+    def record(self, moves: str, seat: int, unseen: int = 0) -> bool:
+        """Learn from a finished game in which it had `seat`, unless it knows that game already, and save.
+
+        Nobody saw who made the first `unseen` moves. If one on its side isn't its choice, it refuses and returns False.
+        """
+        game, plies = Games.from_moves([moves], [seat], self.board), range(len(moves))[seat:unseen:2]
         with self._lock:
             known = (self._played.moves == game.moves).all(axis=1) & (self._played.seats == seat)
             if not known.any():
+                turns = Positions.from_moves([moves[:ply] for ply in plies], self.board)
+                if plies and not self._player.choices(turns)[range(len(plies)), game.moves[0, plies]].all():
+                    return False
                 self._learner.learn(game)
                 self.games += 1
                 self._played = Games.join([self._played, game])
                 self._player = WaryPlayer(self._learner.live_player(), self._played)
             header = Header(board=str(self.board), seed=0, games=self.games, learner=self._learner.settings)
             Checkpoint(header, {**self._learner.state(), **games_state(self._played)}).save(self.path)
+        return True
 
     def finish_saving(self) -> None:
         with self._lock:

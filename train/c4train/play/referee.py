@@ -2,6 +2,8 @@
 a player with memory remembers.
 """
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated, Any, cast
 
 import numpy as np
@@ -9,15 +11,17 @@ from pydantic import Field
 
 from c4agents.bots.alphabeta import MAX_DEPTH, AlphaBeta
 from c4agents.settings import Real, Settings, Whole
+from c4agents.solver.perfect import Perfect
 from c4agents.solver.solver import Solver
 from c4env.errors import InputError, shown, suggestion
-from c4env.game.board import MAX_COLUMNS, Board
+from c4env.game.board import Board
 from c4env.game.moves import as_marks, format_moves, parse_moves
 from c4env.game.positions import Positions
 from c4env.game.render import outcome, winning_cells
 from c4env.loop.seats import OpenGames
 from c4env.player import Player
-from c4env.runtime.threads import time_limit
+from c4env.player.declarations import scale_of
+from c4env.runtime.threads import OutOfTimeError, time_limit
 from c4train.judging.opinions import column_scores, live_position
 from c4train.judging.review import move_outcomes
 from c4train.judging.solutions import quick_verdicts
@@ -28,7 +32,7 @@ from c4train.play.pupil import Pupil
 from c4train.play.thinking import bars, verdicts_in_words
 
 Answer = dict[str, Any]
-_REVIEW_SECONDS = 4.0
+_SOLVING_SECONDS = 4.0  # for one answer. The solver remembers what it has found, so asking again goes on from there
 
 
 class Tuning(Settings):
@@ -43,16 +47,17 @@ class Question(Settings):
     moves: str = ""
     player: str | None = None  # an id from the menu
     tuning: Tuning = Tuning()  # for the alpha-beta bot
-    column: Annotated[Whole, Field(ge=1, le=MAX_COLUMNS)] | None = None  # a person's move, 1-based
     learner_seats: list[Annotated[Whole, Field(ge=0, le=1)]] = Field(default_factory=list, max_length=2)
+    unseen: Whole = 0  # how many of the first moves came from a link, and weren't made on the page
     seed: Annotated[Whole, Field(ge=0, le=2**53)] | None = None  # with the same one, a move and its scores agree
     text: str = ""  # what a person pasted
-    attempt: Whole = 0  # tells a review that goes on from the one before; the solver remembers what it has found
+    attempt: Whole = 0  # how often the solver has been at this question before
 
 
 class Referee:
     def __init__(self, menu: dict[str, Offer]) -> None:
         self._menu, self._memory = menu, OpenGames()
+        self._pupils = cast(list[Pupil], list(menu[LEARNER].players.values())) if LEARNER in menu else []
         self._solvers = {
             str(board): Solver(board, memory_mb=128) for board in {b for e in menu.values() for b in e.players}
         }
@@ -65,7 +70,7 @@ class Referee:
                 "boards": list(map(str, e.players)),
                 "group": e.group,
                 "about": e.about,
-                "proven": e.proven(),
+                "claims": e.claims(),
             }
             for name, e in self._menu.items()
         ]
@@ -77,6 +82,7 @@ class Referee:
             "lacks_player": "c4 web was not started with the player",
             "lacks_board": "c4 web --board adds one.",
             "stand_in": STAND_IN,
+            "learner_folder": str(self._pupils[0].path.parent.resolve()) if self._pupils else None,
             "tuning": Tuning().model_dump(),
             "max_depth": MAX_DEPTH,
         }
@@ -91,8 +97,8 @@ class Referee:
                     self.move(Question(board=str(board), player=name))
 
     def finish_saving(self) -> None:
-        for pupil in self._menu[LEARNER].players.values() if LEARNER in self._menu else ():
-            cast(Pupil, pupil).finish_saving()
+        for pupil in self._pupils:
+            pupil.finish_saving()
 
     def state(self, question: Question) -> Answer:
         """The board, top row first, with 1 for Red and 2 for Blue."""
@@ -106,42 +112,48 @@ class Referee:
         }
 
     def move(self, question: Question) -> Answer:
-        """The state after the given column, or else the player's. The learner records a game that this ends."""
-        board, moves, column = self._board(question), self._moves(question), question.column
-        position = live_position(moves, board)
-        if question.learner_seats:
-            self._player(question, LEARNER)
-        if column is None:
-            rng = np.random.default_rng(question.seed)
-            column = self._memory.column(self._player(question), moves, position, rng) + 1
-        if column > board.columns:
-            raise InputError(f"There is no column {column}: on {board} they go from 1 to {board.columns}.")
-        played = question.model_copy(update={"moves": moves + format_moves([column - 1], board)})
-        after = self.state(played)
-        return after | self.record(played) if after["finished"] and question.learner_seats else after
+        """The state after the player's move. The learner's scores change, so those that it played by come along."""
+        moves, position = self._moves(question), live_position(question.moves, self._board(question))
+        player, rng = self._player(question), np.random.default_rng(question.seed)
+        opinion = _opinion(player, column_scores(player, position)) if question.player == LEARNER else None
+        try:
+            with time_limit(_SOLVING_SECONDS if _is_the_solver(player) else None):
+                moves += format_moves([self._memory.column(player, moves, position, rng)], position.board)
+        except OutOfTimeError:
+            if _is_the_solver(player):
+                return {"unfinished": True}
+            raise
+        return self.state(question.model_copy(update={"moves": moves})) | {"opinion": opinion}
 
     def record(self, question: Question) -> Answer:
-        """The learner learns from a finished game. Asking again changes nothing."""
-        pupil = cast(Pupil, self._player(question, LEARNER))
-        for seat in sorted(set(question.learner_seats)):
-            pupil.record(self._moves(question), seat)
-        return {"learned": bool(question.learner_seats)}
+        """The learner learns from a finished game of its own. Asking again changes nothing."""
+        pupil, moves = cast(Pupil, self._player(question, LEARNER)), self._moves(question)
+        seats = [seat for seat in sorted(set(question.learner_seats)) if pupil.record(moves, seat, question.unseen)]
+        return {"learned": bool(seats)}
 
     def thoughts(self, question: Question) -> Answer:
         """The player's score for each column, and the solver's where that is quick; each also as the page shows it."""
-        board = self._board(question)
-        position = live_position(question.moves, board)
-        player = None if question.player is None else self._player(question)
-        scores = None if player is None else column_scores(player, position, question.seed or 0)
-        verdicts, noise = quick_verdicts(self._solvers[str(board)], position), getattr(player, "noise", 0)
-        return {
-            "scores": scores,
-            "noise": noise if isinstance(noise, int | float) else 0,
-            "verdicts": verdicts,
-            "open": position.masks()[0].tolist(),
-            "bars": None if player is None or scores is None else bars(player, scores),
-            "words": verdicts_in_words(verdicts, position),
-        }
+        position = live_position(question.moves, self._board(question))
+        solver = self._solvers[question.board]
+        player, is_open = self._player(question) if question.player else None, position.masks()[0]
+        if question.attempt:
+            solver.column_scores(position, _SOLVING_SECONDS)
+        verdicts = quick_verdicts(solver, position)
+        unfinished = _is_the_solver(player) and verdicts.count(None) > np.count_nonzero(~is_open)
+        answer = {"verdicts": verdicts, "open": is_open.tolist(), "words": verdicts_in_words(verdicts, position)}
+        if player is None or unfinished:
+            return answer | {"scores": None, "bars": None, "unfinished": bool(unfinished)}
+        scores = verdicts if _is_the_solver(player) else column_scores(player, position, question.seed or 0)
+        return answer | _opinion(player, scores)
+
+    def better(self, question: Question) -> Answer:
+        """A best column, from 1, and its verdict."""
+        position = live_position(question.moves, self._board(question))
+        solver = self._solvers[question.board]
+        with suppress(OutOfTimeError), time_limit(_SOLVING_SECONDS):
+            words = verdicts_in_words(solver.solve(position).tolist(), position)
+            return {"column": int(solver.best_moves(position)[0]) + 1, "words": words[0]}
+        return {"unfinished": True}
 
     def hint(self, question: Question) -> Answer:
         board = self._board(question)
@@ -157,7 +169,7 @@ class Referee:
         """For each move, the mover's outcome before and after it: 1, 0, -1, or None if it wasn't solved in time."""
         board, moves = self._board(question), self._moves(question)
         parse_moves(moves, board)
-        with time_limit(_REVIEW_SECONDS):
+        with time_limit(_SOLVING_SECONDS):
             (outcomes,) = move_outcomes(self._solvers[str(board)], [moves], None)
         return {"moves": [{"before": before, "after": after} for before, after in outcomes]}
 
@@ -178,3 +190,14 @@ class Referee:
         if board not in self._menu[name].players:
             raise InputError(f"{self._menu[name].label} doesn't play on {board}. Choose another player or board.")
         return AlphaBeta(board, **question.tuning.model_dump()) if name == TUNABLE else self._menu[name].players[board]
+
+
+def _is_the_solver(player: Player | None) -> bool:
+    """Whether its scores are the solver's verdicts."""
+    return scale_of(player) == Perfect.score_scale
+
+
+def _opinion(player: Player, scores: Sequence[float | None] | None) -> Answer:
+    noise = getattr(player, "noise", 0)
+    drawn = None if scores is None else bars(player, scores)
+    return {"scores": scores, "bars": drawn, "noise": noise if isinstance(noise, int | float) else 0}

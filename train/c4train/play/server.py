@@ -78,7 +78,7 @@ def make_app(referee: Referee, seconds: float = REQUEST_SECONDS) -> Starlette:
         return JSONResponse(referee.offers())
 
     questions = [referee.state, referee.move, referee.thoughts, referee.review]
-    questions += [referee.hint, referee.read, referee.record]
+    questions += [referee.better, referee.hint, referee.read, referee.record]
     api = [
         Route("/offers", offers),
         *(Route(f"/{answer.__name__}", _answering(answer, seconds), methods=["POST"]) for answer in questions),
@@ -142,7 +142,7 @@ def _answering(answer: Callable[[Question], Answer], seconds: float) -> Endpoint
                 return await respond(request)
             finally:
                 request.app.state.in_hand.remove(scope)
-        return _error(503, "The server has stopped. Start c4 web again.")
+        return JSONResponse({"error": "The server has stopped. Start c4 web again.", "is_stopping": True}, 503)
 
     return endpoint
 

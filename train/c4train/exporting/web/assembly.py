@@ -31,11 +31,12 @@ def assembled(exported: Mapping[str, object], arrays: Mapping[str, Array]) -> st
         f'<script id="worker" type="text/plain">\n{bundled("worker.js", modules)}</script>',
         f'<script id="arrays" type="text/plain">{text}</script>',
         f"<script>\n{bundled('game.js', modules)}</script>",
+        '<i id="end"></i>',
     ]
-    return _inlined_page().replace("</body>", "\n".join([*scripts, "</body>"]))
+    return _inlined_page(modules["unstarted.js"]).replace("</body>", "\n".join([*scripts, "</body>"]))
 
 
-def _inlined_page() -> str:
+def _inlined_page(first_script: str) -> str:
     page = (_PAGE / "index.html").read_text("utf-8")
     icon = base64.b64encode((_PAGE / "icon.svg").read_bytes()).decode()
     page = page.replace('"icon.svg"', f'"data:image/svg+xml;base64,{icon}"')
@@ -44,7 +45,8 @@ def _inlined_page() -> str:
         lambda link: f"<style>\n{(_PAGE / link[1]).read_text('utf-8')}</style>",
         page,
     )
-    return re.sub(r"<script .*</script>", f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">', page)
+    head = f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n<script>\n{first_script}</script>'
+    return re.sub(r"<script .*</script>", lambda _: head, page)
 
 
 def _packed(arrays: Mapping[str, Array]) -> tuple[dict[str, tuple[str, int, int]], str]:

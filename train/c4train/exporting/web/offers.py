@@ -5,7 +5,7 @@ from typing import Any
 
 from c4agents.learners.ntuple.values import UNSEARCHED
 from c4agents.settings import SearchOptions
-from c4agents.stored.claims import Claim, in_a_sentence
+from c4agents.stored.claims import Claim
 from c4env.game.board import Board
 
 _AGENT, _OWN_GROUP, _LEVEL_GROUP = "agent", "The agent", "By difficulty"
@@ -25,7 +25,7 @@ def offers(name: str, board: Board, search: SearchOptions, claims: Sequence[Clai
             "group": _LEVEL_GROUP,
             "boards": [str(board)],
             "about": line,
-            "proven": {str(board): in_a_sentence(proven)},
+            "claims": {str(board): [claim.model_dump() for claim in proven]},
             "search": way,
             "proven_from": [claim.start for claim in kept if claim in proven and way != UNSEARCHED],
             "noise": noise,

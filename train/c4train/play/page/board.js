@@ -30,7 +30,7 @@ export function drawBoard({ board, moves, ply, game, playable, hint }) {
     button.dataset.column = column + 1;
     button.setAttribute("aria-label", `Column ${marks[column]}, ${isFull ? "full, " : ""}${contents}`);
     button.setAttribute("aria-disabled", String(!playable || isFull));
-    button.classList.toggle("hinted", hint?.column === column + 1);
+    button.classList.toggle("hinted", hint?.answer?.column === column + 1);
     fill(button, `${board} ${shown}`, () => [
       ...upTo(rows).map((row) => cell(row, rows - 1 - row === plies.length, plies[rows - 1 - row], ply, isDropping)),
       element("span", "number", marks[column]),

@@ -2,6 +2,7 @@
 
 import { drawBoard } from "./board.js";
 import { byId, write } from "./dom.js";
+import { learningSentence } from "./learning.js";
 import { thinkingSentence } from "./opinions.js";
 import { drawReview, reviewSentence } from "./review.js";
 import { undone } from "./scene.js";
@@ -17,9 +18,10 @@ export function draw(scene, failure) {
   drawReview(scene);
   drawSetup(scene);
   drawButtons(scene);
-  drawFailure(failure);
-  write("notice", [scene.notice, ...scene.seats.map((seat) => seat.notice)].filter(Boolean).join(" "));
-  const { game, moves } = scene;
+  const { game, moves, notice, seats, deliveries } = scene;
+  const kept = deliveries.some(({ isDone }) => !isDone) ? " Your game is kept for the learner." : "";
+  drawFailure(failure && failure + kept, isStuck(scene));
+  write("notice", notice === null ? "" : [notice, ...seats.map((seat) => seat.notice)].filter(Boolean).join(" "));
   byId("table").setAttribute("aria-busy", String(!game.answer));
   if (game.error) drawStatus("No answer", false);
   if (game.isLate) drawStatus("Waiting…", true);
@@ -30,11 +32,14 @@ export function draw(scene, failure) {
   write("spoken", moves && `${NAMES[(moves.length - 1) % 2]} played column ${moves.at(-1)}.`);
 }
 
-// It takes the message's place, so that nothing moves.
-export function drawFailure(text = "") {
+// Whether the message would only say what the page is waiting for.
+const isStuck = ({ game, reply, hint, reviewing, review }) =>
+  [game, reply, hint].some((entry) => entry?.error) || (reviewing && !review);
+
+export function drawFailure(text = "", replacesMessage = true) {
   write("error", text);
   byId("failure").hidden = !text;
-  byId("news").hidden = Boolean(text);
+  byId("news").hidden = Boolean(text && replacesMessage);
 }
 
 function status({ game, at, moves, reply }) {
@@ -51,13 +56,13 @@ function drawStatus(text, isBusy) {
 const isWaiting = ({ paused, finished, seats, moves }) => paused && !finished && seats[moves.length % 2].isBot;
 
 function message(scene) {
-  const { mover, lastMaker, ply, moves, hint, recorded } = scene;
+  const { mover, lastMaker, ply, moves, hint, at } = scene;
   const side = NAMES[ply % 2];
-  if (scene.reviewing)
-    return `${recorded && scene.at === null ? "The learner has recorded this game. " : ""}${reviewSentence(scene)}`;
+  if (scene.reviewing) return `${at === null ? learningSentence(scene) : ""} ${reviewSentence(scene)}`.trim();
   if (mover.isBot && !isReady(mover)) return `${side} waits for its settings. ${Object.values(mover.faults)[0]}`;
   if (scene.editing === ply % 2) return `${side} waits for its settings. Press Enter when they are ready.`;
-  if (hint) return `Hint: column ${scene.marks[hint.column - 1]}, says ${hint.label}.`;
+  if (hint?.answer) return `Hint: column ${scene.marks[hint.answer.column - 1]}, says ${hint.answer.label}.`;
+  if (hint) return "Looking for a hint…";
   if (isWaiting(scene) && !moves) return "Set up the players, and then press Start.";
   const thinking = thinkingSentence(scene);
   if (thinking && (scene.thoughts.chosen || !mover.isBot))

@@ -4,12 +4,12 @@ import { moveOn } from "./actions.js";
 import { failure, need, needing, onAnswer } from "./answers.js";
 import { showBoard } from "./board.js";
 import { draw, drawFailure } from "./draw.js";
-import { listen } from "./input.js";
+import { listen, takeWaitingInput } from "./input.js";
+import { forgetDelivered } from "./learning.js";
+import { boardOf, notOffered } from "./links.js";
 import { sceneOf } from "./scene.js";
 import { usualOpponent } from "./seats.js";
-import { begin, change, currentState, onChange } from "./state.js";
-
-const BOARD_OF_LINKS = "7x6";
+import { begin, change, currentState, onChange, wasSeen } from "./state.js";
 
 let scene = null;
 
@@ -25,31 +25,30 @@ function refresh() {
 
 // What an address leaves open or gets wrong, if anything.
 function completed(offers) {
-  const usualBoard = offers.players[0].boards[0];
-  const { board, players, namesGame } = currentState();
-  if (players[1] === null) return { players: [players[0], usualOpponent(offers)] };
-  if (board === null)
-    return { board: namesGame && offers.boards.includes(BOARD_OF_LINKS) ? BOARD_OF_LINKS : usualBoard };
-  if (offers.boards.includes(board)) return null;
-  const notice = `The link's board “${board.slice(0, 20)}” isn't offered, so this is a new game. ${offers.lacks_board}`;
-  return { board: usualBoard, moves: "", at: null, notice };
+  const state = currentState();
+  if (state.players[1] === null) return { players: [state.players[0], usualOpponent(offers)] };
+  if (state.board === null) return { board: boardOf(state, offers) };
+  if (offers.boards.includes(state.board)) return null;
+  const notice = `${notOffered(state.board, offers)} This is a new game.`;
+  return { board: boardOf({}, offers), moves: "", at: null, notice };
 }
 
 function advance(scene) {
-  const { game, moves, played, reply, paste, seats } = scene;
-  if (game.refused && moves && !played) {
+  const { game, moves, makers, reply, paste } = scene;
+  forgetDelivered(scene);
+  if (game.refused && moves && !wasSeen(makers.at(-1))) {
     change({ moves: "", at: null, notice: `The link's game can't be played, so this is a new one. ${game.error}` });
   } else if (game.answer && game.answer.moves !== moves) {
     change({ moves: game.answer.moves, at: null }); // a link had them in numbers or in capitals
-  } else if (paste.refused) {
+  } else if (paste.error) {
     change({ pasted: null, pasteFault: paste.error });
-  } else if (paste.answer) {
-    const { moves: pasted, passed_over } = paste.answer;
-    const notice = passed_over && `Loaded the moves ${pasted}, and passed over “${passed_over.slice(0, 60)}”.`;
-    begin({ moves: pasted, makers: [], notice, paused: seats[pasted.length % 2].isBot }); // it is there to be looked at
+  } else if (paste.game) {
+    begin(paste.game);
     showBoard();
   } else if (reply?.answer) {
-    moveOn(scene, reply.answer.moves);
+    moveOn(scene, reply.answer.moves, reply.answer.opinion);
+  } else {
+    takeWaitingInput(scene);
   }
 }
 

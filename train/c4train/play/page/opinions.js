@@ -27,12 +27,6 @@ export function disputed(thoughts) {
   return choices(thoughts).filter((column) => verdicts[column] !== null && Math.sign(verdicts[column]) < best);
 }
 
-// Such as "Column 3 wins in 2.", if a column is known to reach this outcome.
-export function betterColumn(answer, outcome) {
-  const best = answer ? bestColumn(answer.verdicts) : -1;
-  return best >= 0 && Math.sign(answer.verdicts[best]) === outcome ? `Column ${markOf(answer, best)} ${answer.words[best]}.` : "";
-}
-
 export function thinkingSentence({ thoughts }) {
   if (!thoughts?.answer || !thoughts.thinker) return "";
   const { thinker, answer, chosen, before } = thoughts;
@@ -40,8 +34,15 @@ export function thinkingSentence({ thoughts }) {
   if (column === undefined) return "";
   const who = chosen ? `${thinker.label} chose` : `As ${NAMES[before % 2]}, ${thinker.label} would choose`;
   const words = answer.words?.[column];
-  const move = `${who} column ${markOf(answer, column)}${words ? `, which ${words}` : ""}.`;
+  const aside = preferredNow(thoughts) ? ` (now it prefers ${preferredNow(thoughts)})` : "";
+  const move = `${who} column ${markOf(answer, column)}${aside}${words ? `, which ${words}` : ""}.`;
   return [move, chance(answer, column), answer.verdicts && solversOpinion(thoughts, column)].filter(Boolean).join(" ");
+}
+
+// A player that has learned since, or that uses chance, may not stand by a move that a link puts down to it.
+export function preferredNow(thoughts) {
+  const best = thoughts?.answer && thoughts.chosen && !thoughts.answer.noise ? bestScored(thoughts.answer) : [];
+  return best.length && !best.includes(thoughts.chosen - 1) ? markOf(thoughts.answer, best[0]) : null;
 }
 
 function chance(answer, column) {
@@ -50,7 +51,8 @@ function chance(answer, column) {
 }
 
 function solversOpinion(thoughts, column) {
-  const { verdicts, words, open } = thoughts.answer;
+  const { verdicts, words, open, unfinished } = thoughts.answer;
+  if (unfinished) return "Still solving the columns…";
   if (verdicts[column] === null) return "The solver has no quick verdict on it.";
   const best = bestColumn(verdicts);
   if (disputed(thoughts).length) return `The solver disagrees: column ${markOf(thoughts.answer, best)} ${words[best]}.`;

@@ -2,7 +2,7 @@
 
 import { sizeOf } from "./board.js";
 import { byId, element, fill, upTo } from "./dom.js";
-import { betterColumn } from "./opinions.js";
+import { preferredNow } from "./opinions.js";
 import { NAMES } from "./seats.js";
 import { isMistake, isUnknown } from "./solving.js";
 
@@ -25,6 +25,7 @@ export function drawReview(scene) {
     button.setAttribute("aria-hidden", String(button.disabled));
     button.setAttribute("aria-current", String(reviewing && index + 1 === ply));
   });
+  document.body.classList.toggle("reviewing", reviewing);
   byId("chart").classList.toggle("empty", !review);
   fill(byId("leads"), JSON.stringify([review, ply]), () => (review ?? []).map((move, index) => lead(move, index, ply)));
 }
@@ -56,10 +57,20 @@ function describe({ moves, review }, index) {
   return `${played}. With perfect play it is still a ${OUTCOMES[move.after]}.`;
 }
 
+function betterColumn({ better, marks }) {
+  if (better?.answer) return `Column ${marks[better.answer.column - 1]} ${better.answer.words}.`;
+  return better?.request ? "Looking for a better column…" : "";
+}
+
+function changeOfMind({ lastMaker, thoughts }) {
+  const mark = lastMaker && preferredNow(thoughts);
+  return mark ? `Now ${lastMaker.label} prefers ${mark}.` : "";
+}
+
 export function reviewSentence(scene) {
-  const { at, review, offers, game, alternatives } = scene;
+  const { at, review, offers, game } = scene;
   if (at === 0) return "The empty board.";
-  if (at !== null) return `${describe(scene, at - 1)} ${betterColumn(alternatives, review?.[at - 1].before)}`.trim();
+  if (at !== null) return [describe(scene, at - 1), betterColumn(scene), changeOfMind(scene)].filter(Boolean).join(" ");
   if (!offers.has_solver) return `${game.answer.outcome}. Step back through the game, or start a new one.`;
   if (!review) return "Solving the game…";
   const [mistakes, unknown] = [isMistake, isUnknown].map((test) => review.filter(test).length);

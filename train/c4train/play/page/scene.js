@@ -2,9 +2,12 @@
 
 import { need } from "./answers.js";
 import { sizeOf } from "./board.js";
+import { deliveries } from "./learning.js";
+import { readPaste } from "./links.js";
 import { columnOf } from "./marks.js";
-import { LEARNER, isReady, madeBy, seated } from "./seats.js";
+import { isReady, madeBy, seated } from "./seats.js";
 import { isMistake, reviewOf } from "./solving.js";
+import { PERSON, wasSeen } from "./state.js";
 
 // The least milliseconds before a player's move shows.
 const PACE = { playing: 250, watching: 600, reading: 1500 };
@@ -26,17 +29,17 @@ export function sceneOf(state, offers) {
     mover: seats[ply % 2],
     lastMaker: madeBy(ply - 1, state, offers),
     watching: seats.every((seat) => seat.isBot),
-    live: Boolean(game.answer) && !finished && state.at === null,
+    live: Boolean(game.answer) && !finished && ply === moves.length,
     reviewing: Boolean(game.answer) && (finished || state.at !== null),
-    paste: state.pasted === null ? {} : need("read", { board, text: state.pasted }),
+    paste: readPaste(state, offers),
+    deliveries: deliveries(offers),
   };
   scene.playable = scene.live && !scene.mover.isBot;
-  scene.recorded = recorded(scene);
   scene.thoughts = state.thinking ? thoughts(scene) : null;
   scene.reply = reply(scene);
   scene.review = scene.reviewing && offers.has_solver ? reviewOf(state) : undefined;
-  scene.alternatives = alternatives(scene);
-  scene.hint = scene.playable && state.hinted === moves ? need("hint", { board, moves }).answer : undefined;
+  scene.better = isMistake(scene.review?.[state.at - 1]) ? need("better", questionAt(scene, ply - 1)) : undefined;
+  scene.hint = scene.playable && state.hinted === moves ? need("hint", { board, moves }) : undefined;
   return scene;
 }
 
@@ -48,45 +51,38 @@ function questionAt({ board, moves, seed }, ply, seat) {
 // The thinking on show is about the last move if a player made it or it is under review, and otherwise about the next.
 // A move belongs to the player and the settings that made it, whoever sits there now.
 function thoughts(scene) {
-  const { seats, ply, moves, reviewing, game, lastMaker } = scene;
+  const { seats, ply, moves, makers, reviewing, game, lastMaker } = scene;
   const isAboutLast = ply > 0 && (reviewing || lastMaker !== null);
   const before = isAboutLast ? ply - 1 : ply;
   const thinker = lastMaker ?? [seats[before % 2], ...seats].find(isReady);
   const isDue = game.answer || (isAboutLast && game.request);
+  const entry = isDue ? need("thoughts", questionAt(scene, before, thinker)) : {};
+  const [answer, maker] = [entry.answer ?? entry.soFar, lastMaker && makers[before]];
   return {
     before,
     thinker,
     chosen: isAboutLast ? columnOf(moves[before]) + 1 : null,
-    ...(isDue && need("thoughts", questionAt(scene, before, thinker))),
+    isAskedLater: isAboutLast && !wasSeen(maker), // so these may not be scores that anyone played by
+    request: entry.request,
+    answer: answer && { ...answer, ...maker?.opinion },
   };
 }
 
-// The solver's verdicts on the other columns, where the move under review was a mistake.
-function alternatives(scene) {
-  const { review, at, thoughts } = scene;
-  if (at === null || !isMistake(review?.[at - 1])) return undefined;
-  return (thoughts ?? need("thoughts", questionAt(scene, at - 1))).answer;
-}
-
 function reply(scene) {
-  const { live, mover, paused, editing, watching, thoughts, ply } = scene;
-  if (!live || paused || editing === ply % 2 || !isReady(mover)) return null;
-  if (watching && thoughts?.request) return {}; // the last move's thinking is shown first
+  const { live, at, mover, paused, editing, watching, thoughts, ply } = scene;
+  if (!live || at !== null || paused || editing === ply % 2 || !isReady(mover)) return null;
+  if (watching && thoughts?.request && !thoughts.answer) return {}; // the last move's thinking is shown first
   const pace = !watching ? PACE.playing : thoughts ? PACE.reading : PACE.watching;
   return need("move", questionAt(scene, ply, mover), pace);
 }
 
-function recorded({ board, moves, finished, played, seats }) {
-  const learner_seats = [0, 1].filter((index) => seats[index].id === LEARNER);
-  return finished && played && learner_seats.length
-    ? need("record", { board, moves, learner_seats }).answer
-    : undefined;
-}
-
-// How many moves Undo leaves: those before a person's last. Null if there is none to take back.
-export function undone({ moves, seats, watching }) {
-  for (let length = moves.length - 1; length >= 0; length--) {
-    if (watching || !seats[length % 2].isBot) return length;
+// How many of the first `plies` moves Undo leaves: those before a person's last. Null if there is none to take back,
+// or if a player has since taken that side. A move by nobody known counts as made by whoever sits there.
+export function undone({ moves, makers, seats, watching }, plies = moves.length) {
+  for (let ply = plies - 1; ply >= 0; ply--) {
+    const { isBot } = seats[ply % 2];
+    if (watching) return ply;
+    if (makers[ply] ? makers[ply].name === PERSON : !isBot) return isBot ? null : ply;
   }
   return null;
 }

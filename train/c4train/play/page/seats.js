@@ -25,7 +25,7 @@ export function nameInLinks(id, offers) {
 
 function named(name, offers) {
   const { players } = offers;
-  return players.find((offer) => offer.id === name) ?? players.find((offer) => isGuest(offer) && offer.label === name);
+  return players.find((offer) => offer.id === name) ?? players.find((offer) => offer.label === name);
 }
 
 export function usualOpponent(offers) {
@@ -34,14 +34,14 @@ export function usualOpponent(offers) {
 }
 
 export function seated(index, { players, tunings, board }, offers) {
-  if (players[index] === PERSON) return { id: PERSON, isBot: false, faults: {} };
+  if (players[index] === PERSON) return { id: PERSON, isBot: false, faults: {}, maker: { name: PERSON } };
   return bot(players[index], tunings[index], index, board, offers);
 }
 
 // The player that made a move, with its settings of that time. Null for a person, or one that this page doesn't have.
 export function madeBy(ply, { makers, board }, offers) {
   const maker = makers[ply];
-  const seat = maker && bot(maker.name, maker.tuning, ply % 2, board, offers);
+  const seat = maker && maker.name !== PERSON && bot(maker.name, maker.tuning, ply % 2, board, offers);
   return seat && !seat.notice && isReady(seat) ? { ...seat, seed: maker.seed } : null;
 }
 
@@ -58,7 +58,8 @@ function bot(name, settings, index, board, offers) {
     id: offer.id,
     isBot: true,
     label: offer.id === LEARNER ? "Learner" : shortLabel(offer),
-    about: [shortLabel(offer) !== offer.label && offer.label, offer.about, offer.proven[board]].filter(Boolean).join(" "),
+    about: [shortLabel(offer) !== offer.label && offer.label, offer.about].filter(Boolean).join(" "),
+    claims: offer.claims[board],
     notice: offer === wanted ? "" : `${reason}, so ${offer.label} plays ${NAMES[index]}.`,
     typed: isTunable ? typed : null,
     faults: isTunable ? faultsIn(typed, offers.max_depth) : {},

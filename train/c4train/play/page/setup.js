@@ -1,10 +1,9 @@
 // Draws the choice of players and board, and the box for pasted moves.
 
+import { claimOnGame, claimsInFull } from "./claims.js";
 import { byId, element, fill, write } from "./dom.js";
 import { boardLabel, shortLabel } from "./seats.js";
 import { PERSON, SEATS, TUNING } from "./state.js";
-
-let written = { text: "", seed: null }; // what the page last put in the box, and how the game then stood
 
 export function drawSetup(scene) {
   const { offers, board, seats } = scene;
@@ -15,19 +14,21 @@ export function drawSetup(scene) {
     const seat = seats[index];
     fill(byId(name), board, () => [new Option("Person", PERSON), ...groups(offers, board)]);
     if (byId(name).value !== seat.id) byId(name).value = seat.id;
-    write(`${name}-about`, seat.about ?? "");
+    byId(name).parentElement.style.setProperty("--letters", byId(name).selectedOptions[0].text.length);
+    write(`${name}-about`, [seat.about, claimOnGame(scene, index)].filter(Boolean).join(" "));
     drawTuning(name, seat, offers);
   });
   drawPaste(scene);
-  drawAbout(offers);
+  drawAbout(offers, board);
 }
 
 // An exported page is about one agent.
-function drawAbout({ title, about }) {
-  byId("about").hidden = !about;
+function drawAbout({ title, about, players }, board) {
+  byId("about").hidden = byId("sending").hidden = !about;
   if (!about) return;
   document.title = `Connect Four against ${title}`;
-  fill(byId("about"), title, () => about.map((sentence) => element("p", "", sentence)));
+  const paragraphs = [about[0], ...claimsInFull(players[0], board), ...about.slice(1)];
+  fill(byId("about"), title, () => paragraphs.map((text) => element("p", "", text)));
 }
 
 function groups(offers, board) {
@@ -53,14 +54,10 @@ function drawTuning(name, { typed, faults }, offers) {
   drawFault(`${name}-fault`, Object.values(faults)[0] ?? "");
 }
 
-// What a person has typed stays until another game begins, or until play has gone on after its refusal.
-function drawPaste({ moves, seed, pasteFault }) {
+function drawPaste({ moves, draft, copied, pasteFault }) {
   const box = byId("moves");
-  const isNewGame = written.seed !== null && written.seed !== seed;
-  const isPassedOver = written.pasteFault && !pasteFault && written.moves !== moves;
-  const text = isNewGame || isPassedOver || box.value === written.text ? moves : null;
-  if (text !== null && box.value !== text) box.value = text;
-  written = { text: text ?? written.text, seed, moves, pasteFault };
+  if (box.value !== (draft ?? moves)) box.value = draft ?? moves;
+  write("copy", copied && copied === draft ? "Copied" : "Copy link");
   box.setAttribute("aria-invalid", String(Boolean(pasteFault)));
   drawFault("paste-fault", pasteFault);
 }

@@ -2,7 +2,8 @@
 
 const PATIENCE = 15_000; // milliseconds; a server that works answers within 10 seconds, if only with an error
 
-// Gives { answer }, or { error, refused } where `refused` says that asking again is of no use.
+// Gives { answer }, or { error, refused, isAway }. `refused` says that asking again is of no use, and `isAway` that it
+// will be once the server is back.
 export async function ask(route, question, signal) {
   const request = new AbortController();
   const timer = setTimeout(() => request.abort(), PATIENCE);
@@ -13,12 +14,12 @@ export async function ask(route, question, signal) {
       ...(question && { method: "POST", body: JSON.stringify(question) }),
     });
     if (response.ok) return { answer: await response.json() };
-    const { error } = await response
+    const { error, is_stopping: isAway } = await response
       .json()
       .catch(() => ({ error: `The server failed with status ${response.status}.` }));
-    return { error, refused: response.status < 500 };
+    return { error, refused: response.status < 500, isAway };
   } catch {
-    return { error: "The server doesn't answer. Is c4 web still running?" };
+    return { error: "The server doesn't answer. Is c4 web still running?", isAway: true };
   } finally {
     clearTimeout(timer);
   }

@@ -15,7 +15,8 @@ export function drawThinking(scene) {
   const { columns } = sizeOf(board);
   const hasScores = thinker && answer?.bars !== null;
   const side = NAMES[before % 2];
-  const row = `${hasScores ? "scores" : "verdicts"} for ${side}${answer?.bars ? `, from ${answer.bars.span}` : ""}`;
+  const scores = thoughts.isAskedLater ? "scores now" : "scores";
+  const row = `${hasScores ? scores : "verdicts"} for ${side}${answer?.bars ? `, from ${answer.bars.span}` : ""}`;
   write("subject", subject(scene));
   byId("subject").className = `thinking-only ${side.toLowerCase()}`;
   write("thinker", hasScores ? `${thinker.label}:` : offers.has_solver ? "Solver:" : "");
@@ -42,6 +43,7 @@ function subject({ thoughts: { before, chosen }, at, marks }) {
 function meaning({ thinker, answer }) {
   if (!thinker) return "Choose a player for either side to see its scores too.";
   if (!answer) return byId("meaning").textContent;
+  if (answer.unfinished) return "Its scores are the solver's verdicts, and come when every column is solved.";
   return answer.bars ? `A score is ${answer.bars.meaning}` : "This player gives no scores, only its move.";
 }
 
@@ -52,9 +54,8 @@ function drawColumn(item, column, thoughts) {
   if (bars) {
     const share = (value) => `${(100 * (value - bars.low)) / (bars.high - bars.low)}%`;
     plot.style.setProperty("--zero", share(0));
-    plot.style.setProperty("--from", share(Math.min(0, bar?.value ?? 0)));
-    plot.style.setProperty("--to", share(Math.max(0, bar?.value ?? 0)));
-    if (bar) plot.append(element("span", "bar"));
+    plot.style.setProperty("--length", share(bars.low + Math.abs(bar?.value ?? 0)));
+    if (bar) plot.append(element("span", `bar ${bar.value > 0 ? "above" : bar.value < 0 ? "below" : ""}`));
   }
   const isChosen = thoughts.chosen === column + 1;
   const isDisputed = disputed(thoughts).includes(column);
