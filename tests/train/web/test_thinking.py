@@ -129,6 +129,7 @@ def test_on_7x7_perfect_play_shows_its_scores_together_with_the_verdicts(you):
     expect(you["#failure"]).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_on_7x7_an_early_mistake_gets_a_better_column(you):
     you.open("board=7x7&moves=44444533171717&blue=person&at=6")
     you.button("Keep solving").or_(you['#plies .mistake[data-ply="6"]']).first.click()
