@@ -15,7 +15,8 @@ from c4env.registry import Registry
 MAX_LENGTH = 2000
 _OPTIONS_START = re.compile(r":(?=\s*\w+\s*=)")
 
-PLAYERS = Registry("player", "c4env.players", reserved=("py", "kaggle", "self", "pool"))
+_PREFIXES = ("py", "kaggle")  # the kinds of spec that run code or call a server
+PLAYERS = Registry("player", "c4env.players", reserved=(*_PREFIXES, "self", "pool"))
 
 Factory = TypeVar("Factory", bound=Callable[..., Player])
 
@@ -32,7 +33,7 @@ def register_player(name: str) -> Callable[[Factory], Factory]:
 class Spec:
     """A parsed spec. `target` is a registered name, a path, `module.attribute`, or a submission's path."""
 
-    kind: str  # "name", "path", "py" or "kaggle"
+    kind: str  # "name", "path" or a prefix
     target: str
     options: dict[str, Any] = field(default_factory=dict)
 
@@ -55,17 +56,14 @@ class Spec:
         name = head.strip().lower()
         if name in PLAYERS:
             return cls("name", name, _parse_options(rest, text))
-        if name == "py" and rest:
-            target, _, rest = rest.partition(":")
-            return cls("py", target.strip(), _parse_options(rest, text))
-        kind, place = ("kaggle", rest.strip()) if name == "kaggle" and rest else ("path", text)
+        kind, place = (name, rest.strip()) if name in _PREFIXES and rest else ("path", text)
         path, *options = [place] if os.path.lexists(place) else _OPTIONS_START.split(place, maxsplit=1)
-        return cls(kind, path, _parse_options("".join(options), text))
+        return cls(kind, path.strip() if kind == "py" else path, _parse_options("".join(options), text))
 
     @property
     def runs_code(self) -> bool:
         """Then only an argument may give it, and never a stored file."""
-        return self.kind in ("py", "kaggle")
+        return self.kind in _PREFIXES
 
     def __str__(self) -> str:
         options = ",".join(f"{key}={value}" for key, value in self.options.items())
@@ -94,7 +92,7 @@ class Spec:
         """What the spec names on disk."""
         if self.kind == "kaggle" and self.place().is_dir():
             return list(self.place().rglob("*"))
-        return [] if self.kind in ("name", "py") else [self.place()]
+        return [self.place()] if self.kind in ("path", "kaggle") else []
 
     def place(self) -> Path:
         return Path(os.path.expanduser(self.target))  # noqa: PTH111 - Path.expanduser raises on an unknown user

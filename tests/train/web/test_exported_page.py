@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from browsing import Visitor
 from c4agents.solver.solver import Solver
 from c4agents.stored.checkpoint import Checkpoint
 from c4env import InputError, Positions
-from c4env.player.source import DataFile
+from c4env.player.source import DataFile, Source
 from c4train.exporting.web.bundling import bundled
 from made_up import NEURAL, NUMBERS, saved
 from pages import agent
@@ -195,8 +196,10 @@ def test_a_claim_is_made_only_of_a_page_that_plays_as_was_proven(c4):
 
 def test_it_tells_of_a_warm_start_and_of_solver_scores_with_names_as_text_and_no_folders(friend, tmp_path):
     stored, name = Checkpoint.load(Path(saved(NUMBERS))), "<!--<script><b>é$&.npz"
-    origin = {"start_from": "C:\\Users\\ada\\<i>old", "data": [DataFile("/home/ada/</script>.txt", True)]}
-    Checkpoint(stored.header.model_copy(update=origin), stored.state).save(Path(name))
+    source = Source(
+        warm_start="C:\\Users\\ada\\<i>old", data=(DataFile("/home/ada/</script>.txt", True),), is_complete=False
+    )
+    replace(stored, source=source).save(Path(name))
     you = friend(str(tmp_path / name))
     expect(you["#about"]).to_contain_text(f"{name} is an n-tuple network")
     expect(you["#about"]).to_contain_text("began from another agent, <i>old.")
@@ -231,7 +234,7 @@ def test_any_other_player_is_refused_with_a_list_of_those_that_work():
     others.append(saved({"kind": "neural", "network": "own"}, "5x4", "own.npz"))
     others.append(agent({"kind": "sequence", "guide": "mcts"}, "5x4", "guided.npz"))
     for spec in others:
-        with pytest.raises(InputError, match=r"can't be exported as \.html\. A page takes.* built-in network"):
+        with pytest.raises(InputError, match=r"can't be exported as \.html\. That takes.* built-in network"):
             c4train.export(spec, "play.html")
     assert not Path("play.html").exists()
 
