@@ -13,7 +13,7 @@ from c4env.game.board import STANDARD, Board
 from c4env.game.cell_arrays import cell_counts
 from c4env.game.diagrams import html_diagrams, outcome_text, text_diagrams
 from c4env.game.grids import as_grids, find_games, observed_grids
-from c4env.game.moves import parse_moves
+from c4env.game.moves import format_moves, parse_moves
 from c4env.game.planes import write_mask, write_observation
 from c4env.runtime.kernels import Array, kernel
 from c4env.runtime.machine import leading_zeros
@@ -77,6 +77,13 @@ class Positions:
         out = np.empty((len(self), self.board.rows, self.board.columns), np.int8)
         _write_grids(self.observations(), out)
         return out
+
+    def move_strings(self) -> list[str]:
+        """For each position, a game that gives it. The game that was played may have had another order of moves."""
+        _, moves, faults = find_games(self.grids(), self.board)
+        if faults:
+            raise InputError(f"No game gives position {min(faults)}: {faults[min(faults)]}.")
+        return [format_moves(game, self.board) for game in moves.tolist()]
 
     def masks(self) -> Array:
         """(n, columns) bool: the open columns."""
