@@ -1,5 +1,6 @@
 """Reading large files, and the search of an exported agent."""
 
+import json
 import math
 import runpy
 import subprocess
@@ -14,7 +15,7 @@ from c4env import Board, Positions, make_player
 from c4train import export, grade, read_positions
 from c4train.datasets.position_set import PositionSet
 from c4train.datasets.sampling import shipped_set
-from c4train.datasets.writing import WRITERS
+from c4train.datasets.writing import WRITERS, as_lines
 from work import seconds
 
 UCI_LINES = 67_557
@@ -82,3 +83,37 @@ def a_million(_):
             for _ in range(2):  # the first loads the kernels
                 taken, peak = map(float, subprocess.check_output([sys.executable, "-c", LOADER, file]).split())
             yield f"`{file.suffix}`", f"{taken:.1f}", f"{taken / theirs:.1f}", f"{peak:.0f} MB"
+
+
+READER = """
+import re, sys, time
+from c4train import read_positions
+read_positions(sys.argv[2])  # loads the kernels
+started, used = time.perf_counter(), time.process_time()
+count = len(read_positions(sys.argv[1]))
+peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
+print(count, time.perf_counter() - started, time.process_time() - used, peak)
+"""
+
+
+def large_files(_):
+    """The built-in test positions in three forms, repeated until the file has 70 MB, and then 700."""
+    solved = shipped_set(Board())
+    cells = np.array(["0.0", "1.0", "-1.0"])[solved.positions.grids().reshape(len(solved), -1)]
+    lists = (json.dumps({"moves": [int(move) - 1 for move in moves], "winner": 1}) for moves in solved.moves)
+    forms = {
+        "moves and scores": ("", as_lines(solved)),
+        "a column for each cell": (",".join(f"cell{cell + 1}" for cell in range(42)) + "\n", map(",".join, cells)),
+        "JSON Lines with lists of moves": ("", lists),
+    }
+    yield "File", "MB", "Positions", "Seconds", "Processor seconds", "Peak memory"
+    with tempfile.TemporaryDirectory() as folder:
+        large, small = Path(folder, "large"), Path(folder, "small")
+        for name, (header, lines) in forms.items():
+            body = "\n".join([*lines, ""])
+            small.write_text(header + body)
+            for size in (70, 700):
+                large.write_text(header + body * (size * 10**6 // len(body)))
+                output = subprocess.check_output([sys.executable, "-c", READER, large, small])
+                count, taken, used, peak = map(float, output.split())
+                yield name, size, f"{count:,.0f}", f"{taken:.1f}", f"{used:.1f}", f"{peak:,.0f} MB"

@@ -36,6 +36,7 @@ BENCHMARKS = {
     "gpu": gpu.recipe,
     "uci": in_and_out.uci_file,
     "million": in_and_out.a_million,
+    "large-files": in_and_out.large_files,
     "submission": in_and_out.submission,
     "page": exported_page.master,
     "class": marking.a_class,

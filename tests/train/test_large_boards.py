@@ -12,8 +12,6 @@ import c4train
 import reference
 from c4agents.stored.checkpoint import Checkpoint, numbered
 from c4env import Board, InputError, Positions, make_player
-from c4train.datasets.forms import table
-from c4train.datasets.text_tables import clean_lines
 from learning import assert_searches_as_maximin
 from made_up import NEURAL, NUMBERS, sample, saved
 from runs import LEARNERS, outcome, small
@@ -51,10 +49,8 @@ def test_digits_with_two_meanings_are_a_fault_of_their_line():
 
 
 @pytest.mark.parametrize("suffix", [".txt", ".csv", ".npz"])
-def test_drawn_positions_read_back_and_the_perfect_player_makes_no_error_in_them(suffix, monkeypatch):
+def test_drawn_positions_read_back_and_the_perfect_player_makes_no_error_in_them(suffix):
     drawn = c4train.draw_positions(f"set{suffix}", board="10x6", count=30, phases=["end"], min_plies=42)
-    for module, name, value in ((table, "_LONG", 0), (table, "HEAD", 8), (clean_lines, "HEAD", 8)):
-        monkeypatch.setattr(module, name, value)  # so that the shortcut for long files reads most of it
     given = c4train.read_positions(f"set{suffix}", "10x6")
     assert (given.moves, given.faults, given.positions.plies().min()) == (drawn.moves, (), 42)
     assert np.array_equal(given.column_scores, drawn.column_scores)

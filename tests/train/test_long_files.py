@@ -1,5 +1,8 @@
-"""The shortcuts for long files give what reading each line does."""
+"""Reading many lines at once gives what reading each by itself does."""
 
+import csv
+import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +10,8 @@ import pytest
 
 from c4env import Board, InputError
 from c4train import draw_positions, read_games
-from c4train.datasets.forms import npz, table
+from c4train.datasets import tables
 from c4train.datasets.reading import read_file
-from c4train.datasets.text_tables import clean_lines
 from c4train.datasets.writing import format_line
 
 BOARD = Board(5, 4)
@@ -27,6 +29,10 @@ def contents(name, **options):
         return str(error)
     arrays = (given.positions.bits, given.scores, given.column_scores, given.outcomes)
     return given.moves, given.places, given.comments, given.faults, [array.tolist() for array in arrays]
+
+
+def refuse(*arguments, **options):
+    raise ValueError
 
 
 def spoiled(line, rng):
@@ -48,16 +54,29 @@ def test_a_long_table_reads_as_it_does_line_by_line(solved, separator, fields, s
         lines.append(spoiled(line, rng) if len(lines) > 40 and style != "quoted" and '"' not in line else line)
     Path("long.txt").write_text("\n".join(lines))
     options = {"zero_based": style == "zero_based", "live": fields > 1}
-    expected, taken, shortcut = contents("long.txt", **options), [], table._with_shortcut
-    for module, name, value in ((table, "_LONG", 0), (table, "HEAD", 40), (clean_lines, "HEAD", 40)):
-        monkeypatch.setattr(module, name, value)
-    monkeypatch.setattr(table, "_with_shortcut", lambda file: taken.append(shortcut(file)) or taken[0])
+    monkeypatch.setattr(tables, "_CHUNK", re.compile(r"(?s:.{1,60}).*"))  # so that many chunks have no spoiled line
+    with monkeypatch.context() as patch:
+        patch.setattr(np, "loadtxt", refuse)
+        expected = contents("long.txt", **options)
+    split, loadtxt = [], np.loadtxt
+    monkeypatch.setattr(np, "loadtxt", lambda *given, **more: split.append(loadtxt(*given, **more)) or split[-1])
     assert contents("long.txt", **options) == expected
-    assert (taken[0] is None and style == "header") or len(taken[0][2].numbers) > len(lines) / 3
+    assert sum(map(len, split)) > len(lines) / 10 and len(expected[0]) > len(lines) / 2
+
+
+def test_cells_of_several_lines_and_long_cells_after_short_ones_are_read_whole(solved, monkeypatch):
+    names = ["bob", "Zoë", "王伟", "alexander the great"]
+    rows = [[names[row % 4], moves, f'say "a"\n# {row}\n\nnow, {row}'] for row, moves in enumerate(solved.moves)]
+    with Path("long.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows([["red", "moves", "prompt"], *rows])
+    monkeypatch.setattr(tables, "_CHUNK", re.compile(r"(?s:.{1,333}).*"))
+    given = read_file("long.csv", BOARD)
+    assert (given.moves, given.red, given.faults) == (solved.moves, [row[0] for row in rows], ())
+    assert given.places[-1] == f"long.csv, line {4 * len(rows) - 2}"
 
 
 @pytest.mark.parametrize("form", ["moves", "observations"])
-def test_arrays_read_as_they_do_one_by_one(solved, form, rng, monkeypatch):
+def test_arrays_read_as_json_lines_do(solved, form, rng):
     scores = np.column_stack([solved.scores, solved.column_scores]).astype(float)
     wrong = rng.random(scores.shape) < 0.05
     scores[wrong] = rng.choice([-128, -127, -3, 0, 2, 0.5, 300, np.nan], wrong.sum())
@@ -65,9 +84,12 @@ def test_arrays_read_as_they_do_one_by_one(solved, form, rng, monkeypatch):
     moves = [spoiled(text, rng) for text in solved.moves]
     given = {"moves": moves} if form == "moves" else {"observations": solved.observations}
     np.savez("data.npz", scores=scores[:, 0], column_scores=scores[:, 1:], **given)
-    quick, checked = contents("data.npz"), npz.checked_bulk
-    monkeypatch.setattr(npz, "checked_bulk", lambda *arguments: checked(*arguments).only(slice(0)))
-    assert quick == contents("data.npz")
+    columns = {"scores": scores[:, 0], "column_scores": scores[:, 1:], **given}
+    rows = zip(*(np.asarray(column).tolist() for column in columns.values()), strict=True)
+    Path("data.jsonl").write_text("\n".join(json.dumps(dict(zip(columns, row, strict=True))) for row in rows))
+    quick, slow = contents("data.npz"), contents("data.jsonl")
+    assert (quick[0], quick[4]) == (slow[0], slow[4])
+    assert [fault.partition(": ")[2] for fault in quick[3]] == [fault.partition(": ")[2] for fault in slow[3]]
     assert len(quick[0]) > 200 and len(quick[3]) > 50
 
 

@@ -163,6 +163,7 @@ def test_an_ambiguous_file_is_refused_with_the_cause(content, cause):
     [
         ("4453 -2\n 1\n", 2, "empty board"),
         ("l4\n4453\n", 1, "'l'"),
+        ("~4453  # many words of comment\n4453\n", 1, "'~'"),
         ("4453\n4 4\n", 2, "spaces"),
         ("4453\n#VALUE!,1\n", 2, "#VALUE!"),
         ("7\n77\n407\n", 3, "--zero-based"),

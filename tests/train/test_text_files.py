@@ -19,9 +19,12 @@ NUMBERS = "11645551 0\n67757324 3\n624653626 -2\n544766477123 11\n24772512243643
         ),
         ("# coding: cp1252 é\n4", "utf-8"),
         ("# Größe ±½°§ €5\n4", "cp1252"),
+        (f"4 \u22122\n{NUMBERS}", "utf-8"),
+        ("\u00e9", "utf-8"),
+        ("\u20ac,moves", "cp1252"),
         ("# \x81\n4", "latin-1"),
     ],
-    ids=range(12),
+    ids=range(15),
 )
 def test_text_that_is_nothing_like_prose_reads_back(text, encoding):
     Path("mine.txt").write_bytes(text.encode(encoding))
@@ -39,10 +42,11 @@ def test_a_binary_file_is_refused():
     [
         ("a:\t1\t# one\n\t\n\t# two\nb:\n-\t2\t\n", {"a": 1, "b": [2]}),
         ('{\n\t"a": [\n\t\t1\n\t]\n}', {"a": [1]}),
-        ("a: 'x\t\ty'", {"a": "x\t\ty"}),
+        ("a: 'x\t\ty'", {"a": "x  y"}),
+        ('a: "x\\ty"', {"a": "x\ty"}),
     ],
 )
-def test_tabs_separate_in_yaml_and_stay_tabs_inside_quotes(text, values):
+def test_a_tab_that_does_not_indent_is_a_space_in_yaml(text, values):
     assert parse_yaml(text, "typed") == values
 
 

@@ -107,6 +107,11 @@ def test_perfect_play_is_shown_with_its_own_scores(referee):
         *((text, "") for text in ("4 4 5 3.", "4453.", "Game 1: 4453", "Game #12: 4, 4, 5, 3.")),
         ("Moves: 4453 Game left unfinished", "Game left unfinished"),
         *((text, "") for text in ("ddec", "D D E C", "1. d1 d2 2. e1 c1")),
+        ("4 4 5 3 0-1", "0-1"),
+        ("4453 1-0.", "1-0"),
+        ("4453  # alice: win as first against bob after 4 random plies", ""),
+        ("http://127.0.0.1:8000/?moves=4453&red=person&blue=runs/mine&thinking=1", ""),
+        ("Look at http://127.0.0.1:8000/?board=7x6&moves=4453.", ""),
         ("4453,-2,-5", "-2 -5"),
         ("4453*  win to draw  2", "win to draw 2"),
     ],
@@ -122,6 +127,9 @@ def test_a_pasted_game_is_read_however_it_is_written(text, rest):
             (text, "no spaces")
             for text in ("44 53", "4453 2", "44 58", "1. 4 2. 4", "44,53", "44 53 Red wins", "1 4453 -2", "dd ec")
         ),
+        ("4 4 5 3 -2", "no spaces"),
+        ("44#53", "Move 3"),
+        ("See http://127.0.0.1:8000/?moves=44&board=5x4", "another board"),
         ("4 4 5 0", "has a 0"),
         ("4,45E+15", "spreadsheet"),
         ("Moves:", "no moves"),

@@ -1,4 +1,4 @@
-"""The kinds of graded position, the built-in test positions, and the seeded maker of such sets."""
+"""The built-in test positions, and the seeded maker of such sets."""
 
 import logging
 from collections.abc import Callable
@@ -9,7 +9,6 @@ import numpy as np
 
 from c4agents.bots.scoring import sensible_columns
 from c4agents.bots.tactical import WINS, Tactical
-from c4agents.solver.scores import plies_left
 from c4agents.solver.solver import GuideChoice, Solver
 from c4env.errors import InputError, check_seed, one_of, whole_number
 from c4env.game.board import Board
@@ -18,12 +17,9 @@ from c4env.game.positions import Positions
 from c4env.loop.seats import Seat
 from c4env.player import Player, best_columns
 from c4env.runtime.kernels import Array
-from c4train.datasets.position_set import PositionSet
+from c4train.datasets.position_set import KINDS, PHASES, PositionSet, kinds_of, phases_of
 from c4train.datasets.reading import read_file
 
-PHASES = ("opening", "middle", "end")
-DIFFICULTIES = ("easy", "medium", "hard")
-KINDS = tuple(f"{phase}-{difficulty}" for phase in PHASES for difficulty in DIFFICULTIES)
 MAX_COUNT = 100_000
 _SHIPPED = Path(__file__).parent.parent / "positions"
 _BATCH = 256
@@ -46,12 +42,6 @@ def shipped_set(board: Board) -> PositionSet:
             f"`c4 positions --board {board} --phase end`."
         )
     return read_file(path, board)
-
-
-def kinds_of(positions: Positions, scores: Array) -> Array:
-    """Indices into KINDS. The phase goes by thirds of the board played, and the difficulty by thirds left to play."""
-    cells, plies = positions.board.cells, positions.plies()
-    return 3 * phases_of(plies, cells) + np.minimum(3 * (plies_left(cells, plies, scores) - 1) // cells, 2)
 
 
 @dataclass(frozen=True)
@@ -154,7 +144,3 @@ def _plies_to_draw(board: Board, min_plies: int | None, phases: list[int]) -> Ar
             "smaller --min-plies, with which solving may take very long."
         )
     return np.arange(first, board.cells)
-
-
-def phases_of(plies: Array, cells: int) -> Array:
-    return np.maximum(3 * plies - 1, 0) // cells

@@ -15,8 +15,8 @@ from c4env.game.board import STANDARD, Board
 from c4env.player.agents import AnyPlayer, resolve_all
 from c4env.player.specs import Spec
 from c4env.runtime.kernels import Array
-from c4train.datasets.position_set import MARKS, PositionSet
-from c4train.datasets.sampling import KINDS, PHASES, Play, kinds_of, make_positions
+from c4train.datasets.position_set import KINDS, MARKS, PHASES, PositionSet, kinds_of
+from c4train.datasets.sampling import Play, make_positions
 from c4train.outputs import check_output
 
 

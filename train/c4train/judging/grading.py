@@ -18,7 +18,7 @@ from c4env.player.agents import Agent, AnyPlayer, resolve
 from c4env.player.source import Source
 from c4env.player.specs import Spec
 from c4env.runtime.kernels import Array
-from c4train.datasets.sampling import KINDS, kinds_of
+from c4train.datasets.position_set import KINDS, kinds_of
 from c4train.judging.exam import Answers, Errors, Exam, Files, OnProgress
 from c4train.judging.faults import Fault, fault_blocks, fault_log, lone_columns, watched
 from c4train.judging.skills import TAKE_WIN, draw_puzzles

@@ -7,8 +7,9 @@ import numpy as np
 from c4env.errors import InputError
 from c4env.game.board import Board
 from c4train.config import Config
+from c4train.datasets.position_set import PHASES
 from c4train.datasets.reading import read_file
-from c4train.datasets.sampling import PHASES, shipped_path, shipped_set
+from c4train.datasets.sampling import shipped_path, shipped_set
 from c4train.datasets.writing import WRITERS, draw_positions
 
 FILE = "validation.txt"
