@@ -7,7 +7,8 @@ from scipy.stats import binomtest
 from c4agents import Solver
 from c4env import Board, InputError, Positions, as_player
 from c4train import evaluate, grade, tournament, train
-from c4train.datasets.sampling import KINDS, kinds_of, shipped_path, shipped_set
+from c4train.datasets.position_set import KINDS, kinds_of
+from c4train.datasets.sampling import shipped_path, shipped_set
 from c4train.datasets.writing import as_lines, draw_positions
 from runs import small
 
@@ -40,7 +41,7 @@ def test_saved_games_replay_to_the_reported_results():
     lines = Path("games.txt").read_text().splitlines()
     winners = Positions.from_moves([line.split()[0] for line in lines], "7x7").winners()
     wins = sum(winner == (1 if "as first" in line else -1) for winner, line in zip(winners, lines, strict=True))
-    assert wins == sum(match.both.wins for match in report.matches) == sum("# win" in line for line in lines)
+    assert wins == sum(match.both.wins for match in report.matches) == sum("# lines: win" in line for line in lines)
 
 
 def test_random_errs_in_about_35_percent_of_ponss_positions_and_perfect_in_none(solved_files):

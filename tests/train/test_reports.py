@@ -26,12 +26,13 @@ def test_a_review_marks_the_moves_that_change_the_outcome_by_plain_minimax():
         moves for match in report.matches for moves in match.played.move_strings()
     ]
     assert "against tactical" in games[0].comment
+    assert [game.opening_plies for game in games] == [0] * 8 + [4] * 8
     assert any(game.mistakes() for game in games)
     for game in games:
         for move in game.plies[3:]:
             scores = reference.exact_scores(reference.Game(board, game.moves[: move.ply - 1]))
             assert (move.before, move.after) == (np.sign(max(scores)), np.sign(scores[move.column - 1]))
-            assert move.mistake == (move.before != move.after)
+            assert move.mistake == (move.before != move.after and move.ply > game.opening_plies)
             assert scores[move.better - 1] == max(scores) if move.mistake else move.better is None
 
 

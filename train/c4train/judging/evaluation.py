@@ -68,7 +68,7 @@ class Evaluation(Report):
     def save_games(self, path: str | os.PathLike[str]) -> None:
         """One move string a line, with the result in a comment."""
         check_output(path, self.files)
-        write_text(Path(path), "".join(game_lines(match.played, match.opponent) for match in self.matches))
+        write_text(Path(path), "".join(game_lines(one.played, one.opponent, self.player) for one in self.matches))
 
 
 def evaluate(

@@ -98,15 +98,20 @@ class Terms:
 
 
 def game_lines(games: Games, opponent: str, player: str = "") -> str:
-    """One move string a line. A comment has the result, the seat, the opponent and any board but 7x6."""
+    """One move string a line. Its comment has the players, the result, the random plies and any board but 7x6.
+
+    For example: `4455667  # alice: win as first against bob after 4 random plies`.
+    """
     board = "" if games.board == STANDARD else f", --board {games.board}"
     lines = []
-    for moves, seat, result, forfeit in zip(
-        games.move_strings(), games.seats, games.results(), games.forfeits, strict=True
+    for moves, seat, result, forfeit, opening in zip(
+        games.move_strings(), games.seats, games.results(), games.forfeits, games.openings, strict=True
     ):
-        verdict = f"{OUTCOMES[result]} by forfeit" if forfeit and player else "forfeit" if forfeit else OUTCOMES[result]
-        comment = f"{player and f'{player}:'} {verdict} as {SEATS[seat]} against {opponent}{board}"
-        lines.append(f"{moves}  # {' '.join(comment.split())}\n")
+        verdict = f"{OUTCOMES[result]} by forfeit" if forfeit else OUTCOMES[result]
+        comment = (
+            f"{player and f'{player}:'} {verdict} as {SEATS[seat]} against {opponent} after {opening} random plies"
+        )
+        lines.append(f"""{moves or '""'}  # {" ".join(comment.split())}{board}\n""")
     return "".join(lines)
 
 

@@ -34,11 +34,10 @@ class Lesson:
     @classmethod
     def of(cls, given: PositionSet, stage: DataStage, seed: int) -> "Lesson":
         """A position is held out with its repeats and its mirror image, and a game as a whole."""
-        positions, games = given.positions, finished_games(given)
-        is_solved = (given.outcomes != UNKNOWN) & ~positions.finished()
+        games, is_over, keys = finished_games(given), given.positions.finished(), given.positions.keys()
+        is_solved = (given.outcomes != UNKNOWN) & ~is_over
         _check(given, stage, int(is_solved.sum()), games)
-        keys = positions.keys()
-        parts = [(_solved(given, is_solved), keys[is_solved]), _played(games, keys[positions.finished()])]
+        parts = [(_solved(given, is_solved), keys[is_solved]), _played(games, keys[is_over])]
         examples, groups = _joined([part for part, _ in parts if len(part)]), np.concatenate([k for _, k in parts])
         distinct = np.random.default_rng([seed, _HOLDING_STREAM]).permutation(np.unique(groups))
         count = min(int(np.ceil(stage.held_out * len(distinct))), len(distinct) - 1, _MOST_HELD_OUT)
@@ -68,12 +67,12 @@ def _check(given: PositionSet, stage: DataStage, solved: int, games: Games) -> N
     board, usable = given.positions.board, solved + len(games)
     if len(given.faults) > len(given):
         raise InputError(f"Most of {stage.data} doesn't fit the board {board}. Is it for another? {given.faults[0]}")
-    if not usable:
+    if not (count := solved + int((games.lengths() - games.openings).sum())):
         raise InputError(
             f"{stage.data} has positions alone, with no score and no finished game, so there is nothing to learn. "
             f"`c4 solve --board {board} --file {stage.data}` adds the scores."
         )
-    if (count := solved + int(games.lengths().sum())) > MAX_EXAMPLES:
+    if count > MAX_EXAMPLES:
         raise InputError(f"{stage.data} has {count:,} examples, and the limit is {MAX_EXAMPLES:,}. Split it in stages.")
     log = logging.getLogger("c4env")
     if given.faults:
@@ -92,7 +91,7 @@ def _solved(given: PositionSet, which: Array) -> Examples:
 
 
 def _played(games: Games, keys: Array) -> tuple[Examples, Array]:
-    """Also the key of each example's game. Only the last move's value is certain."""
+    """The moves after any random opening, and the key of each one's game. Only the last move's value is certain."""
     moves = games.transitions()
     played = np.eye(games.board.columns, dtype=np.float32)[moves.columns]
     is_last = np.diff(moves.games, append=-1) != 0
