@@ -22,7 +22,7 @@ from c4train.datasets.sampling import shipped_path, shipped_set
 from c4train.training.lessons import Lesson
 
 INPUTS = Path(__file__).parents[1] / "inputs"
-SOLVED = shipped_set(Board()).only(np.arange(0, 6000, 250))
+SOLVED = shipped_set(Board())[np.arange(0, 6000, 250)]
 GRIDS = np.array(
     [
         [[reference.Game(Board(), moves).discs.get((x, y), -1) + 1 for x in range(7)] for y in range(5, -1, -1)]

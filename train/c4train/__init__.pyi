@@ -3,6 +3,7 @@ from .config import load_config as load_config
 from .datasets.reading import read_games as read_games
 from .datasets.reading import read_positions as read_positions
 from .datasets.writing import draw_positions as draw_positions
+from .diagnosis.diagnose import diagnose as diagnose
 from .exporting.exports import export as export
 from .judging.evaluation import evaluate as evaluate
 from .judging.grading import grade as grade

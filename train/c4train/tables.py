@@ -5,7 +5,7 @@ import html
 import re
 import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -23,6 +23,12 @@ SCORE_LEGEND = (
 )
 _WIDTH = 80
 _MOST_NAMED = 5
+_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>{title}</title><style>body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 56em; margin: 1em }}
+table {{ border-collapse: collapse }} td, th {{ padding: .2em .7em; border-bottom: 1px solid #ddd }}
+img {{ max-width: 100% }} figcaption {{ font-size: .85em; max-width: 12em }} figure {{ vertical-align: top }}</style>
+<h1>{title}</h1>{body}</html>
+"""
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # which would belong to the \\ before them
@@ -87,15 +93,16 @@ class Table:
 
 @dataclass(frozen=True)
 class Picture:
-    """Text whose columns must line up, such as a board."""
+    """Text whose columns must line up, such as a board. In a page, what `draw` gives stands in its place."""
 
     text: str
+    draw: Callable[[], str] | None = None
 
     def __str__(self) -> str:
         return self.text
 
     def html(self) -> str:
-        return f"<pre>{html.escape(self.text)}</pre>"
+        return self.draw() if self.draw else f"<pre>{html.escape(self.text)}</pre>"
 
 
 Block = str | Table | Picture
@@ -139,6 +146,10 @@ class Report(ABC):
     def as_latex(self) -> str:
         return as_text(b.latex() if isinstance(b, Table) else _latex(b) for b in self._prose()) + "\n"
 
+    def as_page(self, title: str) -> str:
+        """One HTML file that needs no other."""
+        return _PAGE.format(title=html.escape(title), body=self._repr_html_())
+
     def _prose(self) -> list[str | Table]:
         return [block for block in self._all_blocks() if isinstance(block, str | Table)]
 
@@ -151,7 +162,7 @@ class Report(ABC):
         return as_text(self._all_blocks())
 
     def _repr_html_(self) -> str:
-        return "".join(f"<p>{_escaped(b)}</p>" if isinstance(b, str) else b.html() for b in self._all_blocks())
+        return "".join(_html(block) if isinstance(block, str) else block.html() for block in self._all_blocks())
 
 
 def origin_notes(origins: Mapping[str, Source], has_error_rates: bool) -> list[str]:
@@ -198,7 +209,7 @@ def _cells(row: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def as_text(blocks: Iterable[Block]) -> str:
-    return "\n\n".join(map(str, blocks))
+    return "\n\n".join(filter(None, map(str, blocks)))
 
 
 def paragraph(text: str, **options: Any) -> str:
@@ -226,6 +237,12 @@ def percent(share: float | None, interval: Sequence[float] | None = None, digits
 def _inert(cell: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
     return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _html(text: str) -> str:
+    """A paragraph, and after it any `bullets`."""
+    lead, *items = (html.escape(part) for part in text.split("\n- "))
+    return f"<p>{lead}</p>" + (f"<ul><li>{'<li>'.join(items)}</ul>" if items else "")
 
 
 def _escaped(text: object) -> str:

@@ -112,12 +112,12 @@ class Solver:
             batch.orders = rng.permuted(batch.orders, axis=1)
         return self._run(batch, None, all_or_none)[:, 0]
 
-    def glance(self, positions: Positions, signs_only: bool = False) -> Array:
-        """(n,) int8: the scores that a search of about a millisecond proves. No clock decides which those are."""
-        batch = self._batch(OUTCOME if signs_only else SCORE, positions, None)
+    def glance(self, positions: Positions, question: int = COLUMNS) -> Array:
+        """(n, columns) int8: the answers that a search of about a millisecond proves. No clock decides which."""
+        batch = self._batch(question, positions, None)
         batch.glance()
         self.nodes += batch.nodes()
-        return batch.out[:, 0]
+        return batch.out
 
     def _add_easy_columns(self, positions: Positions, scores: Array) -> None:
         """A search that ran out of time in one column never came to the later ones, which may be decided at once."""
@@ -127,7 +127,7 @@ class Solver:
             return
         after = positions[rows].play(columns)
         over, found = after.finished(), np.abs(after.winners()) * win_score(self.board.cells + 1 - after.plies())
-        replies = self.glance(after[~over])
+        replies = self.glance(after[~over], SCORE)[:, 0]
         found[~over] = np.where(replies == UNKNOWN, UNKNOWN, -replies)
         scores[rows, columns] = found
 

@@ -116,6 +116,16 @@ _JUDGE = [
         ],
     ),
     Command(
+        "diagnose", "Judge", "Say what a player does wrong, and whether a run is still improving.",
+        "c4 diagnose runs/mine --out report.html", "diagnose",
+        [
+            PLAYER,
+            Option("--games", "FILE", "Recorded games. PLAYER is then a name in them, red or blue.", count="*"),
+            Option("--out", "FILE", "Write the report, with its boards and plots, as one .html file.", Path),
+            SAMPLE, *POSITIONS[:2], *PLAYERS, *FAULTS, *REPORT,
+        ],
+    ),
+    Command(
         "compare", "Judge", "Say which player, run or setting is better, or if that is luck.",
         "c4 compare runs/mine runs/other alphabeta --with depth=5 --vs lines", "compare",
         [

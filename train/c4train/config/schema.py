@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, fie
 
 from c4agents.learners.neural.settings import NeuralSettings
 from c4agents.learners.ntuple.learner import NTupleSettings
-from c4agents.settings import MAX_GAMES, GameCount, Real, Settings, Share, Whole, plain_key
+from c4agents.settings import MAX_GAMES, GameCount, Real, Settings, Share, Whole, lower_case, plain_key
 from c4agents.stored.checkpoint import AnyLearnerSettings
 from c4env.errors import MAX_SEED, InputError, shown
 from c4env.game.board import MAX_CELLS, Board
@@ -108,6 +108,7 @@ class OpeningsSection(Settings):
 class PoolSection(Settings):
     size: Annotated[Whole, Field(ge=1, le=32)] = 4
     every: GameCount = 50_000
+    sampling: Annotated[Literal["uniform", "hardest"], BeforeValidator(lower_case)] = "uniform"
 
 
 class EvaluationSection(Settings):

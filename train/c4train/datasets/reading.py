@@ -209,7 +209,7 @@ def _positions(
         openings=np.where((openings >= 0) & (openings <= plies), openings, np.int8(UNKNOWN)),
         results=results,
     )
-    return every.only(np.delete(np.arange(count), list(errors))) if errors else every
+    return every[np.delete(np.arange(count), list(errors))] if errors else every
 
 
 def _move_strings(values: Values, board: Board, zero_based: bool, errors: dict[int, str]) -> list[str]:

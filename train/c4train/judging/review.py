@@ -143,7 +143,7 @@ def review(
     if (moves is None) == (not file):
         raise InputError("Give either a game's moves, such as 4453, or a file of games.")
     if file:
-        given = _read_all(as_list(file), board, zero_based, format)
+        given = read_all(as_list(file), board, zero_based, format)
         games, skipped = given.moves, list(given.faults)
         facts = list(zip(given.comments, given.red, given.blue, given.openings.tolist(), strict=True))
     else:
@@ -159,7 +159,7 @@ def review(
     return Review(str(board), reviewed, skipped)
 
 
-def _read_all(paths: list[_File], board: Board, zero_based: bool, format: str | None) -> PositionSet:
+def read_all(paths: list[_File], board: Board, zero_based: bool, format: str | None) -> PositionSet:
     """A folder stands for its files, of which one that can't be read is a fault. Each file is read once."""
     files: dict[Path, tuple[_File, bool]] = {}
     for path in paths:

@@ -1,6 +1,6 @@
 """Skills: sets of positions from varied play, in which some columns are right and at least one is wrong."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -9,7 +9,7 @@ import numpy as np
 from c4agents.bots.alphabeta import AlphaBeta
 from c4agents.bots.scoring import WIN, sensible_columns
 from c4agents.bots.tactical import BLOCKS, WINS, Tactical
-from c4agents.solver.scores import UNKNOWN
+from c4agents.solver.scores import FULL, UNKNOWN, plies_left
 from c4agents.solver.solver import Solver
 from c4env.game.board import Board
 from c4env.game.games import Games
@@ -18,13 +18,18 @@ from c4env.game.positions import Positions
 from c4env.loop.seats import FAILED
 from c4env.loop.whole_games import play_games
 from c4env.player import ByScores
+from c4env.player.agents import Agent
 from c4env.player.wrappers import Noisy
 from c4env.runtime.kernels import Array
-from c4train.datasets.sampling import phases_of
+from c4train.datasets.position_set import phases_of
+from c4train.judging.faults import lone_columns
 
 _SIGHT = 4  # plies: as far as the opponent's win with its next move but one
-_LONGEST_COMBINATION = 9  # plies, which are five of the mover's moves
-_TO_SOLVE = 12  # positions that are tried with the solver, for each one that is wanted
+_COMBINATION = (5, 7, 9)  # the plies that three to five of the mover's moves take
+_NODES_A_PUZZLE = 50_000  # that the solver may search for each that it finds
+_AT_ONCE = 512  # positions
+_QUICK_COUNT = 200  # puzzles a skill, at each evaluation of a run
+_OPENING, _MIDDLE, _END = range(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,39 +58,28 @@ class Facts:
         scores = AlphaBeta(self.positions.board, _SIGHT, quiescence=0).scores(self.positions)
         return np.where(self.is_open & (np.abs(scores) > WIN / 2), np.sign(scores) * (WIN + 1 - np.abs(scores)), 0)
 
-    @cached_property
-    def outcomes(self) -> Array:
-        """With perfect play: 1, 0 or -1. A full column has -2, and so has all of a position that is slow to solve."""
-        rows, columns = np.nonzero(self.is_open & (self.tactics.max(axis=1, keepdims=True) == 0))
-        after, found = self.positions[rows].play(columns), np.full(self.is_open.shape, -2)
-        replies, live = np.zeros(len(after), np.int64), ~after.finished()
-        replies[live] = self.solver().glance(after[live], signs_only=True)
-        found[rows, columns] = -replies
-        found[rows[replies == UNKNOWN]] = -2
-        return found
+    def without_errors(self, phases: Sequence[int], combination: bool) -> Array:
+        """The moves that keep the outcome, in the positions of those phases that have a `combination`, or have none.
 
-    @cached_property
-    def has_combination(self) -> Array:
-        """(n, 1): the mover can force a win in three to five of its moves, and no sooner."""
-        won = np.flatnonzero((self.outcomes.max(axis=1) == 1) & (self.ends.max(axis=1) == 0))
-        positions, found = self.positions[won], np.zeros((len(self.positions), 1), np.bool_)
-        scores = AlphaBeta(positions.board, _LONGEST_COMBINATION, quiescence=0).rank(positions)
-        found[won, 0] = scores.max(axis=1, initial=0) > WIN / 2
-        return found
-
-    def keeps_outcome(self, phase: int) -> Array:
-        """The moves that are no error, in the positions of a phase in which no short tactic decides."""
-        is_plain = ~self.ends.any(axis=1, keepdims=True) & ~self.has_combination
-        in_phase = (phases_of(self.positions.plies(), self.positions.board.cells) == phase)[:, None]
-        return is_plain & in_phase & (self.outcomes == self.outcomes.max(axis=1, keepdims=True)) & (self.outcomes > -2)
+        A position is left out if a shorter tactic decides it, or if it is slow to solve.
+        """
+        board, plies, right = self.positions.board, self.positions.plies(), np.zeros_like(self.is_open)
+        has_tactic = (self.ends > 0 if combination else self.ends != 0).any(axis=1)
+        rows = np.flatnonzero(self.is_quiet[:, 0] & ~has_tactic & np.isin(phases_of(plies, board.cells), phases))
+        scores = self.solver().glance(self.positions[rows])
+        best = scores.max(axis=1, initial=FULL)
+        has_combination = (best > 0) & np.isin(plies_left(board.cells, plies[rows], best), _COMBINATION)
+        is_wanted = (scores != UNKNOWN).all(axis=1) & (has_combination == combination)
+        right[rows] = is_wanted[:, None] & (np.sign(scores) == np.sign(best)[:, None])
+        return right & self.is_open
 
 
 @dataclass(frozen=True)
 class Skill:
     name: str
-    task: str  # completes "It ..."
+    task: str  # completes "It fails to ..."
     right: Callable[[Facts], Array]  # (n, columns) bool, with none in a position that doesn't test this skill
-    to_solve: Callable[[Facts], Array] | None = None  # (n,) bool: the positions that are worth the solver's time
+    plies: int | None = None  # that a player must look ahead; None where only the solver can tell
 
 
 def _only_block(facts: Facts) -> Array:
@@ -100,25 +94,21 @@ def _avoiding(facts: Facts, plies: int) -> Array:
     return facts.is_quiet & (facts.ends == -plies).any(axis=1, keepdims=True) & facts.is_open & ~loses
 
 
-def _quiet_in(*phases: int) -> Callable[[Facts], Array]:
-    return lambda f: f.is_quiet[:, 0] & np.isin(phases_of(f.positions.plies(), f.positions.board.cells), phases)
-
-
-TAKE_WIN = Skill("take-win", "takes a win in one", lambda f: f.tactics == WINS)
+TAKE_WIN = Skill("take-win", "take a win in one", lambda f: f.tactics == WINS, 1)
+BLOCK = Skill("block", "block a win in one", _only_block, 2)
 SKILLS = (
     TAKE_WIN,
-    Skill("block", "blocks a win in one", _only_block),
-    Skill("avoid-gift", "avoids a move under the opponent's winning cell", lambda f: _avoiding(f, 2)),
-    Skill("make-fork", "forces a win with its next move but one", lambda f: f.is_quiet & (f.ends == 3)),
-    Skill("stop-fork", "stops such a win", lambda f: _avoiding(f, 4)),
+    BLOCK,
+    Skill("avoid-gift", "avoid playing under the opponent's winning cell", lambda f: _avoiding(f, 2), 2),
+    Skill("make-fork", "force a win with its next move but one", lambda f: f.is_quiet & (f.ends == 3), 3),
+    Skill("stop-fork", "stop a win with the opponent's next move but one", lambda f: _avoiding(f, 4), 4),
     Skill(
         "combination",
-        "keeps a win that is three to five moves away",
-        lambda f: f.has_combination & (f.outcomes == 1),
-        _quiet_in(1, 2),
+        "keep a win that is 3 to 5 moves away",
+        lambda f: f.without_errors((_OPENING, _MIDDLE, _END), True),
     ),
-    Skill("opening", "keeps the result early in a game", lambda f: f.keeps_outcome(0), _quiet_in(0)),
-    Skill("endgame", "keeps the result late in a game", lambda f: f.keeps_outcome(2), _quiet_in(2)),
+    Skill("opening", "keep a win or a draw early in a game", lambda f: f.without_errors([_OPENING], False)),
+    Skill("endgame", "keep a win or a draw late in a game", lambda f: f.without_errors([_END], False)),
 )
 
 
@@ -131,6 +121,9 @@ class Puzzles:
     moves: list[str]
     right: Array  # (n, columns) bool
 
+    def __getitem__(self, rows: Array) -> "Puzzles":
+        return Puzzles(self.skill, self.positions[rows], [self.moves[row] for row in rows], self.right[rows])
+
     def are_right(self, columns: Array) -> Array:
         """(n,) bool. FAILED is wrong."""
         return self.right[np.arange(len(columns)), columns] & (columns != FAILED)
@@ -140,34 +133,43 @@ class Puzzles:
         return self.right.sum(axis=1) / self.positions.masks().sum(axis=1)
 
 
-def puzzles_among(skill: Skill, facts: Facts) -> tuple[Array, Array]:
-    """The indices of the positions that test a skill, and their right columns."""
-    right = skill.right(facts)
-    rows = np.flatnonzero(right.any(axis=1) & (facts.is_open & ~right).any(axis=1))
+def puzzles_among(skill: Skill, positions: Positions, count: int, groups: Array) -> tuple[Array, Array]:
+    """The indices of the first `count` positions that test a skill, one at most from each group, and the right columns.
+
+    There are fewer once the solver has done its share of work.
+    """
+    solver = cache(lambda: Solver(positions.board, memory_mb=16, guide=None))
+    right, rows = np.zeros_like(positions.masks()), np.empty(0, np.int64)
+    for start in range(0, len(positions), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        facts = Facts(positions[part], solver)
+        right[part] = skill.right(facts)
+        found = np.flatnonzero(right[part].any(axis=1) & (facts.is_open & ~right[part]).any(axis=1))
+        rows = np.concatenate([rows, start + found])
+        rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])][:count]
+        if len(rows) == count or (not skill.plies and solver().nodes > (count / 3 + len(rows)) * _NODES_A_PUZZLE):
+            break
     return rows, right[rows]
 
 
 def draw_puzzles(
-    board: Board, skills: Iterable[Skill], count: int, rng: np.random.Generator, unwanted: Callable[[Positions], Array]
+    board: Board,
+    skills: Iterable[Skill],
+    count: int,
+    rng: np.random.Generator,
+    unwanted: Callable[[Positions], Array] | None = None,
 ) -> list[Puzzles]:
     """Up to `count` for each skill. No two of them come from one game, so each is a trial of its own."""
     games = _varied_games(board, 12 * count, rng)
-    played = games.transitions()
+    played, found = games.transitions(), []
     order = rng.permutation(len(played))
     order = order[np.sort(np.unique(played.positions.keys()[order], return_index=True)[1])]
-    order = order[~unwanted(played.positions[order])]
-    solver = cache(lambda: Solver(board, memory_mb=64, guide=None))
-    everything, found = Facts(played.positions[order], solver), []
+    order = order[~unwanted(played.positions[order])] if unwanted else order
     for skill in skills:
-        rows, facts = order, everything
-        if skill.to_solve:
-            rows = order[skill.to_solve(everything)][: _TO_SOLVE * count]
-            facts = Facts(played.positions[rows], solver)
-        hits, right = puzzles_among(skill, facts)
-        firsts = np.sort(np.unique(played.games[rows[hits]], return_index=True)[1])[:count]
-        positions, sources = facts.positions[hits[firsts]], games.moves[played.games[rows[hits[firsts]]]]
+        hits, right = puzzles_among(skill, played.positions[order], count, played.games[order])
+        positions, sources = played.positions[order[hits]], games.moves[played.games[order[hits]]]
         moves = [format_moves(game[:plies], board) for game, plies in zip(sources, positions.plies(), strict=True)]
-        found.append(Puzzles(skill, positions, moves, right[firsts]))
+        found.append(Puzzles(skill, positions, moves, right))
     return found
 
 
@@ -182,3 +184,19 @@ def _varied_games(board: Board, count: int, rng: np.random.Generator) -> Games:
     openings = np.full((-(-count // len(shares)), board.cells), -1, np.int8)
     seats = np.zeros(len(openings), np.int64)
     return Games.join([play_games(Noisy(_Sensible(), share), None, board, openings, seats, rng) for share in shares])
+
+
+def quick_skills(agent: Agent, seed: int) -> dict[str, float]:
+    """The share of unseen puzzles that it gets right, in each skill that needs no solver."""
+    rng, shares = np.random.default_rng(seed), {}
+    for puzzles in _quick_puzzles(agent.board):
+        right = puzzles.are_right(lone_columns(agent, puzzles.positions, rng, None, puzzles.moves))
+        if (unseen := ~agent.source.has_seen(puzzles.positions)).any():
+            shares[puzzles.skill.name] = float(right[unseen].mean())
+    return shares
+
+
+@cache
+def _quick_puzzles(board: Board) -> list[Puzzles]:
+    drawn = draw_puzzles(board, [skill for skill in SKILLS if skill.plies], _QUICK_COUNT, np.random.default_rng(0))
+    return [puzzles for puzzles in drawn if puzzles.moves]

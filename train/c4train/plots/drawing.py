@@ -131,7 +131,7 @@ def _log_ticks(low: float, high: float) -> LogLocator:
 
 
 def _is_share(panel: Panel) -> bool:
-    return panel.metric.rpartition("/")[2].endswith(_SHARES) or panel.metric.startswith("error_rate/")
+    return panel.metric.rpartition("/")[2].endswith(_SHARES) or panel.metric.startswith(("error_rate/", "skills/"))
 
 
 def _add_legend(

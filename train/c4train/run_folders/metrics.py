@@ -70,6 +70,7 @@ def _of_evaluation(record: Mapping[str, Any]) -> Scalars:
     if grade := grade_of(record):
         yield "evaluation/error_rate", grade["error_rate"]
         yield from ((f"error_rate/{phase}", rate) for phase, rate in grade.get("phases", {}).items())
+    yield from ((f"skills/{name}", share) for name, share in record.get("skills", {}).items())
     for match in record["matches"]:
         start = "random_openings" if match["opening_plies"] else "empty_board"
         for seat in ("both", "first", "second"):

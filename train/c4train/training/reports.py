@@ -38,6 +38,7 @@ class EvaluationReport(Moment):
     score: float  # the mean over the matches
     matches: list[Match]
     grade: Record | None
+    skills: dict[str, float]  # the share that it gets right of each skill that needs no solver
     data: str | None  # in a data stage: "under way" or, for a last stage, "finished"
 
     def records(self) -> list[Record]:
@@ -45,6 +46,7 @@ class EvaluationReport(Moment):
             "score": self.score,
             "matches": plain(self.matches),
             "grade": self.grade,
+            "skills": self.skills,
             "sample": self.matches[-1].played[:1].move_strings()[0],
         }
         return [self.record("evaluation") | results | ({"data": self.data} if self.data else {})]

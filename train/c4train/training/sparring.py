@@ -8,6 +8,7 @@ import numpy as np
 from c4agents.learner import Learner, OpeningChooser, State, for_play, restore
 from c4env.errors import InputError
 from c4env.game.board import Board
+from c4env.game.games import Games
 from c4env.loop.openings import check_opening_plies, random_openings
 from c4env.loop.whole_games import play_games
 from c4env.player import Player
@@ -28,14 +29,24 @@ class Sparring:
     def play(self, learner: Learner, stage: Stage, numbers: range, rng: np.random.Generator) -> Round:
         """The games with these `numbers`. The learner moves first in the even ones."""
         openings, seats = self._chosen_openings(learner, len(numbers), rng), np.arange(numbers.start, numbers.stop) % 2
-        names, opponents, weights = zip(*self._mix(stage), strict=True)
-        ends = np.cumsum(rng.multinomial(len(numbers), np.divide(weights, sum(weights)))).tolist()
         explorer = learner.explorer()
-        return [
-            (name, play_games(explorer, opponent, self._board, openings[start:end], seats[start:end], rng))
-            for name, opponent, start, end in zip(names, opponents, [0, *ends[:-1]], ends, strict=True)
-            if start < end
-        ]
+
+        def played(start: int, stop: int, past: Sequence[float]) -> list[tuple[str, Player | None, Games]]:
+            names, opponents, weights = zip(*self._mix(stage, past), strict=True)
+            ends = (start + np.cumsum(rng.multinomial(stop - start, np.divide(weights, sum(weights))))).tolist()
+            return [
+                (name, opponent, play_games(explorer, opponent, self._board, openings[a:b], seats[a:b], rng))
+                for name, opponent, a, b in zip(names, opponents, [start, *ends[:-1]], ends, strict=True)
+                if a < b
+            ]
+
+        # With `hardest`, the first quarter of a round shows how often each past self still wins.
+        even = len(numbers) // 4 if self._config.pool.sampling == "hardest" else len(numbers)
+        parts = played(0, even, [1] * len(self._pool))
+        if even < len(numbers):
+            results = [[r for _, who, games in parts if who is past for r in games.results()] for _, past in self._pool]
+            parts += played(even, len(numbers), [((1 - np.mean([0, *each])) / 2) ** 2 for each in results])
+        return [(name, games) for name, _, games in parts]
 
     def add_past_self(self, learner: Learner) -> None:
         if POOL in self._config.opponents():
@@ -70,9 +81,10 @@ class Sparring:
         plies = rng.integers(openings.min_plies, openings.max_plies + 1, count) * (rng.random(count) < openings.share)
         return random_openings(self._board, plies, rng)
 
-    def _mix(self, stage: Stage) -> Iterator[tuple[str, Player | None, float]]:
+    def _mix(self, stage: Stage, past: Sequence[float]) -> Iterator[tuple[str, Player | None, float]]:
+        """Each opponent and its weight. `past` divides that of the pool."""
         for name, weight in stage.opponent.items():
             if name == POOL:
-                yield from ((name, past, weight / len(self._pool)) for _, past in self._pool)
+                yield from ((name, self._pool[i][1], weight * share / sum(past)) for i, share in enumerate(past))
             else:
                 yield name, None if name == SELF else self._opponents[name], weight

@@ -30,7 +30,14 @@ def closing_summary(run: Run) -> str:
             blocks.append(f"That leaves out the {left_out:,} test positions that are in its data.")
     elif run.config.evaluation.grade and run.origin().data:
         blocks.append("There is no error rate without test positions that aren't in its data. See evaluation.grade.")
-    return as_text([*blocks, *origin_notes({"The run": run.origin()}, bool(grade)), checkpoint_summary(run)])
+    return as_text(
+        [
+            *blocks,
+            *origin_notes({"The run": run.origin()}, bool(grade)),
+            checkpoint_summary(run),
+            f"To see what it gets wrong: c4 diagnose {run.path}",
+        ]
+    )
 
 
 def checkpoint_summary(run: Run) -> str:

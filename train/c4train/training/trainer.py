@@ -16,10 +16,11 @@ from c4env.player.agents import Agent
 from c4env.player.source import Source
 from c4env.runtime.kernels import working_time
 from c4train.config.schema import Config, Stage
-from c4train.datasets.sampling import PHASES, phases_of
+from c4train.datasets.position_set import PHASES, phases_of
 from c4train.judging.evaluation import match_starts, play_matches
 from c4train.judging.exam import Answers, Exam
 from c4train.judging.matches import Terms, mean_score
+from c4train.judging.skills import quick_skills
 from c4train.run_folders.metrics import steps_of
 from c4train.tables import plain
 from c4train.training.lessons import Lesson
@@ -206,10 +207,13 @@ class Trainer:
         matches, grade = list(play_matches(agent, self._evaluation_opponents, self._starts)), None
         if self._exam:
             grade = _grade(self._exam.answers(agent, np.random.default_rng([self.config.seed, _GRADING_STREAM])))
+        skills = quick_skills(agent, self.config.seed) if self.config.evaluation.grade else {}
         score = mean_score(plain(matches), self.config.evaluation.score_from)
         data = None if lesson is None else "finished" if self._progress.data_rounds == lesson.rounds else "under way"
         self._read_clock()
-        return EvaluationReport(**vars(self._moment()), score=score, matches=matches, grade=grade, data=data)
+        return EvaluationReport(
+            **vars(self._moment()), score=score, matches=matches, grade=grade, skills=skills, data=data
+        )
 
     def _conclude(self, evaluation: EvaluationReport) -> EvaluationReport:
         """Only an evaluation ends a run, so the last agent always has one."""

@@ -1,0 +1,1 @@
+"""Why an agent is bad, and whether a run is still improving."""
