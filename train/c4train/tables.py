@@ -25,8 +25,8 @@ _WIDTH = 80
 _MOST_NAMED = 5
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{title}</title><style>body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 56em; margin: 1em }}
-table {{ border-collapse: collapse }} td, th {{ padding: .2em .7em; border-bottom: 1px solid #ddd }}
-img {{ max-width: 100% }} figcaption {{ font-size: .85em; max-width: 12em }} figure {{ vertical-align: top }}</style>
+table {{ border-collapse: collapse; margin: 1em 0 }} td, th {{ padding: .2em .7em; border-bottom: 1px solid #ddd }}
+img {{ max-width: 100%; margin-top: 1em }} figcaption {{ font-size: .85em }} figure {{ vertical-align: top }}</style>
 <h1>{title}</h1>{body}</html>
 """
 _LATEX = str.maketrans(

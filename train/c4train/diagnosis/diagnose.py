@@ -169,8 +169,8 @@ def _ask(agent: Agent, puzzles: Puzzles, rng: np.random.Generator, log: FaultLog
 def _search_advice(agent: Agent, skill: Skill) -> str:
     depth, effort = max(2, skill.plies or 0), max(10_000, 10 * agent.options.get("effort", 0))
     if not (agent.spec and isinstance(getattr(agent.player, "values", agent.player), Values)):
-        plies = skill.plies or 9
-        return f"Look {plies} {'ply' if plies == 1 else 'plies'} ahead, as alphabeta:depth={plies} does."
+        search = f"Look {depth} plies ahead, as alphabeta:depth={depth} does."
+        return search if skill.plies else "That takes learned values, such as those from c4 train ntuple-quick."
     kept = {key: value for key, value in agent.options.items() if key not in SEARCHES and key != "noise"}
     searching = replace(agent.spec, options=kept | ({"depth": depth} if skill.plies else {"effort": effort}))
     return f"Add a search: c4 diagnose {searching}"

@@ -26,13 +26,13 @@ _STEPS = {  # in rows and columns, from the top left
     "on a rising diagonal": (-1, 1),
     "on a falling diagonal": (1, 1),
 }
-# The kinds of finding. The first four explain any other weakness, so they lead, and the rest go by their gaps.
+# The kinds of finding. Any of the first four would explain the rest, which are then left out.
 ADVICE = {
     "upside-down": "Row 0 is the top row. If your code starts at the bottom, give it observations[:, ::-1].",
     "swapped": "Check that it takes plane 0 of an observation as its own discs, and that it wins before it blocks.",
-    "one-column": "Check that its trained weights are loaded. If training made it so, lower learner.learning_rate.",
+    "one-column": "Check that its weights are loaded. If so, let it explore: for PPO, --set learner.entropy=0.2",
     "full-column": "Choose only among the columns that `masks` allows, as --set learner.mask=legal does.",
-    "direction": "In your own code, check all four directions. Give a network --set learner.inputs=threats.",
+    "direction": "In your own code, check all four directions. Give a network --set learner.mask=sensible.",
     "column": "In your own code, check that loops cover every column. Give a network --set learner.mask=sensible.",
     "seat": 'Take plane 0 as its own discs in both seats, and train in both: seat="random" in gymnasium.make.',
     "mirror": "Average its scores with those for the mirror image: scores(observations[:, :, ::-1])[:, ::-1].",
@@ -66,9 +66,10 @@ class Suspicion:
 def confirmed(suspicions: Sequence[Suspicion]) -> list[Suspicion]:
     """The surest of each kind, most important first."""
     found = [each for each in suspicions if each.gap and each.by_luck < _FALSE_ALARMS / len(suspicions)]
-    order = [*_ROOT_CAUSES, *(each.kind for each in sorted(found, key=lambda each: -each.gap))]
+    causes = [kind for kind in _ROOT_CAUSES if kind in [each.kind for each in found]]
+    order = causes or [each.kind for each in sorted(found, key=lambda each: -each.gap)]
     surest = {each.kind: each for each in sorted(found, key=lambda each: -each.by_luck)}
-    return [surest[kind] for kind in dict.fromkeys(order) if kind in surest]
+    return [surest[kind] for kind in dict.fromkeys(order)]
 
 
 def habits(tried: Sequence[Tried]) -> Iterator[Suspicion]:

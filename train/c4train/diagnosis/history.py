@@ -15,6 +15,10 @@ from c4train.judging.tournaments.round_robin import tournament
 from c4train.tables import Block, Picture, Table, paragraph, percent
 
 _MOST = 10  # checkpoints
+_ADVICE = (
+    "Train from random openings with a falling step: --set openings.share=0.9 --set learner.anneal_games=auto. "
+    "Meeting its past selves helps less: --set curriculum=pool --set pool.sampling=hardest."
+)
 
 
 @dataclass(frozen=True)
@@ -51,10 +55,8 @@ class History:
         verdict = f"{trend}: the last checkpoint scores {latest} against that from {steps[before]:,} games."
         if lost:
             score, a, b = min(lost)
-            verdict = (
-                f"It forgets: after {steps[b]:,} games it scores {score:.0%} against itself from {steps[a]:,}. "
-                "Let it meet its past selves: --set curriculum=pool --set pool.sampling=hardest. " + verdict
-            )
+            verdict += f" And it forgets: after {steps[b]:,} games it scores {score:.0%} against itself "
+            verdict += f"from {steps[a]:,}. {_ADVICE}"
         return cls(
             games=steps,
             elo=[played.ratings[rank].elo or 0.0 for rank in ranks],
@@ -72,7 +74,7 @@ class History:
             for number, (games, elo, scores) in enumerate(zip(self.games, self.elo, self.scores, strict=True), 1)
         ]
         table = Table(["#", "Games", "Elo", *(f"vs {row[0]}" for row in rows)], rows)
-        legend = "Each checkpoint's score against each other, in percent, from random openings. A draw counts half."
+        legend = "Each checkpoint's score against each other is from random openings. A draw counts half."
         return [Picture(str(table), self._plots), paragraph(legend), paragraph(self.verdict)]
 
     def _plots(self) -> str:

@@ -60,12 +60,12 @@ def findings_of(
 ) -> list[Finding]:
     """The suspicions that hold, and then the most basic of the weak skills.
 
-    A skill is weak if the player surely misses over 1% where the rules alone give the answer, and otherwise over 10%.
+    A skill is weak if the player surely misses over 1% where a miss decides the game at once, and otherwise over 10%.
     """
     by_name, weak = {skill.name: skill for skill in SKILLS}, []
     for marks in skills:
         skill = by_name[marks.name]
-        if marks.interval[1] < (0.99 if skill.plies else 0.9):
+        if marks.interval[1] < (0.99 if skill.plies in (1, 2) else 0.9):
             text = f"Fails to {skill.task} in {1 - marks.right:.0%} of {marks.count:,} positions."
             weak.append(Finding("skill", f"{text} {advice(skill)}"))
     found = [Finding(each.kind, f"{each.text} {ADVICE[each.kind]}") for each in confirmed(suspicions)]

@@ -1,0 +1,62 @@
+"""What a finding says to try next helps an agent that was trained into that weakness."""
+
+import pytest
+
+from c4env import Board
+from c4env.player.agents import resolve
+from c4train import diagnose, train
+from c4train.diagnosis.diagnose import Clinic
+
+pytestmark = pytest.mark.slow
+PPO = {
+    "games": 20_000,
+    "round_games": 256,
+    "learner": {"kind": "neural", "method": "ppo", "width": 64, "blocks": 1, "threads": 1}
+    | {"inputs": "discs", "mask": "legal", "entropy": 0.01},
+    "curriculum": "random",
+    "evaluation": {"games": 2, "grade": False},
+}
+
+
+@pytest.fixture(scope="module")
+def findings():
+    clinic = Clinic(Board())
+    return lambda player: clinic.diagnosis(resolve(player)).findings
+
+
+def settings_in(text):
+    return [word.rstrip(".,") for word in text.split() if "=" in word and "." in word.partition("=")[0]]
+
+
+def test_settings_cure_one_column_and_then_the_blind_spots(findings):
+    changes = []
+    for kind in ("one-column", "column"):
+        first = findings(train(PPO, overrides=changes))[0]
+        assert first.kind == kind
+        changes += settings_in(first.text)
+    assert {finding.kind for finding in findings(train(PPO, overrides=changes))} <= {"skill", "mirror", "seat"}
+
+
+def test_each_search_that_is_advised_mends_its_skill(findings):
+    player = str(train(PPO | {"games": 2000}).path)
+    for _ in range(2):
+        for finding in [one for one in findings(player) if one.kind == "skill"]:
+            task, better = finding.text.split(" in ")[0], finding.text.split()[-1]
+            misses = [one.text.split("%")[0].split()[-1] for one in [finding, *findings(better)] if task in one.text]
+            assert len(misses) == 1 or int(misses[1]) < int(misses[0])
+        player = better
+
+
+def test_a_learner_that_generalises_is_not_strong_only_on_familiar_lines(findings):
+    assert findings(train("sequence", overrides={"games": 300_000}))[0].kind == "familiar"
+    assert {one.kind for one in findings(train("ntuple-quick", overrides={"games": 200_000}))} <= {"skill"}
+
+
+def test_openings_and_a_falling_step_cure_a_run_that_forgets():
+    restless = {"inputs": "threats", "mask": "sensible", "entropy": 0.05, "learning_rate": 0.03, "anneal_games": 10**9}
+    config = PPO | {"games": 40_000, "round_games": 128, "curriculum": "self", "learner": PPO["learner"] | restless}
+    config |= {"openings": {"share": 0}, "checkpoints": {"every": 4000}}
+    history = diagnose(train(config)).history
+    assert history.forgets
+    cured = diagnose(train(config, overrides=settings_in(history.verdict)[:2])).history
+    assert not cured.forgets and cured.elo[-1] > history.elo[-1]
