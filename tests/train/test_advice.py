@@ -1,5 +1,7 @@
 """What a finding says to try next helps an agent that was trained into that weakness."""
 
+import re
+
 import pytest
 
 from c4env import Board
@@ -25,16 +27,16 @@ def findings():
 
 
 def settings_in(text):
-    return [word.rstrip(".,") for word in text.split() if "=" in word and "." in word.partition("=")[0]]
+    return re.findall(r"--set (\w+\.\w+)=(\S+?)\.?(?= |$)", text)
 
 
 def test_settings_cure_one_column_and_then_the_blind_spots(findings):
     changes = []
     for kind in ("one-column", "column"):
-        first = findings(train(PPO, overrides=changes))[0]
+        first = findings(train(PPO, overrides=dict(changes)))[0]
         assert first.kind == kind
         changes += settings_in(first.text)
-    assert {finding.kind for finding in findings(train(PPO, overrides=changes))} <= {"skill", "mirror", "seat"}
+    assert {finding.kind for finding in findings(train(PPO, overrides=dict(changes)))} <= {"skill", "mirror", "seat"}
 
 
 def test_each_search_that_is_advised_mends_its_skill(findings):
@@ -58,5 +60,5 @@ def test_openings_and_a_falling_step_cure_a_run_that_forgets():
     config |= {"openings": {"share": 0}, "checkpoints": {"every": 4000}}
     history = diagnose(train(config)).history
     assert history.forgets
-    cured = diagnose(train(config, overrides=settings_in(history.verdict)[:2])).history
+    cured = diagnose(train(config, overrides=dict(settings_in(history.verdict)[:2]))).history
     assert not cured.forgets and cured.elo[-1] > history.elo[-1]
