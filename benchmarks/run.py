@@ -17,10 +17,12 @@ import scaling
 import searching
 import seven
 import solving
+import starting
 import sweeping
 import thinking
 
 BENCHMARKS = {
+    "starting": starting.first_and_later,
     "environments": environments.beside_peers,
     "boards": environments.on_larger_boards,
     "bots": environments.against_bots,
@@ -41,6 +43,7 @@ BENCHMARKS = {
     "page": exported_page.master,
     "class": marking.a_class,
     "sweep": sweeping.on_two_workers,
+    "short-runs": sweeping.short_runs,
     "sweep-memory": sweeping.client_memory,
     "tuning": sweeping.search_beside_grid,
     "solver": solving.beside_bitbully,

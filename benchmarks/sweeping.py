@@ -39,6 +39,21 @@ def on_two_workers(_):
     yield f"{one:.0f} s", f"{two:.0f} s", f"{one / two:.2f}"
 
 
+def short_runs(_):
+    """Each trains for a second. The share of the command's time that isn't training is what a sweep costs."""
+    run_sweep(1, 1, games=1000)
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--seeds", "40", "--set", "stop.minutes=0.0167", "--workers", "2", "--threads", "1", "--out", folder]
+        whole = seconds(
+            lambda: subprocess.run(
+                [sys.executable, "-m", "c4train", "sweep", "sequence", *options], check=True, capture_output=True
+            )
+        )
+        training = sum(run.seconds for run in list_runs(folder).runs) / 2
+    yield "Forty runs, whole command", "Their training, over two cores", "Ratio"
+    yield f"{whole:.0f} s", f"{training:.0f} s", f"{whole / training:.2f}"
+
+
 def client_memory(_):
     yield "Runs", "The client's peak memory"
     for runs in (6, 24):

@@ -75,7 +75,7 @@ class Positions:
     def grids(self) -> Array:
         """(n, rows, columns) int8: top row first, with 0 for empty, 1 for the first player and 2 for the second."""
         out = np.empty((len(self), self.board.rows, self.board.columns), np.int8)
-        _write_grids(self.observations(), out)
+        _write_grids(self.observations(), self.plies(), out)
         return out
 
     def move_strings(self) -> list[str]:
@@ -173,9 +173,9 @@ def _reachable_bits(grids: Array, board: Board, what: str) -> Array:
 
 
 @kernel
-def _write_grids(observations: Array, grids: Array) -> None:
+def _write_grids(observations: Array, plies: Array, grids: Array) -> None:
     for i in range(len(grids)):
-        second = observations[i].sum() & 1
+        second = plies[i] & 1
         for row in range(grids.shape[1]):
             for column in range(grids.shape[2]):
                 own, theirs = observations[i, row, column, 0], observations[i, row, column, 1]

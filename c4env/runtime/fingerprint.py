@@ -3,8 +3,8 @@
 Numba alone would miss a change to a function that a cached kernel calls in another file.
 """
 
-import ast
 import hashlib
+import re
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -12,6 +12,7 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 _OURS = "c4"  # the prefix of the packages whose code a kernel may take in
+_IMPORT = re.compile(r"^ *(?:from ([\w.]+) )?import (\([^)]*|.*)", re.MULTILINE)  # ten times as quick as parsing
 
 
 @cache
@@ -32,21 +33,15 @@ def _read(module: str, path: Path) -> tuple[bytes, list[tuple[str, Path]]]:
     """A module's source, and the project's modules that it imports, with their files."""
     source = path.read_bytes()
     package = module if path.stem == "__init__" else module.rpartition(".")[0]
-    names = {name for name in _imported(ast.parse(source), package) if name.startswith(_OURS)}
+    names = {name for name in _imported(source.decode(), package) if name.startswith(_OURS)}
     return source, [(name, file) for name in names if (file := _file_of(name))]
 
 
-def _imported(node: ast.AST, package: str) -> Iterator[str]:
+def _imported(source: str, package: str) -> Iterator[str]:
     """Every name that may be an imported module: in `from a import b`, both `a` and `a.b`."""
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        origin = resolve_name("." * node.level + (node.module or ""), package)
-        yield from (origin, *(f"{origin}.{alias.name}" for alias in node.names))
-    else:
-        for child in ast.iter_child_nodes(node):
-            if not isinstance(child, ast.expr):
-                yield from _imported(child, package)
+    for origin, listed in _IMPORT.findall(source):
+        prefix = resolve_name(origin, package) if origin else ""
+        yield from (prefix, *(f"{prefix}.{name}".strip(".") for name in re.findall(r"[\w.]+", listed)))
 
 
 @cache

@@ -38,21 +38,21 @@ class KernelCache:
         self.cache_path = _folder(function.__module__)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
         key = self._key(signature, context.codegen())
         if self.cache_path is None or not (stored := _read(self.cache_path / _hashed(key))) or stored[0] != key:
             return None
         with suppress(OSError):
             os.utime(self.cache_path.parent)  # marks it as in use
-        return CompileResult._rebuild(context, *stored[1])
+        return CompileResult._rebuild(context, *stored[1], referenced_envs=())
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if self.cache_path is None or compiled.library.has_dynamic_globals:  # those are addresses in this process
             return
         key = self._key(signature, compiled.codegen)
+        *code, _ = compiled._reduce()  # the last would import the modules of all its pieces, and no kernel needs them
         with suppress(OSError):
             _clear_outdated(self.cache_path)
-            _write(self.cache_path / _hashed(key), dumps((key, compiled._reduce())))
+            _write(self.cache_path / _hashed(key), dumps((key, code)))
 
     def _key(self, signature: Any, codegen: Any) -> tuple[object, ...]:
         return self._name, signature, codegen.magic_tuple()  # the last names the processor

@@ -6,6 +6,7 @@ The benchmark `pools` shows what it gains over Python's own pool.
 """
 
 import os
+from collections import Counter
 from collections.abc import Callable
 from functools import cache
 from threading import Lock, Thread
@@ -20,7 +21,7 @@ from c4env.runtime.kernels import Array, inline, kernel
 from c4env.runtime.machine import count_up, load, store, swap_if
 
 MAX_THREADS = 256
-
+_FEW_CALLS = 200  # of a kernel. In so many, the pool saves less than it takes to compile the kernel's leader
 # A row of the roster for each member, and one for the job. No two rows share a cache line.
 _ROW = 16
 _STATE, _WAKE, _DONE = range(3)  # a member's state, and the locks at which it waits for the caller and the other way
@@ -51,6 +52,7 @@ class _Pool:
 
 
 _pool = _Pool()
+_calls: Counter[Any] = Counter()
 
 
 def _renew_pool() -> None:
@@ -65,9 +67,10 @@ if hasattr(os, "register_at_fork"):
 def share_kernel(work: Any, edges: list[int], threads: int, arguments: tuple[object, ...]) -> list[int] | None:
     """The result of `work(start, stop, *arguments)` for each part between two `edges`, from up to `threads` threads.
 
-    It does nothing and returns None if the pool is busy, or can't carry the kernel's result.
+    It does nothing and returns None if the pool is busy, can't carry the kernel's result, or isn't worth it yet.
     """
-    pool, address = _pool, address_of(work, arguments)
+    _calls[work] += 1
+    pool, address = _pool, _calls[work] > _FEW_CALLS and address_of(work, arguments)
     if not address or pool.in_use.locked():
         return None
     results = np.zeros(len(edges) - 1, np.int64)

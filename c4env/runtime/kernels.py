@@ -10,10 +10,10 @@ from typing import Any, ParamSpec, TypeVar
 
 import numba
 from numba.core import event
-from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from c4env.errors import InputError
+from c4env.runtime.compiler import KernelCompiler, register_piece
 from c4env.runtime.kernel_cache import KernelCache
 
 Array = NDArray[Any]
@@ -24,14 +24,10 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile `function` on its first call, keep the result on disk, and run it without the GIL.
-
-    A recursive kernel must always get the same argument types, so pass it `machine.plain(0)` and never a literal:
-    a second specialisation crashes the next process that loads the cache.
-    """
+    """Compile `function` on its first call, keep the result on disk, and run it without the GIL."""
     if numba.config.DISABLE_JIT:
         return _refuse_to_run
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    compiled = numba.njit(nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)(function)
     compiled._cache = KernelCache(function)
     return compiled
 
@@ -42,15 +38,14 @@ def _refuse_to_run(*_: Any, **__: Any) -> Any:
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:
     """Make `function` a piece of the kernels that call it."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    register_piece(function, forceinline=True, **_OPTIONS)
+    return function
 
 
-def pasted(function: Callable[P, R]) -> Callable[P, R]:
-    """`inline` for a function that calls a large kernel.
-
-    Numba compiles every function together with all that it calls. This one is never compiled alone.
-    """
-    return numba.njit(inline="always", **_OPTIONS)(function)
+def piece(function: Callable[P, R]) -> Callable[P, R]:
+    """`inline` for a function that is large or recursive, and so is called."""
+    register_piece(function, **_OPTIONS)
+    return function
 
 
 class _CompileTimer(event.Listener):
@@ -82,14 +77,12 @@ def working_time() -> float:
     return time.monotonic() - _compiling.seconds
 
 
-def on_first_compile(announce: Callable[[], object]) -> None:
-    """Call `announce` once, if and when a kernel is missing from the cache."""
-    waiting = [announce]
+def on_compile(announce: Callable[[], object]) -> None:
+    """Call `announce` for each function that is compiled, which happens when a kernel is missing from the cache."""
 
     class Listener(event.Listener):
         def on_start(self, _: object) -> None:
-            if waiting:
-                waiting.pop()()
+            announce()
 
         def on_end(self, _: object) -> None:
             pass

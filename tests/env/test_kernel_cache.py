@@ -35,7 +35,7 @@ def test_the_first_compile_is_announced_and_no_later_start(tmp_path):
     command, env = "eval random --vs random --games 2", os.environ | {"C4_CACHE": str(tmp_path)}
     announcement, *first = printed_by(command, env=env)
     assert announcement.startswith("Compiling")
-    assert printed_by(command, env=env) == first
+    assert printed_by(command, env=env) == [line for line in first if not line.startswith("Compiling")]
 
 
 def test_a_second_process_loads_the_recursive_kernels():

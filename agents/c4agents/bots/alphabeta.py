@@ -19,7 +19,7 @@ from c4env.game.board import Board
 from c4env.game.positions import Positions
 from c4env.player import ByScores
 from c4env.player.declarations import Guarantees, Scale
-from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.kernels import Array, inline, kernel, piece
 from c4env.runtime.machine import count_bits, plain
 
 MAX_DEPTH = 16
@@ -103,7 +103,7 @@ def _quiet_value(own: Bits, occupied: Bits, ply: int, quiescence: int, runs: Run
     return sign * (_material(own, own ^ occupied, runs, shape) - _material(own ^ occupied, own, runs, shape))
 
 
-@kernel
+@piece
 def _value(
     own: Bits, occupied: Bits, ply: int, depth: int, alpha: int, beta: int, quiescence: int, runs: Runs, shape: Shape,
     halt: Array,

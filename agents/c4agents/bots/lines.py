@@ -14,7 +14,7 @@ from c4env.game.cell_arrays import from_integers
 from c4env.game.positions import Positions
 from c4env.player import ByScores
 from c4env.player.declarations import Guarantees, Scale
-from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.kernels import Array, inline, kernel, piece
 from c4env.runtime.machine import count_bits, lowest_index
 
 MAX_DEPTH = 10
@@ -107,7 +107,7 @@ def _base_score(own: Bits, theirs: Bits, cell: Bits, shape: Shape, lines: Array,
     return total
 
 
-@kernel
+@piece
 def _move_score(
     own: Bits, occupied: Bits, cell: Bits, depth: int, shape: Shape, lines: Array, weights: Array, fraction: float,
     halt: Array,

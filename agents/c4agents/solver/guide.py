@@ -10,7 +10,7 @@ from numba import types
 from c4agents.learners.ntuple.network import UNIT, Network, empty_places, move_output
 from c4agents.learners.ntuple.patterns import PatternIndex, locate
 from c4env.game.bitboard import Bits, shape_of
-from c4env.runtime.kernels import Array, kernel
+from c4env.runtime.kernels import Array, kernel, piece
 from c4env.runtime.machine import by_address
 
 _POINTS = 200  # for one unit of the network's output, beside the solver's own promise of a move
@@ -38,7 +38,7 @@ def _note_down(network: Network, places: Array, address: int) -> None:
     _write_note((network, places), address)
 
 
-@kernel
+@piece
 def like_moves(address: int, code: int, own: Bits, occupied: Bits, cells: Array, out: Array) -> None:
     """The points, 0 or more, that each of the `cells` gains in the order."""
     (network, places), shape = _read_note(address), shape_of(code)

@@ -5,7 +5,7 @@ from c4agents.solver.record import SLOTS, Search, hash_of, win_at
 from c4agents.solver.table import UNBOUNDED, bucket_of, look_up
 from c4agents.solver.zugzwang import follower_bound
 from c4env.game.bitboard import Bits, Shape, after_move, moves_that_survive, playable_cells, threats
-from c4env.runtime.kernels import inline, kernel
+from c4env.runtime.kernels import inline, piece
 from c4env.runtime.machine import count_bits, load, lowest_index, prefetch
 from c4env.runtime.wide import low_word
 
@@ -83,7 +83,7 @@ def probe_moves(s: Search, plies: int, count: int, beta: int) -> int:
     return best
 
 
-@kernel
+@piece
 def heed_guide(s: Search, own: Bits, occupied: Bits, first: int, count: int) -> None:
     like_moves(s.guide, s.code, own, occupied, s.move_cells[first : first + count], s.likings)
     for move in range(count):

@@ -4,7 +4,7 @@ from c4agents.solver.record import Search, win_at
 from c4agents.solver.scores import FULL, UNKNOWN
 from c4agents.solver.search import STOPPED, bound_on
 from c4env.game.bitboard import Bits, after_move, central_column, landing_cell, safe_moves, winning_moves
-from c4env.runtime.kernels import Array, kernel, pasted
+from c4env.runtime.kernels import Array, kernel, piece
 from c4env.runtime.machine import count_bits
 
 # The position's score, the sign of that, the score of every column, or the first best move in an order.
@@ -12,7 +12,7 @@ SCORE, OUTCOME, COLUMNS, MOVE = range(4)
 _WIDEST_HALVING = 49  # of a range of scores. Half of a wider one is too deep, so it is narrowed from its ends
 
 
-@pasted
+@piece
 def _solve(s: Search, own: Bits, occupied: Bits, only_sign: bool) -> int:
     """The exact score or its sign, or UNKNOWN if the search was stopped."""
     plies = count_bits(occupied)
@@ -36,7 +36,7 @@ def _solve(s: Search, own: Bits, occupied: Bits, only_sign: bool) -> int:
     return max(-1, min(low, 1)) if only_sign else low
 
 
-@pasted
+@piece
 def _answer(s: Search, question: int, own: Bits, occupied: Bits, order: Array, out: Array) -> bool:
     """Returns False if the search was stopped."""
     plies, wins = count_bits(occupied), winning_moves(own, occupied, s)

@@ -19,7 +19,7 @@ from c4env.game.bitboard import (
     usual_code,
     winning_moves,
 )
-from c4env.runtime.kernels import inline, kernel, pasted
+from c4env.runtime.kernels import inline, piece
 from c4env.runtime.machine import count_bits, load, load_byte, lowest_index, store
 from c4env.runtime.wide import low_word
 
@@ -39,14 +39,14 @@ def _book_score(own: Bits, occupied: Bits, s: Search) -> int:
     return load_byte(s.book_scores + low) if load(s.book_keys + 8 * low) == key else UNKNOWN
 
 
-@kernel
+@piece
 def _wins_within(turns: int, s: Search, own: Bits, occupied: Bits, moves: Bits) -> bool:
     if s.code == usual_code(s.code):
         return wins_within(turns, own, occupied, moves, shape_of(usual_code(s.code)))
     return wins_within(turns, own, occupied, moves, s)
 
 
-@kernel
+@piece
 def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threats: Bits, beta: int) -> int:
     """A lower bound on the score that is at least `beta`, or else an upper bound that is less.
 
@@ -136,7 +136,7 @@ def _search(s: Search, own: Bits, occupied: Bits, own_threats: Bits, their_threa
     return best
 
 
-@pasted
+@piece
 def bound_on(s: Search, own: Bits, occupied: Bits, beta: int) -> int:
     """`_search` for any position in which nobody has a line."""
     if winning_moves(own, occupied, s):

@@ -3,6 +3,8 @@
 The library is imported only when a command runs, so that `--help` starts quickly.
 """
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -18,6 +20,8 @@ _INTERRUPTED = 130
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports make many objects that all stay, so looking for garbage among them is waste
+    atexit.register(gc.freeze)  # and so is that at the end
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.stderr = sys.stderr or io.StringIO()
     for stream in (sys.stdout, sys.stderr):
@@ -52,12 +56,12 @@ def run(words: list[str]) -> int:
     command = COMMANDS[words[0]]
     options = command.parse(words[1:])
 
-    from c4env.runtime.kernels import on_first_compile
+    from c4env.runtime.kernels import on_compile
     from c4env.user_code import import_modules
     from c4train.cli.actions import reported
-    from c4train.cli.display import note, prints_aside, report_faults
+    from c4train.cli.display import CompileNotes, prints_aside, report_faults
 
-    on_first_compile(lambda: note("Compiling, which happens only the first time..."))
+    on_compile(CompileNotes())
     with prints_aside():
         import_modules(options.pop("imports", ()))
     module, _, function = command.action.rpartition(".")

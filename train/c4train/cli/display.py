@@ -15,6 +15,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from c4train.tables import Report, plain
 
+_COMPILE_SECONDS = 4
 _LOG_SECONDS = 10  # between progress lines where there is no terminal to draw a bar on
 
 
@@ -57,6 +58,23 @@ def report_faults(skipped: Sequence[str], wrong_scores: Sequence[str] = ()) -> i
 def typed(path: object) -> str:
     """A path as it can be pasted into this system's shell."""
     return subprocess.list2cmdline([str(path)]) if sys.platform == "win32" else shlex.quote(str(path))
+
+
+class CompileNotes:
+    """Call it for each function that is compiled. It says so at first, and then every few seconds."""
+
+    def __init__(self) -> None:
+        self._count, self._due = 0, 0.0
+
+    def __call__(self) -> None:
+        if time.monotonic() > self._due:
+            note(
+                f"Compiling: {self._count} functions so far"
+                if self._count
+                else "Compiling, which happens only the first time..."
+            )
+            self._due = time.monotonic() + _COMPILE_SECONDS
+        self._count += 1
 
 
 class Bar:

@@ -24,7 +24,7 @@ from c4env.game.bitboard import (
 )
 from c4env.game.positions import Positions
 from c4env.player.declarations import Guarantees
-from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.kernels import Array, inline, kernel, piece
 from c4env.runtime.machine import count_bits, lowest_index, plain
 from c4env.runtime.splitmix import scrambled
 from c4env.runtime.threads import borrow, hand_back, thread_count
@@ -103,7 +103,7 @@ def _take_best(ranks: Array) -> int:
     return column
 
 
-@kernel
+@piece
 def _value(
     own: Bits, occupied: Bits, depth: int, alpha: int, beta: int, shape: Shape, network: Network, scratch: _Scratch
 ) -> int:

@@ -30,7 +30,7 @@ from c4env.game.bitboard import (
 )
 from c4env.game.positions import Positions
 from c4env.player.declarations import Guarantees
-from c4env.runtime.kernels import Array, inline, kernel
+from c4env.runtime.kernels import Array, inline, kernel, piece
 from c4env.runtime.machine import count_bits, plain
 from c4env.runtime.splitmix import scrambled
 from c4env.runtime.wide import read_words, write_words
@@ -163,7 +163,7 @@ def _record(values: Array, column: int, value: int, best: int) -> None:
     values[column] = value
 
 
-@kernel
+@piece
 def _value(
     own: Bits, occupied: Bits, depth: int, alpha: int, beta: int, shape: Shape, network: Network, search: _Search
 ) -> int:
