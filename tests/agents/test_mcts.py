@@ -6,7 +6,7 @@ import pytest
 import reference
 from c4agents import Solver
 from c4env import Board, Positions, make_player, set_threads
-from c4train.judging.opinions import ask, live_position
+from c4train.judging.solutions import ask, live_position
 
 MILLION = 1_000_000
 

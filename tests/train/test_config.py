@@ -8,8 +8,8 @@ from c4env import InputError
 from c4train import load_config
 from c4train.config.loading import recipes
 from c4train.config.overrides import parse_overrides
+from c4train.textfile import format_yaml, parse_yaml
 from c4train.training.assembly import build_trainer
-from c4train.yamlfile import format_yaml, parse_yaml
 
 CLEAN = """games: 1000000
 board: 7x7

@@ -16,8 +16,8 @@ from c4env.game.moves import format_moves
 from c4env.game.positions import positions_of
 from c4train.config import load_config
 from c4train.datasets.sampling import shipped_set
-from c4train.play.hints import adviser
 from c4train.play.menu import build_menu
+from c4train.play.thinking import adviser
 from runs import small
 
 BOARD = Board(7, 7)

@@ -14,7 +14,7 @@ from c4env.player.agents import resolve
 from c4train import compare, draw_positions, export, grade, list_runs, resume, sweep, tournament, train
 from c4train.datasets.sampling import shipped_path, shipped_set
 from c4train.run_folders.run import open_run
-from c4train.yamlfile import format_yaml
+from c4train.textfile import format_yaml
 from runs import C4, outcome, small
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"

@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 from c4env import InputError
-from c4train.textfile import read_text
-from c4train.yamlfile import parse_yaml
+from c4train.textfile import parse_yaml, read_text
 
 NUMBERS = "11645551 0\n67757324 3\n624653626 -2\n544766477123 11\n247725122436437 2\n1614315672711577 -3\n"
 

@@ -14,7 +14,7 @@ from c4agents.stored.checkpoint import Checkpoint, numbered
 from c4env import Board, InputError, Positions, as_player, make_player
 from c4train import resume, train
 from c4train.run_folders.run import Run
-from c4train.yamlfile import format_yaml
+from c4train.textfile import format_yaml
 from runs import C4, LEARNERS, outcome, small, stop_at, wait_for
 
 

@@ -16,7 +16,7 @@ from c4agents.solver.solver import Solver
 from c4agents.stored.checkpoint import Checkpoint
 from c4env import InputError, Positions
 from c4env.player.source import DataFile, Source
-from c4train.exporting.web.bundling import bundled
+from c4train.exporting.web.assembly import bundled
 from made_up import NEURAL, NUMBERS, saved
 from pages import agent
 

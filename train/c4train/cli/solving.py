@@ -25,9 +25,16 @@ from c4train.datasets.notation import typed_moves
 from c4train.datasets.position_set import PositionSet
 from c4train.datasets.reading import read_file
 from c4train.datasets.writing import as_lines, format_line
-from c4train.judging.opinions import ask, expectation, live_position
 from c4train.judging.score_checks import contradictions
-from c4train.judging.solutions import Solution, quick_verdicts, solve_position, verdict_on
+from c4train.judging.solutions import (
+    Solution,
+    ask,
+    expectation,
+    live_position,
+    quick_verdicts,
+    solve_position,
+    verdict_on,
+)
 from c4train.outputs import check_output
 from c4train.tables import SCORE_LEGEND, Table
 

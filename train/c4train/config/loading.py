@@ -12,8 +12,7 @@ from c4agents.stored.storage import read_marker
 from c4env.errors import InputError, shown, suggestion
 from c4train.config.overrides import Values, kept_by_another_learner, on_top_of, with_overrides
 from c4train.config.schema import SECTIONS, Config
-from c4train.textfile import read_text
-from c4train.yamlfile import MAX_BYTES, parse_yaml
+from c4train.textfile import MAX_BYTES, parse_yaml, read_text
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Config
 

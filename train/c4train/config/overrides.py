@@ -7,7 +7,7 @@ from typing import Any
 from c4agents.settings import Settings, lower_case, plain_key
 from c4env.errors import InputError, shown
 from c4train.config.schema import SECTIONS, as_list
-from c4train.yamlfile import parse_yaml
+from c4train.textfile import parse_yaml
 
 Values = dict[str, Any]
 

@@ -21,8 +21,7 @@ from c4env.game.board import Board
 from c4env.player.agents import Agent, AnyPlayer, resolve
 from c4env.player.source import Source
 from c4train.datasets.notation import typed_moves
-from c4train.exporting.ntuple_file import ntuple_submission
-from c4train.exporting.submission import check_same_moves
+from c4train.exporting.submission import check_same_moves, ntuple_submission
 from c4train.exporting.web.forms import page_form
 from c4train.exporting.web.page import page_of
 from c4train.outputs import check_output

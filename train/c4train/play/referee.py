@@ -22,14 +22,12 @@ from c4env.loop.seats import OpenGames
 from c4env.player import Player
 from c4env.player.declarations import scale_of
 from c4env.runtime.threads import OutOfTimeError, time_limit
-from c4train.judging.opinions import column_scores, live_position
 from c4train.judging.review import move_outcomes
-from c4train.judging.solutions import quick_verdicts
-from c4train.play.hints import adviser, hint
+from c4train.judging.solutions import column_scores, live_position, quick_verdicts
 from c4train.play.menu import BY_DIFFICULTY, BY_METHOD, GUESTS, LEARNER, STAND_IN, TUNABLE, Offer, difficulty_of
 from c4train.play.pasting import read_pasted
 from c4train.play.pupil import Pupil
-from c4train.play.thinking import bars, verdicts_in_words
+from c4train.play.thinking import adviser, bars, hint, verdicts_in_words
 
 Answer = dict[str, Any]
 _SOLVING_SECONDS = 4.0  # for one answer. The solver remembers what it has found, so asking again goes on from there

@@ -17,8 +17,8 @@ from c4env.loop.seats import OpenGames
 from c4env.player import Player
 from c4env.player.agents import resolve
 from c4env.player.specs import Spec
-from c4train.play.hints import hint
 from c4train.play.pupil import Pupil, classroom
+from c4train.play.thinking import hint
 
 
 def play_in_terminal(

@@ -1,13 +1,17 @@
-"""Puts a player's scores on a scale, and the solver's into words, for the page."""
+"""What the page shows of a player's and the solver's thinking, and the hint that it and the terminal give."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from c4agents.solver.scores import plies_left
+from c4agents.stored.trained import SHIPPED
+from c4env.game.board import Board
 from c4env.game.positions import Positions
 from c4env.player import Player
+from c4env.player.agents import make_player
 from c4env.player.declarations import Scale, scale_of
 
 
@@ -51,3 +55,15 @@ def _short(score: float) -> str:
     if abs(score) >= 1e5:
         return f"{score:.0e}".replace("e+0", "e").replace("e+", "e")
     return f"{round(score, 2 if abs(score) < 10 else 1 if abs(score) < 100 else 0) + 0.0:g}"
+
+
+_player = cache(make_player)
+
+
+def adviser(board: Board) -> str:
+    return "master" if board in SHIPPED["master"] else "alphabeta:depth=8"
+
+
+def hint(position: Positions) -> int:
+    """A column, counted from 1."""
+    return int(_player(adviser(position.board), position.board).choose(position, np.random.default_rng(0))[0]) + 1

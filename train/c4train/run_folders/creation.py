@@ -21,7 +21,7 @@ from c4env.user_code import user_modules
 from c4train.config import Config
 from c4train.run_folders.inputs import Inputs
 from c4train.run_folders.run import RUNS, Run
-from c4train.yamlfile import format_yaml
+from c4train.textfile import format_yaml
 
 _UNPORTABLE = re.compile(r'[:*?"<>|]|^ |[ .]$|^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.IGNORECASE)
 _PACKAGES = ("c4env", "numpy", "numba", "gymnasium", "torch")

@@ -18,8 +18,8 @@ from c4env.game.render import as_picture
 from c4train.config import Config
 from c4train.config.overrides import flattened
 from c4train.run_folders.metrics import scalars, steps_of
+from c4train.textfile import format_yaml
 from c4train.training.reports import Record
-from c4train.yamlfile import format_yaml
 
 
 class EventLog:

@@ -19,8 +19,7 @@ from c4train.budget import Budget
 from c4train.config import Config, load_config
 from c4train.config.loading import MAX_STORED_BYTES, read_values
 from c4train.run_folders.metrics import scalars
-from c4train.textfile import read_text
-from c4train.yamlfile import parse_yaml
+from c4train.textfile import parse_yaml, read_text
 
 if TYPE_CHECKING:
     import pandas

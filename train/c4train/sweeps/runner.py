@@ -31,9 +31,9 @@ from c4train.sweeps.ranking import NOTHING_LEARNED, Comparison, compare, searche
 from c4train.sweeps.search import FINALISTS, Search
 from c4train.sweeps.space import Vary
 from c4train.sweeps.workers import LocalWorkers, Order, Outcome, Process, UserCode, Workers, pack, unpack
+from c4train.textfile import format_yaml
 from c4train.training.assembly import build_trainer
 from c4train.training.traps import traps
-from c4train.yamlfile import format_yaml
 
 OnSweep = Callable[[int, int, int, int], object]  # games played, games in all, runs ended, runs in all
 

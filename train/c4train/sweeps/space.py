@@ -11,7 +11,7 @@ from c4agents.settings import plain_key
 from c4env.errors import InputError, shown
 from c4train.config import Config
 from c4train.config.overrides import parse_value
-from c4train.yamlfile import parse_yaml
+from c4train.textfile import parse_yaml
 
 MAX_RUNS = 1000
 Vary = Mapping[str, Sequence[Any] | str]  # a text is a range

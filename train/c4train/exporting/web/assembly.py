@@ -11,7 +11,6 @@ import numpy as np
 
 from c4env.errors import InputError
 from c4env.runtime.kernels import Array
-from c4train.exporting.web.bundling import bundled
 
 _PAGE = files("c4train.play") / "page"
 _OWN = files("c4train.exporting.web")
@@ -62,3 +61,27 @@ def _packed(arrays: Mapping[str, Array]) -> tuple[dict[str, tuple[str, int, int]
             f"The page would have {len(text) / 10**6:.0f} MB, and browsers read {_MOST_MB}. Use a smaller agent."
         )
     return layout, text
+
+
+_IMPORT = re.compile(r'^import (?:\* as (\w+)|(\{[^}]*\})) from "\./([\w.]+)";$', re.MULTILINE)
+_EXPORT = re.compile(r"^export (?=(?:async function|function|const|class) (\w+))", re.MULTILINE)
+_UNFIT = re.compile(r"^(?:import|export)\b.*|</script|<!--", re.MULTILINE | re.IGNORECASE)
+
+
+def bundled(entry: str, modules: Mapping[str, str]) -> str:
+    """`entry` after all that it imports. Each module keeps its own scope, and its exports are `modules[name]`."""
+    parts: dict[str, str] = {}
+
+    def add(name: str) -> None:
+        if name in parts:
+            return
+        for _, _, imported in _IMPORT.findall(modules[name]):
+            add(imported)
+        exports = ", ".join(_EXPORT.findall(modules[name]))
+        code = _EXPORT.sub("", _IMPORT.sub(r'const \1\2 = modules["\3"];', modules[name]))
+        if unfit := _UNFIT.search(code):
+            raise ValueError(f"{name} can't be put into a page, because of {unfit[0]!r}.")
+        parts[name] = f'modules["{name}"] = (() => {{\n{code}return {{ {exports} }};\n}})();\n'
+
+    add(entry)
+    return "\n".join(['"use strict";\nvar modules = {};\n', *parts.values()])

@@ -14,7 +14,7 @@ from c4agents.stored.repaired import Exceptions
 from c4env.game.board import Board
 from c4env.game.cell_arrays import words_of
 from c4env.runtime.kernels import Array
-from c4train.exporting.ntuple_file import ntuple_arrays
+from c4train.exporting.submission import ntuple_arrays
 
 
 @dataclass(frozen=True)
