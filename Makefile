@@ -2,19 +2,24 @@
 PYTHON ?= python3
 PINS := requirements-dev.txt
 
-.PHONY: train test lint wheel-check lowest-check kaggle-check arm-check bench
+.PHONY: train test slow-test lint resolve-check wheel-check lowest-check kaggle-check arm-check bench
 
 train: .venv/ready
 	.venv/bin/c4 train sequence $(ARGS)
 
 test: .venv-dev/ready
-	.venv-dev/bin/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+	.venv-dev/bin/pytest -n auto --maxprocesses 4 --dist worksteal -m "not slow" $(ARGS)
 
+slow-test: .venv-dev/ready
+	.venv-dev/bin/pytest -n auto --maxprocesses 4 --dist worksteal -m slow $(ARGS)
 lint: .venv-dev/ready
 	.venv-dev/bin/ruff check .
 	.venv-dev/bin/ruff format --check .
 	.venv-dev/bin/mypy
 	.venv-dev/bin/lint-imports --no-cache
+
+resolve-check: .venv-dev/ready
+	bash .ci/resolve-check
 
 wheel-check:
 	PYTHON=$(PYTHON) bash .ci/wheel-check
@@ -29,12 +34,12 @@ arm-check: .venv-dev/ready
 	bash .ci/arm-check $(ARGS)
 
 bench: .venv/ready .venv-peers/ready
-	.venv/bin/pip install --quiet -c $(PINS) playwright  # drives Chromium for the benchmark `page`
+	.venv/bin/pip install --quiet -c $(PINS) pettingzoo playwright  # for the benchmarks `environments` and `page`
 	.venv/bin/python benchmarks/run.py --peers .venv-peers/bin/python $(ARGS)
 
 .venv/ready: pyproject.toml $(PINS)
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet -c $(PINS) -e ".[pettingzoo,sweep,web]"
+	.venv/bin/pip install --quiet -c $(PINS) -e ".[sweep,web]"
 	touch $@
 
 .venv-dev/ready: pyproject.toml $(PINS)

@@ -1,9 +1,11 @@
 import os
+import re
 import runpy
 import shutil
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +25,7 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts background jobs with Ctrl-C ignored
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # on a busy machine, PyTorch's threads spend their time waiting
 
+ABSENT = [name for name in ("torch", "onnxruntime", "pettingzoo", "pyspiel", "sb3_contrib") if not find_spec(name)]
 STARTUP = Path(__file__).with_name("startup")
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(STARTUP), os.environ.get("PYTHONPATH")]))
 runpy.run_path(str(STARTUP / "sitecustomize.py"))
@@ -33,6 +36,24 @@ def needs(found, what):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
     return found
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _skipped_for_want_of_a_package((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    return _skipped_for_want_of_a_package((yield))
+
+
+def _skipped_for_want_of_a_package(report):
+    """Some have no wheels for an Intel Mac or the newest Python. CI has them all."""
+    for package in ABSENT if report.failed and not os.environ.get("CI") else ():
+        if re.search(rf"No module named '{package}|{package} is not installed", report.longreprtext):
+            report.outcome, report.longrepr = "skipped", (report.nodeid, 0, f"needs {package}")
+    return report
 
 
 @pytest.fixture(autouse=True)
