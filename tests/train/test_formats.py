@@ -98,6 +98,16 @@ def test_a_stored_run_on_data_and_a_stored_search_go_on():
     assert (plan.search["by"], list(plan.trials[0].changes)) == ("score", ["learner.decay"])
 
 
+def test_a_stored_search_takes_more_trials_with_the_settings_that_it_had():
+    shutil.copytree(Path(__file__).parents[1] / "fixtures" / "v3" / "search", "search-copy")
+    before = Plan.load(Path("search-copy"))
+    (key, space), trials = *before.search["space"].items(), len(before.trials)
+    vary = {key: f"{space['low']}..{space['high']}"}
+    sweep(before.search["config"], "search-copy", seeds=1, vary=vary, trials=trials + 1, by="score")
+    after = Plan.load(Path("search-copy"))
+    assert after.trials[:trials] == before.trials and after.trials[-1].config["evaluation"]["score_from"] == "both"
+
+
 def test_a_stored_book_and_pupil_open():
     position, solver = Positions.from_moves([""], "4x3c3"), Solver("4x3c3", book="book.npz")
     assert solver.column_scores(position).tolist() == Solver("4x3c3", book=None).column_scores(position).tolist()

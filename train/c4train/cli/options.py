@@ -88,7 +88,7 @@ class Command:
 
     def _advice(self, flag: str) -> str:
         if flag[2:] in _PLAYERS_OPTIONS:
-            return f"{flag[2:]} is an option of a player, and not of the command: write PLAYER:{flag[2:]}=VALUE"
+            return f"{flag} is an option of a player, and not of the command: write PLAYER:{flag[2:]}=VALUE"
         nearest = get_close_matches(flag, [option.name for option in self.options], n=1, cutoff=0.75)
         return f"there is no option {flag}" + (f". The nearest is {nearest[0]}" if nearest else "")
 
