@@ -2,7 +2,7 @@
 PYTHON ?= python3
 PINS := requirements-dev.txt
 
-.PHONY: train test slow-test lint resolve-check wheel-check lowest-check kaggle-check arm-check bench
+.PHONY: train test slow-test lint docs resolve-check wheel-check lowest-check kaggle-check arm-check bench
 
 train: .venv/ready
 	.venv/bin/c4 train sequence $(ARGS)
@@ -17,6 +17,10 @@ lint: .venv-dev/ready
 	.venv-dev/bin/ruff format --check .
 	.venv-dev/bin/mypy
 	.venv-dev/bin/lint-imports --no-cache
+
+docs: .venv-dev/ready
+	.venv-dev/bin/mkdocs build --strict
+	@echo The manual is in site/index.html
 
 resolve-check: .venv-dev/ready
 	bash .ci/resolve-check

@@ -16,7 +16,11 @@ MAX_CELLS = 124  # on 4x31
 
 @dataclass(frozen=True)
 class Board:
-    """A board of 3 to 12 columns with `columns * (rows + 1) <= 128`, and a line length from 3 to 5."""
+    """A board of 3 to 12 columns with `columns * (rows + 1) <= 128`, and a line length from 3 to 5.
+
+    >>> Board.parse("5x4c3").cells
+    20
+    """
 
     columns: int = 7
     rows: int = 6

@@ -43,7 +43,11 @@ class Transitions:
 
 @dataclass(frozen=True, eq=False)
 class Games:
-    """Finished games of one player, the agent, against any opponents."""
+    """Finished games of one player, the agent, against any opponents.
+
+    >>> Games.from_moves(["1212121"], [0], Board()).transitions().rewards.tolist()
+    [0.0, 0.0, 0.0, 1.0]
+    """
 
     board: Board
     moves: Array  # (n, cells) int8: 0-based columns, padded with -1

@@ -26,7 +26,11 @@ _MOST_SHOWN = 8
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Positions:
-    """Positions on one board, each seen by its side to move. `play` and indexing give new batches."""
+    """Positions on one board, each seen by its side to move. `play` and indexing give new batches.
+
+    >>> Positions.from_moves(["", "4453"]).play([3, 3]).plies().tolist()
+    [1, 5]
+    """
 
     board: Board
     bits: Array  # (n, 2) of the board's `dtype`, C-ordered: the mover's discs and all discs

@@ -162,7 +162,11 @@ class _Policy:
 
 
 def as_player(policy: Callable[[Array, Array], ArrayLike]) -> Player:
-    """A `Player` from a function of observations (n, rows, columns, 2) and masks (n, columns) to n columns."""
+    """A `Player` from a function of observations (n, rows, columns, 2) and masks (n, columns) to n columns.
+
+    >>> as_player(lambda observations, masks: masks.argmax(axis=1)).choose(Positions.from_moves([""]), None)
+    array([0])
+    """
     return _Policy(policy, getattr(policy, "__name__", "policy"))
 
 

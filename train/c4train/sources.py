@@ -73,7 +73,11 @@ def run_groups(folders: Folders, with_trials: bool = False) -> list[tuple[str, l
 
 
 def read_metrics(folders: Folders) -> "pandas.DataFrame":
-    """`run.metrics()` for several runs and sweeps, as one table."""
+    """`run.metrics()` for several runs and sweeps, as one table.
+
+    >>> list(read_metrics([run]).columns)
+    ['run', 'games', 'seconds', 'metric', 'value']
+    """
     import pandas
 
     tables = [run.metrics() for _, runs in run_groups(folders, with_trials=True) for run in runs]

@@ -42,7 +42,11 @@ def score_columns(
 
 
 def sensible_columns(positions: Positions) -> Array:
-    """(n, columns) bool: the wins in one; failing those, the moves that don't lose at once; failing those, all."""
+    """(n, columns) bool: the wins in one; failing those, the moves that don't lose at once; failing those, all.
+
+    >>> sensible_columns(Positions.from_moves(["12121"])).nonzero()[1].tolist()
+    [0]
+    """
     out = np.empty((len(positions), positions.board.columns), np.bool_)
     _sensible(positions.board.code, positions.bits, out)
     return out

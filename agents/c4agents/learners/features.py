@@ -25,6 +25,9 @@ def feature_planes(positions: Positions, inputs: Inputs = "threats") -> Array:
     `discs` is the observation: the mover's discs, and the opponent's. `threats` has eight planes: the playable cells;
     for the mover and then for the opponent its discs, its threats, and the cells of its open rows and diagonals that
     lack at most two discs; and all ones if the second player is to move.
+
+    >>> feature_planes(Positions.from_moves(["44"])).shape
+    (1, 8, 6, 7)
     """
     board, planes = positions.board, PLANES[one_of("inputs", inputs, get_args(Inputs))]
     rows = spread(plane_bits(positions, inputs), feature_places(board, inputs, flat=False))
@@ -37,7 +40,11 @@ def flat_size(board: Board, inputs: Inputs) -> int:
 
 
 def mirror(positions: Positions, which: ArrayLike | None = None) -> Positions:
-    """The positions turned left to right: all of them, or those that the boolean array `which` marks."""
+    """The positions turned left to right: all of them, or those that the boolean array `which` marks.
+
+    >>> mirror(Positions.from_moves(["1"])).grids()[0, -1].tolist()
+    [0, 0, 0, 0, 0, 0, 1]
+    """
     marks = np.ones(len(positions), np.bool_) if which is None else np.ascontiguousarray(which)
     if marks.dtype != np.bool_ or marks.shape != (len(positions),):
         raise InputError(f"To mirror some positions, give {len(positions)} booleans, not {marks.dtype} {marks.shape}.")

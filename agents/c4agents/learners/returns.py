@@ -48,6 +48,12 @@ def lambda_returns(games: Games, trace: float, mask: Mask = "sensible") -> Sampl
 
     A `sensible` agent is told of a win in one, so those positions are left out. A `legal` one has to learn what a win
     looks like, so it gets them, and after all of them each game's last position.
+
+    The samples have `positions`, `columns` and `notes`. Their `targets` are the positions' returns, and their
+    `outcomes` those of the moves that were played.
+
+    >>> lambda_returns(Games.from_moves(["1212121"], [2], Board()), trace=1).targets[:2].tolist()
+    [1.0, -1.0]
     """
     moves, trace = games.transitions(both_sides=True), number("trace", trace, 0, 1)
     estimates, explored = (

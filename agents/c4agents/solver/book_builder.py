@@ -31,7 +31,11 @@ def build_book(
     guide: GuideChoice = "auto",
     progress: Callable[[int, int], object] | None = None,
 ) -> Book:
-    """Solve every live position of up to `ply` discs, or the whole board. What `path` already holds is kept."""
+    """Solve every live position of up to `ply` discs, or the whole board. What `path` already holds is kept.
+
+    >>> len(build_book("4x3c3", ply=1).keys)  # the empty board, and two first moves with their mirror images
+    3
+    """
     board = Board.parse(board)
     check_narrow(board, "A book")
     ply = board.cells if ply is None else whole_number(f"ply on {board}", ply, 0, board.cells)

@@ -34,12 +34,16 @@ GuideChoice = str | Player | None
 class Solver:
     """Exact scores, for the side to move. 0 is a draw; a win or a loss is further from 0 the sooner it comes.
 
-    `book` is a book's file, None for no book, or "auto" for the best that is installed. A `time_limit` is in
-    seconds for each position; what is not proven by then is `UNKNOWN`. With `all_or_none`, the first position
-    that runs out of time gives up the rest of the batch too.
+    Args:
+        book: A book's file, None for no book, or "auto" for the best that is installed.
+        guide: An n-tuple agent whose values order the moves of hard searches, None, or "auto" for `master` on the
+            boards that it plays. It changes no score.
 
-    `guide` is an n-tuple agent whose values order the moves of hard searches, None for no guide, or "auto" for the
-    player `master` on the boards that it plays. It changes no score.
+    A method's `time_limit` is in seconds for each position, and what is not proven by then is `UNKNOWN`. With
+    `all_or_none`, the first position that runs out of time gives up the rest of the batch too.
+
+    >>> Solver().column_scores(Positions.from_moves(["4453"])).tolist()
+    [[-5, -5, -2, -3, -4, -2, -2]]
     """
 
     def __init__(

@@ -20,7 +20,11 @@ MAX_STORED_BYTES = 8 * 2**20  # a run's own config has every default and alias w
 
 
 def load_config(source: ConfigSource, overrides: Mapping[str, Any] | None = None) -> Config:
-    """The config in a YAML file, a recipe or a mapping, with `overrides` such as `{"learner.decay": 0.9}`."""
+    """The config in a YAML file, a recipe or a mapping, with `overrides` such as `{"learner.decay": 0.9}`.
+
+    >>> load_config("sequence", {"learner.decay": 0.9}).learner.decay
+    0.9
+    """
     if isinstance(source, Config):  # keep the learner's own class, which may not be registered
         origin, values = "The config", source.values() | {"learner": source.learner}
     elif isinstance(source, Mapping):

@@ -38,7 +38,15 @@ def read_positions(
 ) -> PositionSet:
     """The positions of a file in any form, with the scores that it gives. Finished games are read too.
 
-    `format` names the form, in place of the guess. Lines that can't be used are listed in `faults`, with a warning.
+    Args:
+        zero_based: The file counts columns from 0.
+        format: "table", "kaggle" or "npz", in place of the guess.
+
+    Lines that can't be used are listed in `faults`, with a warning.
+
+    >>> _ = Path("mine.csv").write_text("moves,score\\n4453,-2")
+    >>> read_positions("mine.csv").scores.tolist()
+    [-2]
     """
     given = read_file(path, Board.parse(board), zero_based=zero_based, format=format, live=False)
     if given.faults:
@@ -49,7 +57,12 @@ def read_positions(
 def read_games(
     path: str | os.PathLike[str], board: Board | str = STANDARD, *, zero_based: bool = False, format: str | None = None
 ) -> Games:
-    """The finished games of a file in any form, with the agent in both seats. Other lines get a warning."""
+    """The finished games of a file in any form, with the agent in both seats. Other lines get a warning.
+
+    >>> _ = Path("games.txt").write_text("1212121")
+    >>> read_games("games.txt").winners.tolist()
+    [1]
+    """
     given = read_positions(path, board, zero_based=zero_based, format=format)
     games = finished_games(given)
     if not len(games):

@@ -138,6 +138,9 @@ def review(
     """Review one or more move strings, or the games in one or more files or folders.
 
     `time_limit` is in seconds for each position.
+
+    >>> [move.ply for move in review("4455").games[0].mistakes()]
+    [3, 4]
     """
     board, seconds = Board.parse(board), number("time_limit", time_limit, 0.001, MAX_SECONDS)
     if (moves is None) == (not file):

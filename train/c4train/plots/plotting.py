@@ -34,8 +34,13 @@ def figure(
     """The curves of runs and sweeps, finished or live, against `games` or `time`. If `x` is a setting that a sweep
     has varied, it shows the final results against that.
 
-    A `metric` is `wins` or `score`, with a panel for each opponent, or any name in `run.metrics()`. `labels` has one
-    text for each run and each setting of a sweep. `smooth` is from 0 to 0.999, as in TensorBoard.
+    Args:
+        metric: `wins` or `score`, with a panel for each opponent, or any names in `run.metrics()`.
+        labels: A text for each run, and for each setting of a sweep.
+        smooth: From 0 to 0.999, as in TensorBoard.
+
+    >>> figure(run, metric="error_rate").axes[0].get_title()
+    'Errors against perfect play'
     """
     look = Look(str(x).strip().lower(), log_x, log_y, number("smooth", smooth, 0, 0.999), title)
     if look.x not in ("games", "time"):
@@ -62,6 +67,9 @@ def plot(runs: Folders, out: str | os.PathLike[str] | None = None, **options: An
     """Save `figure(runs, **options)` as PNG, SVG or PDF, and return the file.
 
     By default that is curves.png: in the folder if there is only one, and otherwise in the current directory.
+
+    >>> plot(run, "curves.pdf", x="time").name
+    'curves.pdf'
     """
     folders = as_paths(runs)
     path = Path(out) if out else (folders[0] if len(folders) == 1 else Path()) / "curves.png"

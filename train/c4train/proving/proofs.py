@@ -110,7 +110,12 @@ def prove(
 ) -> Proof:
     """Prove that the player, to move after `start`, reaches `goal` (win or draw) against every defence, or refute it.
 
-    With `repair`, first add the exceptions that it needs, and save it in that file with the claim that is proven.
+    Args:
+        repair: A file in which to save the agent, with the exceptions that it needs and the claim that is proven.
+        time_limit: Seconds in all.
+
+    >>> prove("perfect", board="4x3c3").proven
+    True
     """
     agent, seconds = agent_within(player, board, time_limit)
     board, start = agent.board, typed_moves(start, agent.board)

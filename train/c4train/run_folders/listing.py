@@ -110,6 +110,9 @@ def list_runs(folders: Folders = ()) -> RunList:
     """The runs in or below some folders, by default `runs`, and the claims of the checkpoint files there.
 
     Given a single run, it lists its checkpoints too. It also takes a checkpoint file.
+
+    >>> list_runs(run).runs[0].state
+    'finished'
     """
     paths = as_paths(folders)
     for path in paths:

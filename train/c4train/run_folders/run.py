@@ -110,7 +110,11 @@ class Run:
 
 
 def open_run(path: str | os.PathLike[str]) -> Run:
-    """The run in a folder that `train` wrote, be it live, stopped or finished."""
+    """The run in a folder that `train` wrote, be it live, stopped or finished.
+
+    >>> open_run(run.path).config.board
+    '7x6'
+    """
     return Run.open(path)
 
 

@@ -89,7 +89,10 @@ def resume(
 ) -> Run:
     """Continue a run exactly as if it had never stopped, up to its budget or a new one of `games`.
 
-    `overrides` may change `games`, `stop`, `checkpoints` and `learner.device`.
+    `overrides` may change `games`, `stop`, `checkpoints` and `learner.device`. The other arguments are as for `train`.
+
+    >>> resume(run, games=600).records()[-1]["games"]
+    600
     """
     stored = Run.open(run)
     with locked(stored.path):
