@@ -49,14 +49,14 @@ _TRAIN = [
         "Ctrl-C saves it, and --resume goes on as if it had never stopped.",
     ),
     Command(
-        "sweep", "Train", "Train a grid of settings on several seeds, or search them.",
+        "sweep", "Train", "Train a grid of settings on several seeds, or tune them.",
         "c4 sweep sequence --vary learner.decay=0.4,0.7 --set games=300_000", "training.sweep",
         [
             _CONFIG,
             Option("--seeds", "N", "For each setting, counted up from the config's (default 3).", int),
-            Option("--vary", "KEY=A,B,C", "Values, a YAML list, or for a search 1..8 or 1e-4..1:log.", count="*"),
-            Option("--trials", "N", "Search: try N settings, and train the best again on fresh seeds.", int),
-            Option("--by", "WHAT", "What a search goes by: openings, score or error_rate (default its own score)."),
+            Option("--vary", "KEY=A,B,C", "Values, a YAML list, or for tuning 1..8 or 1e-4..1:log.", count="*"),
+            Option("--trials", "N", "Tune: try N settings, and train the best again on fresh seeds.", int),
+            Option("--by", "WHAT", "What tuning goes by: openings, score or error_rate (default its own score)."),
             Option("--out", "DIR", "The sweep's folder (default runs/NAME-sweep).", Path),
             SET,
             Option("--scheduler", "ADDRESS", "Train on the workers of this Dask scheduler."),

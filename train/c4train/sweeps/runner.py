@@ -61,9 +61,9 @@ def sweep(
 
     Args:
         config: As for `train`, with its `overrides`.
-        vary: Values by dotted keys. In a search they may be a range, such as "1e-4..1e-1:log".
-        trials: Search: try so many settings, and train the best again on fresh seeds, beside the config as it was.
-        by: What a search goes by: "openings", "score" or "error_rate". By default, the config's own measure.
+        vary: Values by dotted keys. In tuning they may be a range, such as "1e-4..1e-1:log".
+        trials: Tune: try so many settings, and train the best again on fresh seeds, beside the config as it was.
+        by: What tuning goes by: "openings", "score" or "error_rate". By default, the config's own measure.
         scheduler: The address of a Dask scheduler. Without one, `workers` runs train at once on this machine.
         threads: For each run. By default the cores are shared out so that all are busy.
         log: As for `train`. It gets a run's numbers once that has ended, with its folder's name in front.
@@ -78,7 +78,7 @@ def sweep(
     if scheduler and workers:
         raise InputError("workers is for this machine. With a scheduler, start the workers yourself.")
     if trials is None and by not in (None, "score"):
-        raise InputError("--by is for a search. Add --trials N, or after a grid use `c4 compare` for its error rates.")
+        raise InputError("--by is for tuning. Add --trials N, or after a grid use `c4 compare` for its error rates.")
     search = None if trials is None else Search(config, vary or {}, overrides or {}, trials, seeds, by)
     plan = search.plan if search else Plan.of(config, seeds, vary or {}, overrides or {})
     configs = search.extremes() if search else list({job.setting: job.config for job in plan.jobs}.values())

@@ -43,9 +43,9 @@ class Search:
             self._source = find_config(os.fspath(source))
         check_vary(vary, may_have_ranges=True)
         if not vary:
-            raise InputError("A search needs settings to try, such as --vary learner.learning_rate=1e-4..1e-1:log.")
+            raise InputError("Tuning needs settings to try, such as --vary learner.learning_rate=1e-4..1e-1:log.")
         if fixed := [key for key in vary if plain_key(key).partition(".")[0] in _FIXED]:
-            raise InputError(f"A search can't vary {fixed[0]}: it would find the easiest test, not the best agent.")
+            raise InputError(f"Tuning can't vary {fixed[0]}: it would find the easiest test, not the best agent.")
         self.space: dict[str, Range | list[Any]] = {
             key: Range.of(key, values, partial(self._with_one, key)) if isinstance(values, str) else _plain(values)
             for key, values in vary.items()

@@ -61,7 +61,7 @@ def check_vary(vary: Vary, may_have_ranges: bool) -> None:
             raise InputError("The seed is not a setting to vary. Use --seeds N, which counts up from the config's.")
         if isinstance(values, str) and _LIKE_A_RANGE.fullmatch(values):
             if not may_have_ranges:
-                raise InputError(f"{key}={values} is a range, which is for a search. Add --trials N, or list values.")
+                raise InputError(f"{key}={values} is a range, which is for tuning. Add --trials N, or list values.")
         elif not isinstance(values, list | tuple) or not values or len(set(map(as_typed, values))) < len(values):
             raise InputError(f"To vary {shown(key)}, give a list of different values, not {shown(values)}.")
 

@@ -23,7 +23,7 @@ def check_validation(config: Config) -> None:
         own = read_file(Path(name).expanduser(), board).positions.keys()
         if shared := int(np.isin(own, shipped_set(board).positions.keys()).sum()):
             raise InputError(
-                f"A search must not choose by the built-in test positions, and {name} has {shared:,} of them. Leave "
+                f"Tuning must not choose by the built-in test positions, and {name} has {shared:,} of them. Leave "
                 "out evaluation.grade, or make a file with `c4 positions --seed 1`."
             )
 
