@@ -1,10 +1,12 @@
 """A class's tournament, beside Kaggle's own referee."""
 
 import json
+import os
 import random
 import sys
 import tempfile
 import time
+import zipfile
 from contextlib import suppress
 from itertools import permutations
 from pathlib import Path
@@ -12,6 +14,7 @@ from pathlib import Path
 import psutil
 
 ENTRANTS, GAMES, SAMPLE = 30, 20, 200
+STUDENTS, LADDER = 300, ("tactical", "lines", "alphabeta")
 QUICK = """import random
 def agent(observation, configuration):
     open_columns = [c for c in range(configuration.columns) if not observation.board[c]]
@@ -47,6 +50,35 @@ def a_class(peer):
         f"{games * theirs / seconds:.1f}",
         f"{peak:,.0f} MB",
     )
+
+
+def a_large_class(peer):
+    """The teacher's command of examples/assignment, on a download of 300. Then the same command again."""
+    broken = [*BROKEN.values(), None]  # None hands in no program
+    with tempfile.TemporaryDirectory() as folder:
+        download, out = Path(folder, "download.zip"), Path(folder, "marked")
+        with zipfile.ZipFile(download, "w") as archive:
+            for n in range(STUDENTS):
+                source = QUICK.format(taste=n / 100) if n % 10 else broken[n // 10 % len(broken)]
+                name = f"Student {n}_{1000 + n}_assignsubmission_file_/{'agent.py' if source else 'report.pdf'}"
+                archive.writestr(name, source or "")
+        ladder = [word for bot in LADDER for word in ("--vs", bot)]
+        _tournament("lines", *ladder, "--games", "2", "--out", Path(folder, "warm"))  # loads the kernels
+        command = ("--submissions", download, *ladder, "--games", "40", "--seconds", "0.5", "--overage", "0.5")
+        yield "Run", "Entrants", "Games", "Pages", "Wall time", "Processor time", "Peak memory"
+        for run in ("first", "again"):
+            before = sum(os.times()[2:4])
+            report, seconds, peak = _tournament(*command, "--out", out)
+            assert len({fault["player"] for fault in report["faults"]}) == STUDENTS // 10
+            yield (
+                run,
+                len(report["ratings"]),
+                f"{sum(rating['games'] for rating in report['ratings']):,}",
+                len(list(out.glob("feedback/*.html"))),
+                f"{seconds:.0f} s",
+                f"{sum(os.times()[2:4]) - before:.0f} s",
+                f"{peak:,.0f} MB",
+            )
 
 
 def _tournament(*arguments):

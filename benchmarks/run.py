@@ -42,6 +42,7 @@ BENCHMARKS = {
     "submission": in_and_out.submission,
     "page": exported_page.master,
     "class": marking.a_class,
+    "large-class": marking.a_large_class,
     "sweep": sweeping.on_two_workers,
     "short-runs": sweeping.short_runs,
     "sweep-memory": sweeping.client_memory,

@@ -24,6 +24,10 @@ class PlayerError(InputError):
         return PlayerError, (self.kind, self.cause, self.preamble)
 
 
+class RefereeError(InputError):
+    """Trouble on this machine, such as a full disk or a missing extra. It is never a player's fault."""
+
+
 def shown(value: object, limit: int = 70) -> str:
     """`value` as it is quoted in a message."""
     text = repr(value)
@@ -70,7 +74,7 @@ def as_list(given: Any) -> list[Any]:
 def require_extra(extra: str, *modules: str) -> None:
     for module in modules:
         if find_spec(module) is None:
-            raise InputError(
+            raise RefereeError(
                 f"This needs the '{extra}' extra, and {module} is not installed. "
                 f'In the c4env checkout, run: pip install ".[{extra}]"'
             )

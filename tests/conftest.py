@@ -107,3 +107,8 @@ def c4(capsys, monkeypatch):
         return subprocess.CompletedProcess(arguments, ended.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def c_compiler():
+    return needs(shutil.which("cc"), "a C compiler on the PATH")

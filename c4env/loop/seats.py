@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from c4env.errors import PlayerError
+from c4env.errors import PlayerError, RefereeError
 from c4env.game.moves import format_moves
 from c4env.game.positions import Positions
 from c4env.player import Player, chosen_columns, fresh_copy, has_memory
@@ -74,7 +74,7 @@ class Seat:
 def _or_fault(ask: Callable[[], Array]) -> Array | PlayerError:
     try:
         return ask()
-    except OutOfTimeError:
+    except (OutOfTimeError, RefereeError):
         raise
     except (Exception, SystemExit) as error:
         fault = as_fault(error)

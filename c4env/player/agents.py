@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from c4env.errors import InputError, PlayerError, number, shown
+from c4env.errors import InputError, PlayerError, RefereeError, number, shown
 from c4env.game.board import STANDARD, Board
 from c4env.player import BoardBound, Named, Player, as_player
 from c4env.player.declarations import Guarantees, guarantees_of
 from c4env.player.faults import Absent, Guarded
-from c4env.player.kaggle.submission import Submission
+from c4env.player.onnx_model import OnnxPlayer
+from c4env.player.programs.program import Program
 from c4env.player.searches import build_with_options
 from c4env.player.source import Source, source_of
-from c4env.player.specs import PLAYERS, Spec
+from c4env.player.specs import PLAYERS, PROGRAMS, Spec
 from c4env.player.wrappers import Noisy
 from c4env.registry import Registry, passes_options_on
 from c4env.user_code import code_in_use, import_nearby
@@ -135,12 +136,18 @@ def _built(spec: Spec, board: Board | None) -> Player:
         noise = number("noise", options.pop("noise", 0), 0, 1)
         factory, *arguments = _KINDS[spec.kind](spec, board)
         player = build_with_options(factory, arguments, options)
+    except RefereeError:
+        raise
     except InputError as error:
         preamble = f"Player {shown(str(spec), 200)}: "
         if isinstance(error, PlayerError):
             raise PlayerError(error.kind, error.cause, preamble) from error
         raise InputError(f"{preamble}{error}") from error
     return Noisy(player, noise) if noise else player
+
+
+def _loader(path: Path) -> Callable[..., Player]:
+    return OnnxPlayer if path.suffix.lower() == ".onnx" else _LOADERS["checkpoint"]
 
 
 def _imported(target: str) -> Player:
@@ -161,7 +168,7 @@ def _imported(target: str) -> Player:
 # For each kind of spec: its factory, and the arguments that come before the spec's options.
 _KINDS: dict[str, Callable[[Spec, Board | None], tuple[Any, ...]]] = {
     "name": lambda spec, board: (PLAYERS[spec.target], board or STANDARD),
-    "path": lambda spec, board: (_LOADERS["checkpoint"], spec.path(), board),
+    "path": lambda spec, board: (_loader(spec.path()), spec.path(), board),
     "py": lambda spec, board: (_imported, spec.target),
-    "kaggle": lambda spec, board: (Submission, spec.place(), board or STANDARD),
+    **dict.fromkeys(PROGRAMS, lambda spec, board: (Program, spec.kind, spec.target, board or STANDARD)),
 }

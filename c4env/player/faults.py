@@ -4,6 +4,7 @@ import sysconfig
 import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -92,12 +93,13 @@ def cause_of(error: BaseException) -> str:
 
 def users_line(frames: Iterable[tuple[str, int | None]]) -> str:
     """The last of a traceback's files and lines that is not a library's, in brackets."""
-    own = [(Path(file), line) for file, line in frames if _is_users(Path(file))]
+    own = [(Path(file), line) for file, line in frames if _is_users(file)]
     return f" ({own[-1][0].name}, line {own[-1][1]})" if own else ""
 
 
-def _is_users(file: Path) -> bool:
-    return file.suffix == ".py" and not any(map(file.is_relative_to, _LIBRARIES))
+@lru_cache
+def _is_users(file: str) -> bool:
+    return file.endswith(".py") and not any(map(Path(file).is_relative_to, _LIBRARIES))
 
 
 def _narrowed(

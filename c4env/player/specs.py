@@ -2,20 +2,30 @@
 
 import os
 import re
+import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from c4env.errors import InputError, shown
 from c4env.player import Player
-from c4env.player.kaggle.archives import is_submission
+from c4env.player.programs.hand_ins import MAINS, every_file, files_at, is_archive, is_python, located
 from c4env.registry import Registry
 
 MAX_LENGTH = 2000
 _OPTIONS_START = re.compile(r":(?=\s*\w+\s*=)")
+_SB3 = """this is a model of Stable-Baselines3, which can hold code. If you trust it, save these lines as \
+sb3_player.py, and name the player py:sb3_player.play
 
-_PREFIXES = ("py", "kaggle")  # the kinds of spec that run code or call a server
+from sb3_contrib import MaskablePPO  # for another algorithm, name its class and leave out action_masks
+model = MaskablePPO.load({path!r})
+def play(observations, masks):
+    return model.predict(observations, action_masks=masks, deterministic=True)[0]"""
+
+PROGRAMS = ("kaggle", "exec")  # the kinds of spec that run in a process of their own
+_PREFIXES = ("py", *PROGRAMS)  # the kinds of spec that run code or call a server
 PLAYERS = Registry("player", "c4env.players", reserved=(*_PREFIXES, "self", "pool"))
 
 Factory = TypeVar("Factory", bound=Callable[..., Player])
@@ -31,7 +41,7 @@ def register_player(name: str) -> Callable[[Factory], Factory]:
 
 @dataclass(frozen=True)
 class Spec:
-    """A parsed spec. `target` is a registered name, a path, `module.attribute`, or a submission's path."""
+    """A parsed spec. `target` is a registered name, a path, `module.attribute`, or a command."""
 
     kind: str  # "name", "path" or a prefix
     target: str
@@ -82,7 +92,10 @@ class Spec:
             run = Path("runs", self.target)
             hint = f"Did you mean {run}?" if os.path.lexists(run) else PLAYERS.advice(self.target)
             raise InputError(f"no player has this name, and there is no such run folder or checkpoint. {hint}")
-        if is_submission(path) and not (path / "checkpoints").is_dir():
+        if _is_sb3_model(path):
+            raise InputError(_SB3.format(path=str(path)))
+        has_main = any((path / name).is_file() for name in MAINS) and not (path / "checkpoints").is_dir()
+        if has_main or is_python(path) or is_archive(path):
             raise InputError(
                 f"this is code, which c4 runs only when it is told to. For a submission, write kaggle:{path}"
             )
@@ -90,12 +103,22 @@ class Spec:
 
     def files(self) -> list[Path]:
         """What the spec names on disk."""
-        if self.kind == "kaggle" and self.place().is_dir():
-            return list(self.place().rglob("*"))
-        return [self.place()] if self.kind in ("path", "kaggle") else []
+        if self.kind not in PROGRAMS:
+            return [self.place()] if self.kind == "path" else []
+        files, _, command = located(self.target, is_command=self.kind == "exec")
+        adapter = files_at(Path(str(self.options["adapter"]))) if "adapter" in self.options else {}
+        return [*every_file(files).values(), *every_file(adapter).values(), *map(Path, command[:1])]
 
     def place(self) -> Path:
         return Path(os.path.expanduser(self.target))  # noqa: PTH111 - Path.expanduser raises on an unknown user
+
+
+def _is_sb3_model(path: Path) -> bool:
+    if path.suffix.lower() != ".zip" or not zipfile.is_zipfile(path):
+        return False
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return "_stable_baselines3_version" in archive.namelist()
+    return False
 
 
 def _parse_options(text: str, spec: str) -> dict[str, Any]:

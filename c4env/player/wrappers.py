@@ -22,6 +22,7 @@ DESCRIBING = (
     "source",
     "values",
     "is_hosted",
+    "workplace",
 )
 PLAYING = ("name", "sampled_scores", "choices", "choose_with_notes")
 VOUCHING = ("guarantees", "claims", "portable")

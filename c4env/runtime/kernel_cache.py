@@ -58,13 +58,19 @@ class KernelCache:
         return self._name, signature, codegen.magic_tuple()  # the last names the processor
 
 
-def _folder(module: str) -> Path | None:
+def cache_root() -> Path | None:
     try:
         root = Path(os.environ.get("C4_CACHE") or numba.config.CACHE_DIR or user_cache_path("c4env")).expanduser()
     except RuntimeError:  # there is no home folder
         return None
+    return root.absolute()
+
+
+def _folder(module: str) -> Path | None:
+    if (root := cache_root()) is None:
+        return None
     installed = sys.modules[module].__file__, sys.version, numba.__version__
-    return root.absolute() / "kernels" / _hashed(installed) / fingerprint(module)
+    return root / "kernels" / _hashed(installed) / fingerprint(module)
 
 
 def _hashed(value: object) -> str:

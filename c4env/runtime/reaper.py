@@ -10,13 +10,25 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
+import weakref
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
 _reaper: "subprocess.Popen[bytes] | None" = None
 _lock = threading.RLock()
+
+
+class ScratchFolder:
+    """A temporary folder that lasts until `close`, and no longer than this object or this process."""
+
+    def __init__(self) -> None:
+        self.path, owner = Path(tempfile.mkdtemp(prefix="c4-")).resolve(), os.getpid()
+        entrust(folder := str(self.path))
+        self.close = weakref.finalize(self, lambda: reap(folder) if owner == os.getpid() else None)
 
 
 def entrust(charge: int | str) -> None:

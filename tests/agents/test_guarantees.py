@@ -1,5 +1,6 @@
 """Every player keeps each guarantee that it declares, since a proof leaves out what those cover."""
 
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from c4env.player.faults import Guarded
 from c4env.player.specs import PLAYERS
 from c4env.player.wrappers import Forgetful, Noisy, Transparent, Wrapper
 from c4train import train
+from c4train.judging.tournaments.entrants import OneAtATime
 from c4train.play.pupil import Pupil
 from made_up import NEURAL, NUMBERS, SATURATING, VECTORS, sample, saved
 from runs import small
@@ -147,6 +149,7 @@ WRAPPED = {
     Transparent: [(lambda player, board: Transparent(player, name="mine"), ALL)],
     Guarded: [(lambda player, board: Guarded(player, "py:mine"), ALL)],
     Forgetful: [(lambda player, board: Forgetful(player), ALL)],
+    OneAtATime: [(lambda player, board: OneAtATime(player, threading.Lock()), ALL)],
     Noisy: [(lambda player, board: Noisy(player, 0.2), Guarantees(no_memory=True))],
     Repaired: [
         (lambda player, board: recorded(player, board, True, False), ALL),

@@ -17,7 +17,7 @@ import pytest
 
 import c4train
 from c4env import InputError, Positions, make_player
-from c4env.player.kaggle import archives, host
+from c4env.player.programs import hand_ins
 from runs import C4, wait_for
 
 BUNDLE = Path(__file__).parents[1] / "inputs" / "bundle"
@@ -34,10 +34,10 @@ def column(player, moves=""):
     return int(player.choose(Positions.from_moves(moves), np.random.default_rng(0))[0])
 
 
-def test_time_beyond_a_move_s_comes_out_of_the_game_s_overage_until_it_is_gone():
+def test_time_beyond_a_move_s_comes_out_of_the_game_s_overage_until_it_is_gone(capfd):
     source = """import time
 def agent(observation):
-    print(observation.remainingOverageTime, file=open("left.txt", "a"))
+    print(observation.remainingOverageTime)
     time.sleep(0.4 if observation.step else 0)
     return 0
 """
@@ -47,7 +47,7 @@ def agent(observation):
     with pytest.raises(InputError, match=r"position 1212\. It gave no answer within a move's 0\.1 s"):
         column(game, "1212")
     column(player.new_game())
-    first, second, third, anew = map(float, Path("left.txt").read_text().split())
+    first, second, third, anew = map(float, capfd.readouterr().err.split())
     assert (first, second, anew) == (0.55, 0.55, 0.55) and third <= 0.25
 
 
@@ -91,9 +91,9 @@ agent = lambda o: random.randrange(4) + numpy.random.randint(4)
 
 
 @pytest.mark.parametrize("body", ["calls += 1", "calls = 1"], ids=["remembers", "forgets"])
-def test_a_file_that_is_slow_to_load_is_loaded_less_often_only_if_it_shows_no_memory(body, rng, caplog):
+def test_a_file_that_is_slow_to_load_is_loaded_less_often_only_if_it_shows_no_memory(body, rng, caplog, capfd):
     source = f"""import time
-time.sleep(0.02); print(file=open("loads.txt", "a")); calls = 0
+time.sleep(0.02); print(); calls = 0
 def agent(observation):
     global calls
     {body}
@@ -101,7 +101,16 @@ def agent(observation):
 """
     assert set(submission(source).choose(Positions.from_moves([""] * 40), rng)) == {1}
     has_memory = "+" in body
-    assert (len(Path("loads.txt").read_text()) > 40, "slow to load" not in caplog.text) == (has_memory, has_memory)
+    assert (capfd.readouterr().err.count("\n") > 40, "slow to load" not in caplog.text) == (has_memory, has_memory)
+
+
+def test_a_diagnosis_loads_a_slow_file_less_often_and_finds_the_same(capfd):
+    source = "agent = lambda o: o.board.index(0) if o.step != 9 else None"
+    Path("slow.py").write_text("import time\ntime.sleep(0.02); print()\n" + source)
+    Path("quick.py").write_text(source)
+    slow, quick = (c4train.diagnose(f"kaggle:{name}.py", sample=160, on_fault="forfeit") for name in ("slow", "quick"))
+    assert slow.skills == quick.skills and slow.faults[0].count == quick.faults[0].count
+    assert capfd.readouterr().err.count("\n") < sum(skill.count for skill in slow.skills)
 
 
 def test_memory_that_shows_late_is_reported(rng, caplog):
@@ -123,16 +132,15 @@ def test_no_process_and_no_unpacked_file_outlives_a_killed_c4():
     source = """import os, re, subprocess, sys
 def agent(observation, configuration):
     child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
-    open("part", "w").write(f"{os.getpid()} {child.pid} {configuration['__raw_path__']}")
-    os.rename("part", "pids")
+    print("pids", os.getpid(), child.pid, configuration["__raw_path__"], flush=True)
     re.match("(a+)+b", "a" * 99)
 """
     pack("stuck.tar.gz", {"main.py": source})
-    with subprocess.Popen([*C4, "move", "kaggle:stuck.tar.gz"]) as c4:
-        wait_for(Path("pids").exists)
+    with subprocess.Popen([*C4, "move", "kaggle:stuck.tar.gz"], stderr=subprocess.PIPE, text=True) as c4:
+        told = next(line for line in c4.stderr if line.startswith("pids"))
         family = psutil.Process(c4.pid).children(recursive=True)
         c4.send_signal(getattr(signal, "SIGKILL", signal.SIGTERM))
-    *pids, file = Path("pids").read_text().split(maxsplit=2)
+    _, *pids, file = told.strip().split(maxsplit=3)
     assert set(map(int, pids)) < {member.pid for member in family}
 
     def is_alive(process):
@@ -156,19 +164,34 @@ def test_it_holds_for_one_that_never_loads(c4):
     assert (done.returncode, "kaggle:stuck.py had not answered" in done.stderr) == (2, True)
 
 
-def test_idle_processes_make_way_when_memory_is_short_and_a_game_in_progress_does_not(monkeypatch):
-    monkeypatch.setattr(host, "MEMORY_MB", 1)
-    source = "calls = []\nagent = lambda o: calls.append(1) or len(calls)"
-    idle, playing = submission(source), submission(source)
-    game = playing.new_game()
-    assert (column(game), idle.host.megabytes()) == (1, 0)
-    assert (column(idle), column(game)) == (1, 2)
+@pytest.mark.parametrize(
+    ("greed", "limit"),
+    [
+        ("b'x' * 300 * 2**20", "100 MB of memory"),
+        ("subprocess.Popen([sys.executable, '-c', 'x = b\"x\" * 2**28; input()'], stdin=-1)", "100 MB of memory"),
+        ("[subprocess.Popen(['sleep', '9']) for _ in range(40)]", "32 processes"),
+    ],
+)
+def test_a_program_past_a_limit_loses_that_game_only(greed, limit):
+    source = f"import subprocess, sys, time\nagent = lambda o: [{greed}, time.sleep(9)][1] if o.step else 5"
+    player = submission(source, ":memory_mb=100" if "MB" in limit else "")
+    with pytest.raises(InputError, match=f"past its limit of {limit}"):
+        column(player.new_game(), "4")
+    assert column(player.new_game()) == 5
+
+
+def test_what_earlier_games_left_in_a_library_costs_no_later_game():
+    source = (
+        "import os, time\nos.kept = [getattr(os, 'kept', 0), b'x' * 20 * 2**20]\nagent = lambda o: time.sleep(0.2) or 1"
+    )
+    player = submission(source, ":memory_mb=200")
+    assert [column(player.new_game()) for _ in range(14)] == [1] * 14
 
 
 def test_a_copy_of_the_player_has_its_own_process():
     player = submission("import os\nagent = lambda o: 2")
     for twin in (copy.deepcopy(player), pickle.loads(pickle.dumps(player))):
-        assert (column(twin), twin.host is player.host) == (2, False)
+        assert (column(twin), twin.workplace is player.workplace) == (2, False)
 
 
 def pack(name, files, **members):
@@ -185,8 +208,12 @@ def pack(name, files, **members):
 def test_a_folder_and_its_archive_play(inside):
     packed = shutil.make_archive("packed", "gztar", BUNDLE if inside == "." else BUNDLE.parent, inside)
     assert [column(make_player(f"kaggle:{place}"), "44") for place in (BUNDLE, packed)] == [2, 2]
-    with pytest.raises(InputError, match="exists only on Kaggle"):
-        column(make_player(f"kaggle:{BUNDLE / 'site_path.py'}"))
+
+
+def test_the_folder_that_a_submission_has_on_kaggle_s_site_is_its_own():
+    assert column(make_player(f"kaggle:{BUNDLE / 'site_path.py'}")) == 2
+    Path("number.txt").write_text("6")
+    assert column(submission("n = int(open('/kaggle_simulations/agent/number.txt').read())\nagent = lambda o: n")) == 6
 
 
 @pytest.mark.parametrize(
@@ -196,11 +223,14 @@ def test_a_folder_and_its_archive_play(inside):
         ({"/escaped.py": "x"}, {}, "outside its folder"),
         ({"main.py": ""}, {"type": tarfile.SYMTYPE, "linkname": "../elsewhere"}, "link"),
         ({"main.py": "#" * 2**20, "more": "#"}, {}, "limit of 1 MB"),
-        ({"agent.py": "x"}, {}, "no main.py"),
+        ({"..\\escaped.py": "x"}, {}, "outside its folder"),
+        ({str(number): "" for number in range(11)}, {}, "and 10 files"),
+        ({"notes.txt": "x"}, {}, "no program, and holds only notes.txt"),
+        ({"a/one.py": "x", "b/two.py": "x"}, {}, "several programs: a/one.py, b/two.py"),
     ],
 )
 def test_a_bad_archive_is_refused(files, members, cause, monkeypatch):
-    monkeypatch.setattr(archives, "MAX_MB", 1)
+    monkeypatch.setattr(hand_ins, "LIMIT", hand_ins.Limit(megabytes=1, files=10))
     pack("bad.tar.gz", files, **members)
     with pytest.raises(InputError, match=cause):
         make_player("kaggle:bad.tar.gz")

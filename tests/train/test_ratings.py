@@ -72,3 +72,14 @@ def test_ctrl_c_gives_status_130_a_mark_in_the_table_and_no_rank_without_a_game(
     assert (result.returncode, [row[0] for row in rows]) == (130, ["1", "2", "", ""])
     assert {row[header.index("finished")] for row in rows} == {"False"}
     assert json.loads(c4("tournament", "tactical", "lines", "--json").stdout)["ratings"][-1]["elo"] is None
+
+
+@pytest.mark.slow
+def test_a_ladder_s_interval_holds_the_long_run_s_score():
+    def rating(games, seed):
+        ladder = ["tactical", "weights", "alphabeta:depth=2"]
+        return tournament("lines", opponents=ladder, games=games, seed=seed, sample=0).ratings[0]
+
+    truth = rating(40_000, 0).score
+    intervals = [rating(40, seed).score_interval for seed in range(1, 301)]
+    assert np.mean([low <= truth <= high for low, high in intervals]) >= 0.95

@@ -34,7 +34,7 @@ def folder():
     return Path("class")
 
 
-def test_every_entrant_has_a_row_and_every_fault_a_count_a_reason_and_a_game(c4, folder, caplog):
+def test_every_entrant_has_a_row_and_every_fault_a_count_a_reason_and_a_game(c4, folder):
     for name, (source, _, _) in BROKEN.items():
         (folder / f"{name}.py").write_text(source)
     shutil.copytree(INPUTS / "bundle", folder / "bob")
@@ -44,21 +44,23 @@ def test_every_entrant_has_a_row_and_every_fault_a_count_a_reason_and_a_game(c4,
     (folder / "notes.docx").write_text("")
     flags = ("--seconds", 0.5, "--overage", 0, "--games", 4, "--sample", 30, "--save-games", "games.txt")
     done = c4("tournament", "--submissions", folder, "tactical", *flags, "--json")
-    assert done.returncode == 0 and "notes.docx is no" in caplog.text
+    assert done.returncode == 0
     report = json.loads(done.stdout)
     rates = {rating["player"]: rating["error_rate"] for rating in report["ratings"]}
-    assert set(rates) == {*BROKEN, "=alice", "bob.py", "bob/", "packed", "trained", "small", "tactical", "random"}
+    others = {"=alice", "bob.py", "bob/", "packed", "trained", "small", "notes", "tactical", "random"}
+    assert set(rates) == {*BROKEN, *others}
     assert rates["=alice"] == rates["bob.py"] < rates["strays"] == 1
     assert rates["syntax"] is rates["hangs"] is None
     faults = {fault["player"]: fault for fault in report["faults"]}
-    assert len(faults) == len(report["faults"]) and set(faults) == {*BROKEN, "small"}
+    assert len(faults) == len(report["faults"]) and set(faults) == {*BROKEN, "small", "notes"}
     for name, (_, kind, cause) in BROKEN.items():
         assert faults[name]["kind"] == kind and cause in faults[name]["example"]["message"]
     assert not Positions.from_moves(faults["stubborn"]["example"]["moves"]).masks()[0, 0]
     assert "trained on 5x4" in faults["small"]["example"]["message"]
-    assert faults["hangs"]["count"] - faults["hangs"]["unplayed"] in (3, 4)
+    assert "holds only notes.docx" in faults["notes"]["example"]["message"]
+    assert faults["hangs"]["count"] == faults["hangs"]["unplayed"] > 40
     lines = Path("games.txt").read_text().splitlines()
-    assert len(lines) == 4 * 14 * 13 // 2
+    assert len(lines) == 4 * 15 * 14 // 2
     assert sum("by forfeit" in line for line in lines) == sum(fault["count"] for fault in faults.values())
     Path("some.txt").write_text("\n".join(lines[:3]))
     assert c4("review", "--file", "some.txt", "--time-limit", 0.01).returncode == 0
@@ -127,7 +129,10 @@ def test_a_fault_in_a_batch_loses_only_its_own_game(is_opponent):
     ("arguments", "cause"),
     [
         ("class/bob.py class/bob.py", "write kaggle:class/bob.py"),
-        ("lines --seconds 1", "go with --submissions"),
+        ("--submissions class --adapter gone.py", "adapter gone.py can't be read"),
+        ("--submissions class --vs kaggle:gone.py", "can't read gone.py"),
+        ("--submissions class --out class", "not a tournament folder"),
+        ("--vs lines", "1 or more entrants"),
         ("--submissions class --seconds -1", "seconds must be"),
         ("--submissions class tactcal", "Did you mean 'tactical'"),
         ("--submissions class --save-games class/bob.py", "is an input"),

@@ -176,6 +176,8 @@ def open_checkpoint(path: Path) -> Checkpoint:
                 f"{path} has only a network's weights. Make a run of it: c4 train neural --set start_from={path} "
                 "--set games=0"
             )
+        if path.suffix.lower() == ".onnx":
+            raise InputError(f"{path} is no checkpoint. To train against a model, register it as a player.")
         return Checkpoint.load(path)
     if (path / "sweep.json").exists():
         raise InputError(f"{path} is a sweep, and not one player. Name one of its runs, or use: c4 compare {path}")

@@ -25,9 +25,10 @@ def reported(name: str, /, form: str = "text", **options: Any) -> Any:
     try:
         with progress_bar("Working") as bar:
             report = function(**options, **({"progress": bar} if "progress" in parameters else {}))
-    except KeyboardInterrupt as interrupt:
-        note("Stopped, and not finished.")
-        if partial := getattr(interrupt, "result", None):
+    except (KeyboardInterrupt, OSError) as stop:
+        if isinstance(stop, KeyboardInterrupt):
+            note("Stopped, and not finished.")
+        if partial := getattr(stop, "result", None):
             print_report(partial, form)
         raise
     print_report(report, form)

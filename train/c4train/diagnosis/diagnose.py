@@ -163,7 +163,7 @@ def _mirrored(puzzles: Puzzles) -> Puzzles:
 
 
 def _ask(agent: Agent, puzzles: Puzzles, rng: np.random.Generator, log: FaultLog | None) -> Tried:
-    return Tried(puzzles, lone_columns(agent, puzzles.positions, rng, log, puzzles.moves))
+    return Tried(puzzles, lone_columns(agent, puzzles.positions, rng, log, puzzles.moves, may_reuse=True))
 
 
 def _search_advice(agent: Agent, skill: Skill) -> str:

@@ -11,7 +11,8 @@ import numpy as np
 from c4agents.stored.checkpoint import numbered
 from c4env.player.agents import Agent
 from c4train.judging.intervals import Interval, share_interval
-from c4train.judging.tournaments.round_robin import tournament
+from c4train.judging.matches import Terms
+from c4train.judging.tournaments.event import rated
 from c4train.tables import Block, Picture, Table, paragraph, percent
 
 _MOST = 10  # checkpoints
@@ -35,7 +36,8 @@ class History:
     @classmethod
     def of(cls, agents: dict[int, Agent], skills: dict[str, list[float]], games: int, seed: int) -> "History":
         """It forgets if a checkpoint loses to an earlier one. It improves if the last beats that from two thirds."""
-        steps, played = list(agents), tournament(list(agents.values()), games=games, seed=seed, sample=0)
+        steps = list(agents)
+        played = rated(list(agents.values()), Terms(agents[steps[0]].board, games, opening_plies=4, seed=seed))
         ranks = [[rating.player for rating in played.ratings].index(agent.name) for agent in agents.values()]
         scores, distinct = (np.array(table, float)[np.ix_(ranks, ranks)] for table in (played.scores, played.distinct))
         pairs = list(combinations(range(len(steps)), 2))

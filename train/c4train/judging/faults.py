@@ -1,7 +1,7 @@
 """The faults of players in games and in test positions, and what they cost."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from c4train.tables import Block, bullets
 
 KINDS = ("load", "error", "illegal", "timeout")
 TIMEOUTS = 3  # with so many, in more than a third of its games, a player is withdrawn
-_WITHDRAWN = "It was withdrawn."
+WITHDRAWN = "It was withdrawn. "  # before the cause of its last loss on time
 _FULL_COLUMN = PlayerError("illegal", "It chose a full column.")
 
 
@@ -56,18 +56,22 @@ class Watched:
     def __init__(self, name: str, player: Player) -> None:
         self.name, self.player, self.is_hosted = name, player, is_hosted(player)
         self.games = self.timeouts = 0
+        self.cause = ""
 
     def is_withdrawn(self) -> bool:
         return self.timeouts >= TIMEOUTS and 3 * self.timeouts > self.games
 
     def new_game(self) -> Player:
+        return self._watching(lambda: fresh_copy(self.player))
+
+    def _watching(self, copy: Callable[[], Player]) -> Player:
         if self.is_withdrawn():
-            return Absent(PlayerError("timeout", _WITHDRAWN))
+            return Absent(PlayerError("timeout", WITHDRAWN + self.cause))
         self.games += 1
-        return _WatchedGame(fresh_copy(self.player), self)
+        return _WatchedGame(copy(), self)
 
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
-        return self.player.choose(positions, rng)
+        return self._watching(lambda: self.player).choose(positions, rng)
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,8 @@ class _WatchedGame:
         try:
             return self.copy.choose(positions, rng)
         except PlayerError as fault:
-            self.of.timeouts += fault.kind == "timeout"
+            if fault.kind == "timeout":
+                self.of.timeouts, self.of.cause = self.of.timeouts + 1, fault.cause
             if self.of.is_withdrawn():
                 message = "%s has lost %d of its %d games on time. It is withdrawn, and forfeits the rest."
                 logging.getLogger("c4env").warning(message, self.of.name, self.of.timeouts, self.of.games)
@@ -97,9 +102,9 @@ class FaultLog:
     _found: dict[tuple[str, str, str], Fault] = field(default_factory=dict)
 
     def add(self, name: str, moves: str, error: PlayerError, unit: str = "game") -> None:
-        example = Example(moves, error.cause)
+        example = Example(moves, error.cause.removeprefix(WITHDRAWN))
         fault = self._found.setdefault((name, unit, error.kind), Fault(name, error.kind, 0, example, unit=unit))
-        is_unplayed = error.cause == _WITHDRAWN
+        is_unplayed = error.cause.startswith(WITHDRAWN)
         if not is_unplayed and fault.count == fault.unplayed:
             fault.example = example
         fault.count, fault.unplayed = fault.count + 1, fault.unplayed + is_unplayed
@@ -121,9 +126,17 @@ def fault_log(on_fault: str) -> FaultLog | None:
 
 
 def lone_columns(
-    agent: Agent, positions: Positions, rng: np.random.Generator, log: FaultLog | None, moves: Sequence[str]
+    agent: Agent,
+    positions: Positions,
+    rng: np.random.Generator,
+    log: FaultLog | None,
+    moves: Sequence[str],
+    may_reuse: bool = False,
 ) -> Array:
-    """Its moves in positions that are part of no game, to which `moves` lead. With a `log`, a fault gives FAILED."""
+    """Its moves in positions that are part of no game, to which `moves` lead. With a `log`, a fault gives FAILED.
+
+    Then each position also gets a fresh copy, unless a program that is slow to load `may_reuse` one.
+    """
     if log is None:
         player = for_lone_positions(agent.player)
         try:
@@ -132,11 +145,23 @@ def lone_columns(
             if fault.preamble:
                 raise
             return Guarded(player, agent.name).choose(positions, rng)  # which finds the position, and names it
-    seat, rows = Seat(agent.player, lambda row, fault: log.add(agent.name, moves[row], fault, "position")), []
+    player = _ItsOwnCopy(agent.player) if may_reuse and is_hosted(agent.player) else agent.player
+    seat, rows = Seat(player, lambda row, fault: log.add(agent.name, moves[row], fault, "position")), []
     for part in np.arange(len(positions)).reshape((-1, 1) if has_memory(agent.player) else (1, -1)):
         rows.append(seat.choose(part, positions[part], rng))
         seat.forget()
     return np.concatenate(rows)
+
+
+@dataclass(frozen=True)
+class _ItsOwnCopy:
+    player: Player
+
+    def new_game(self) -> Player:
+        return self.player
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        return self.player.choose(positions, rng)
 
 
 def fault_cells(player: str, faults: Sequence[Fault]) -> dict[str, Any]:

@@ -1,76 +1,169 @@
-"""Who takes part in a tournament: the players that are named, runs' checkpoints, and a folder of submissions."""
+"""Who takes part in a tournament: the players that are named, runs' checkpoints, and a class's hand-ins."""
 
+import hashlib
 import logging
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from functools import partial
+import os
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from c4agents.stored.checkpoint import FOLDER, best_path, numbered
-from c4env.errors import InputError, PlayerError
+import numpy as np
+
+from c4agents.stored.checkpoint import best_path, numbered
+from c4env.errors import InputError, PlayerError, RefereeError
 from c4env.game.board import Board
-from c4env.player.agents import Agent, AnyPlayer, resolve, resolve_all
+from c4env.game.positions import Positions
+from c4env.player import Player, is_hosted, is_plain_random
+from c4env.player.agents import Agent, AnyPlayer, player_name, resolve, resolve_all
+from c4env.player.clock import Clock, Clocked
 from c4env.player.faults import Absent
-from c4env.player.kaggle.archives import MAIN, is_submission
-from c4env.player.specs import Spec
-from c4train.judging.tournaments.schedule import Job, run_jobs
+from c4env.player.programs.hand_ins import Files, copy_files, every_file, find_program, is_model
+from c4env.player.programs.sandbox import protections
+from c4env.player.source import Source, file_fingerprint
+from c4env.player.specs import PROGRAMS, Spec
+from c4env.player.wrappers import Transparent
+from c4env.runtime.kernels import Array
 
-MAX_NAMED, MAX_SUBMISSIONS = 64, 200
+MAX_NAMED = 64
 
 _log = logging.getLogger("c4env")
 
 
-def named_entrants(
-    given: Sequence[AnyPlayer], all_checkpoints: bool, board: Board | str | None, may_be_absent: bool, others: int
-) -> tuple[Board, list[Agent]]:
-    """With `random` among them. `others` more will come from a folder."""
-    groups = [_group(player, all_checkpoints) for player in given]
-    if not any("random" in group for group in groups):
-        groups.append(["random"])
-    if (count := sum(map(len, groups))) > MAX_NAMED or count + others < 2:
-        raise InputError(f"A tournament has 2 to {MAX_NAMED} players, random included, not {count}.")
-    return resolve_all([entrant for group in groups for entrant in _loaded(group, board)], board, may_be_absent)
+@dataclass(frozen=True)
+class Entrant:
+    """A `Spec` is loaded afresh for each match, so that no match can change another. An `Agent` plays them all."""
 
+    name: str
+    given: Spec | Agent
+    board: Board
+    fingerprint: str | None  # of all that decides its moves. None if that can't be known
+    clock: Clock | None = None  # for a player that has none of its own
+    folder: Path | None = None  # c4's copy of what it handed in, which no message names
+    lock: threading.Lock = field(default_factory=threading.Lock)
 
-def submitted_specs(folder: Path, clock: Mapping[str, float]) -> list[Spec]:
-    """What a folder holds that can play. `clock` has the options for its submissions."""
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. Put the submissions into one, and name that.")
-    specs = []
-    for path in sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__"))):
-        if is_submission(path):
-            specs.append(Spec("kaggle", str(path), dict(clock)))
-        elif (path / FOLDER).is_dir() or path.suffix.lower() == ".npz":
-            specs.append(Spec("path", str(path)))
-        else:
-            _log.warning("Passed over: %s is no .py, .tar.gz, checkpoint, run, or folder with a %s.", path, MAIN)
-    if not 1 <= len(specs) <= MAX_SUBMISSIONS:
-        raise InputError(f"{folder} must hold 1 to {MAX_SUBMISSIONS} submissions, and holds {len(specs)}.")
-    return specs
+    @property
+    def is_program(self) -> bool:
+        return self.given.kind in PROGRAMS if isinstance(self.given, Spec) else is_hosted(self.given.player)
 
+    @property
+    def is_thread_safe(self) -> bool:
+        """Code of which nothing is known stays on the caller's thread."""
+        return isinstance(self.given, Spec) or isinstance(self.given.player, Absent) or self.given.guarantees.no_memory
 
-def submitted_entrants(specs: Sequence[Spec], board: Board, may_be_absent: bool, taken: Sequence[str]) -> list[Agent]:
-    """Each goes by its file's name, without the suffix unless another entrant would then have the same name."""
-    agents: dict[int, Agent] = {}
+    @property
+    def source(self) -> Source:
+        return self.given.source if isinstance(self.given, Agent) else Source()
 
-    def build(spec: Spec) -> Agent:
+    def protections(self) -> list[str]:
+        """Those that are in force round a program."""
+        if isinstance(self.given, Agent):
+            return getattr(self.given.player, "workplace").protections  # noqa: B009
+        return protections() if str(self.given.options["sandbox"]).lower() == "yes" else []
+
+    def excused(self, fault: PlayerError) -> "Entrant":
+        """The same entrant, losing each game by that fault."""
+        return replace(self, given=Agent(Absent(fault), self.name, self.board), fingerprint=str(fault), clock=None)
+
+    def with_options(self, **options: Any) -> "Entrant":
+        assert isinstance(self.given, Spec)
+        fingerprint = f"{self.fingerprint} {options}"
+        return replace(self, given=self.given.with_options(**options), fingerprint=fingerprint)
+
+    @contextmanager
+    def playing(self, may_be_absent: bool) -> Iterator[Agent]:
+        """The agent for one match or one exam. Its process and its scratch folder end with the block."""
         try:
-            return resolve(spec, board)
-        except InputError as error:
-            if not may_be_absent:
+            agent = resolve(self.given, self.board)
+        except (RefereeError, OSError):
+            raise
+        except Exception as error:  # a model that was handed in may be wrong in any way
+            if not (self.folder or isinstance(error, PlayerError)):
                 raise
-            return Agent(Absent(PlayerError("load", str(error.__cause__ or error))), str(spec), board)
+            cause = str(getattr(error, "cause", error.__cause__ or error)).replace(f"{self.folder}{os.sep}", "")
+            fault = PlayerError("load", cause, f"Player {self.name}: ")
+            if not may_be_absent:
+                raise fault from None
+            agent = Agent(Absent(fault), self.name, self.board)
+        player = agent.player
+        if self.clock and not isinstance(player, Absent):
+            player = Clocked(player, self.name, self.clock)
+        if agent is self.given and agent.guarantees.no_memory and not is_plain_random(player):
+            player = OneAtATime(player, self.lock)
+        try:
+            yield replace(agent, name=self.name, player=player)
+        except PlayerError as fault:
+            preamble = fault.preamble.replace(f"kaggle:{self.folder} ", f"{self.name} ")
+            raise PlayerError(fault.kind, fault.cause, preamble) from None
+        finally:
+            if agent is not self.given and (workplace := getattr(agent.player, "workplace", None)):
+                workplace.close()
 
-    jobs = [Job(partial(build, spec), is_apart=spec.kind == "kaggle") for spec in specs]
-    run_jobs(jobs, agents.__setitem__)
-    paths = [Path(spec.target) for spec in specs]
-    stems = [path.name if path.is_dir() else path.stem.removesuffix(".tar") for path in paths]
-    uses = Counter([*stems, *taken])
-    names = [
-        stem if uses[stem] == 1 else path.name + "/" * path.is_dir() for stem, path in zip(stems, paths, strict=True)
-    ]
-    return [replace(agents[index], name=name) for index, name in enumerate(names)]
+
+def remarks_of(agent: Agent) -> list[str]:
+    """The reasons that have shown so far for which Kaggle would refuse a program."""
+    workplace = getattr(agent.player, "workplace", None)
+    return sorted(workplace.remarks) if workplace else []
+
+
+class OneAtATime(Transparent):
+    """A player that matches on several threads share."""
+
+    def __init__(self, player: Player, lock: threading.Lock) -> None:
+        super().__init__(player)
+        vars(self)["_lock"] = lock
+
+    def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
+        with self._lock:
+            return self._player.choose(positions, rng)
+
+
+def named_players(given: Sequence[AnyPlayer], all_checkpoints: bool, board: Board | str | None) -> list[AnyPlayer]:
+    groups = [_group(player, all_checkpoints) for player in given]
+    if (count := sum(map(len, groups))) > MAX_NAMED:
+        raise InputError(f"A tournament has 2 to {MAX_NAMED} players, random included, not {count}.")
+    return [player for group in groups for player in _loaded(group, board)]
+
+
+def settled(
+    players: Sequence[AnyPlayer], board: Board | str | None, may_be_absent: bool
+) -> tuple[Board, list[Spec | Agent]]:
+    """The board, and each player as an agent. A program stays a spec, so that it takes no memory while it waits."""
+    specs = [spec if (spec := Spec.of(player)) and spec.kind in PROGRAMS else None for player in players]
+    board, agents = resolve_all([p for p, spec in zip(players, specs, strict=True) if not spec], board, may_be_absent)
+    return board, [spec or agents.pop(0) for spec in specs]
+
+
+def named_entrant(given: Spec | Agent, board: Board, options: Mapping[str, Any], clock: Clock | None) -> Entrant:
+    """`options` are for a program whose spec doesn't have them, and the `clock` is for any other player."""
+    if isinstance(given, Spec):
+        spec = replace(given, options={**options, **given.options})
+        return Entrant(player_name(given), spec, board, _fingerprint(spec, dict(enumerate(spec.files()))))
+    is_known = given.spec and not given.spec.runs_code and (given.source.weights or not given.source)
+    files = {index: file for index, file in enumerate(given.files()) if file.is_file()}
+    fingerprint = _fingerprint((given.spec, given.source, clock), files) if is_known else None
+    return Entrant(given.name, given, board, fingerprint, None if is_hosted(given.player) else clock)
+
+
+def handed_in(name: str, files: Files, folder: Path, board: Board, options: Mapping[str, Any], clock: Clock) -> Entrant:
+    """A student's entrant, which plays from a copy of the `files` in `folder`."""
+    entrant = Entrant(name, Spec("kaggle", str(folder), {**options, "prints": "no"}), board, None, folder=folder)
+    try:
+        copy_files(files, folder)
+        program = find_program(folder)
+    except PlayerError as fault:
+        return entrant.excused(PlayerError(fault.kind, fault.cause, f"Player {name}: "))
+    if is_model(program):
+        entrant = replace(entrant, given=Spec("path", str(program)), clock=clock)
+    adapter = Spec("kaggle", options["adapter"]).files() if "adapter" in options else []
+    return replace(entrant, fingerprint=_fingerprint(options, every_file({".": folder}) | dict(enumerate(adapter))))
+
+
+def _fingerprint(settings: object, files: Mapping[Any, Path]) -> str:
+    contents = {name: file_fingerprint(file) for name, file in files.items()}
+    return hashlib.sha256(ascii((settings, contents)).encode()).hexdigest()
 
 
 def _group(player: AnyPlayer, all_checkpoints: bool) -> list[AnyPlayer]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from c4env.runtime.kernels import Array
 from c4train.judging.intervals import critical_t, share_interval
@@ -28,6 +28,11 @@ class Results:
 def in_blocks(values: Array) -> Array:
     """The sums of one number for each game of a match. An opening's two games stay together."""
     return np.bincount(np.arange(len(values)) // 2 % _MOST_BLOCKS, values)
+
+
+def lead_for(score: float) -> float:
+    """The lead in Elo at which that score is expected."""
+    return float(_ELO * logit(np.clip(score, _UPSETS, 1 - _UPSETS)))
 
 
 @dataclass(frozen=True, eq=False)

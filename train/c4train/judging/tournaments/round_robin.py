@@ -1,35 +1,36 @@
-"""`tournament`: every pair of entrants plays a match."""
+"""`tournament`: every pair of entrants plays a match, or each entrant plays a ladder of opponents."""
 
 import os
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import chain, combinations
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import psutil
 
-from c4env.errors import InputError, PlayerError, as_list, whole_number
+from c4env.errors import InputError, as_list, whole_number
 from c4env.game.board import Board
-from c4env.game.games import Games
-from c4env.player import is_hosted
-from c4env.player.agents import Agent, AnyPlayer
-from c4env.player.declarations import guarantees_of
-from c4env.player.faults import Absent
-from c4env.player.kaggle.submission import checked_clock
-from c4env.player.specs import Spec
-from c4env.runtime.kernels import Array
-from c4train.datasets.sampling import shipped_path
-from c4train.judging.exam import Errors, Exam
-from c4train.judging.faults import FaultLog, Watched, fault_log, watched
-from c4train.judging.matches import Tally, Terms, game_lines
-from c4train.judging.tournaments.entrants import named_entrants, submitted_entrants, submitted_specs
-from c4train.judging.tournaments.ratings import in_blocks
-from c4train.judging.tournaments.schedule import Job, run_jobs
+from c4env.player.agents import Agent, AnyPlayer, player_name
+from c4env.player.clock import Clock
+from c4env.player.programs.program import MEMORY_MB, checked_adapter, checked_memory
+from c4env.player.programs.sandbox import protections
+from c4env.runtime.reaper import ScratchFolder
+from c4env.runtime.threads import thread_count
+from c4train.diagnosis.diagnose import SAMPLE, Clinic
+from c4train.judging.faults import FaultLog, fault_log
+from c4train.judging.matches import Terms
+from c4train.judging.tournaments.downloads import students
+from c4train.judging.tournaments.entrants import handed_in, named_entrant, named_players, settled
+from c4train.judging.tournaments.event import Event, Rules
+from c4train.judging.tournaments.records import Records, own_folder
 from c4train.judging.tournaments.standings import Tournament
 from c4train.outputs import check_output
 
-_Played = tuple[Games, dict[int, PlayerError]]
+MAX_SUBMISSIONS, MAX_ON_LADDER = 200, 2000
+_PUZZLES = 2  # of a diagnosis, for each test position of the sample
+
+Place = str | os.PathLike[str]
 
 
 class TournamentInterrupted(KeyboardInterrupt):
@@ -39,109 +40,117 @@ class TournamentInterrupted(KeyboardInterrupt):
         self.result = result
 
 
+class TournamentUnsaved(OSError):
+    """A file could not be written. The `result` is whole."""
+
+    def __init__(self, trouble: OSError, result: Tournament) -> None:
+        super().__init__(trouble.errno, trouble.strerror, trouble.filename)
+        self.result = result
+        self.add_note("The table is whole. Make room and give the command again: with --out, it goes on from there.")
+
+
 def tournament(
     players: AnyPlayer | Sequence[AnyPlayer] = (),
     *,
+    opponents: AnyPlayer | Sequence[AnyPlayer] = (),
     games: int = 200,
     opening_plies: int = 4,
     checkpoints: bool = False,
     board: Board | str | None = None,
     seed: int = 0,
-    submissions: str | os.PathLike[str] | None = None,
+    submissions: Place | None = None,
+    adapter: Place | None = None,
     seconds: float | None = None,
     overage: float | None = None,
+    memory_mb: float = MEMORY_MB,
+    sandbox: bool = True,
     on_fault: str | None = None,
     sample: int = 200,
-    save_games: str | os.PathLike[str] | None = None,
+    save_games: Place | None = None,
+    out: Place | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Tournament:
-    """Every pair plays the same openings from both sides. `random` always takes part, as the zero of the scale.
+    """Every pair plays the same openings from both sides, with `random` as the zero of the scale.
 
-    A run folder that is named alone, or with `checkpoints`, enters all of its checkpoints, the best one included.
-    What the folder `submissions` holds is entered too, on the clock of `seconds` and `overage`. `on_fault` is then
-    "forfeit" by default, and otherwise "stop". Each entrant is also graded on a `sample` of test positions.
     After Ctrl-C, the `KeyboardInterrupt` has what was played as its `result`.
+
+    Args:
+        players: A run folder that is named alone, or with `checkpoints`, enters all of its checkpoints.
+        opponents: A ladder. The entrants then meet only these, so that no entrant's mark depends on another.
+        submissions: A folder or an archive with a hand-in for each student. `on_fault` is then "forfeit" by default.
+        adapter: A Kaggle submission in which `import student` gives an entrant's module.
+        seconds, overage: The clock of all entrants. Without these or `submissions`, only programs have one.
+        memory_mb: The most that each program may take.
+        sandbox: Confine programs to their own files. Where the system can't, `submissions` need False.
+        sample: The test positions on which each entrant is graded.
+        out: A folder for the games, the marks and the feedback pages. Results that it has are not played again.
+
+    >>> tournament(["alphabeta", "tactical"], opponents="random", games=20).ratings[0].score
+    1.0
     """
-    given = as_list(players)
+    given, rivals = as_list(players), list({player_name(each): each for each in as_list(opponents)}.values())
     may_forfeit = bool(fault_log(on_fault or ("stop" if submissions is None else "forfeit")))
+    times = {name: value for name, value in (("seconds", seconds), ("overage", overage)) if value is not None}
+    clock = Clock.checked(**times)
+    limits: dict[str, Any] = {"memory_mb": checked_memory(memory_mb), "sandbox": "yes" if sandbox else "no"}
+    options = limits | times | ({} if adapter is None else {"adapter": str(checked_adapter(adapter))})
+    given += ["random"] * (not rivals and "random" not in given)
+    named = named_players(given, checkpoints or (len(as_list(players)) == 1 and submissions is None), board)
+    board, found = settled([*named, *rivals], board, may_forfeit)
+    for_all = clock if times or submissions is not None else None
+    entrants = [named_entrant(each, board, options, for_all) for each in found[: len(named)]]
+    ladder = [named_entrant(each, board, limits, None) for each in found[len(named) :]]
+    terms, inputs = Terms(board, games, opening_plies, seed), [file for each in found for file in each.files()]
     whole_number("sample", sample, 0, 100_000)
-    clock = _clock(seconds, overage, submissions is not None)
-    specs = [] if submissions is None else submitted_specs(Path(submissions), clock)
-    board, entrants = named_entrants(
-        given, checkpoints or (len(given) == 1 and not specs), board, may_forfeit, len(specs)
-    )
-    check_output(save_games, [*chain(*map(Agent.files, entrants), *map(Spec.files, specs))])
-    terms = Terms(board, games, opening_plies, seed)
-    entrants += submitted_entrants(specs, board, may_forfeit, [entrant.name for entrant in entrants])
-    event = _RoundRobin(entrants, terms, may_forfeit, None if save_games is None else Path(save_games))
-    try:
-        event.run(sample, progress or (lambda done, count: None))
-    except KeyboardInterrupt:
-        if not event.results:
-            raise
-        raise TournamentInterrupted(event.standings(finished=False)) from None
-    return event.standings(finished=True)
+    with ExitStack() as stack:
+        if submissions is not None:
+            scratch = stack.enter_context(closing(ScratchFolder())).path
+            ours = {Path(path).resolve() for path in (adapter, out) if path is not None}
+            hand_ins = students(Path(submissions), scratch, ours, [each.name for each in (*entrants, *ladder)])
+            if not 1 <= len(hand_ins) <= (MAX_ON_LADDER if ladder else MAX_SUBMISSIONS):
+                raise InputError(
+                    f"{submissions} must hold 1 to {MAX_SUBMISSIONS} submissions, or with --vs up to "
+                    f"{MAX_ON_LADDER:,}, and holds {len(hand_ins):,}."
+                )
+            inputs += [Path(submissions), *Path(submissions).rglob("*"), *ours]
+            for number, (name, files) in enumerate(hand_ins.items()):
+                entrants.append(handed_in(name, files, scratch / str(number), board, options, clock))
+            if sandbox and not protections() and any(each.is_program for each in entrants[len(named) :]):
+                raise InputError(
+                    "This system offers no sandbox, which needs Linux 5.13 or later. To run the students' code with "
+                    "all your rights, add --no-sandbox. It is safer to do that in a virtual machine or a container."
+                )
+        if len(entrants) + bool(ladder) < 2:
+            raise InputError("A tournament has 2 or more players, random included, or with --vs 1 or more entrants.")
+        check_output(save_games, inputs)
+        if out is not None:
+            stack.enter_context(own_folder(Path(out)))
+        records = Records(*(None if path is None else Path(path) for path in (out, save_games)))
+        diagnose = _diagnoser(terms, sample) if sample and out is not None else None
+        event = Event(entrants, ladder, Rules(terms, sample, may_forfeit, _at_once(memory_mb), diagnose), records)
+        try:
+            event.run(progress or (lambda done, count: None))
+        except KeyboardInterrupt:
+            if not event.results:
+                raise
+            raise TournamentInterrupted(event.standings(finished=False)) from None
+        result = event.standings(finished=True)
+        records.publish(result, event.diagnoses)
+    if records.trouble:
+        raise TournamentUnsaved(records.trouble, result)
+    return result
 
 
-def _clock(seconds: float | None, overage: float | None, has_folder: bool) -> dict[str, float]:
-    clock = {name: value for name, value in (("seconds", seconds), ("overage", overage)) if value is not None}
-    if clock and not has_folder:
-        raise InputError("--seconds and --overage go with --submissions. For a player, write kaggle:FILE.py:seconds=1.")
-    checked_clock(**clock)
-    return clock
+def _diagnoser(terms: Terms, sample: int) -> Callable[[Agent, FaultLog], str]:
+    """For pages that students will get, so they name none of the marker's folders."""
+    clinic = Clinic(terms.board, terms.seed, min(_PUZZLES * max(40, sample), SAMPLE))
+
+    def diagnose(agent: Agent, log: FaultLog) -> str:
+        return clinic.diagnosis(replace(agent, spec=None, source=agent.source.shared()), log)._repr_html_()
+
+    return diagnose
 
 
-class _RoundRobin:
-    def __init__(self, entrants: list[Agent], terms: Terms, may_forfeit: bool, games_file: Path | None) -> None:
-        self._agents = list(map(watched, entrants)) if may_forfeit else entrants
-        self._terms, self._may_forfeit, self._games_file = terms, may_forfeit, games_file
-        self._pairs = list(combinations(range(len(entrants)), 2))
-        self.results: dict[tuple[int, int], tuple[Tally, Array]] = {}  # with the first one's points by block
-        self._forfeited: dict[int, _Played] = {}  # by pair, so that examples don't depend on which finished first
-        self._errors: dict[int, Errors | None] = {}
-
-    def run(self, sample: int, progress: Callable[[int, int], object]) -> None:
-        def finish_pair(index: int, result: _Played) -> None:
-            self._record(index, *result)
-            progress(len(self.results), len(self._pairs))
-
-        run_jobs([self._job(partial(self._play, *pair), *pair) for pair in self._pairs], finish_pair)
-        if sample and shipped_path(self._terms.board):
-            exam = Exam.read(self._terms.board, sample=sample)
-            jobs = [self._job(partial(self._examine, exam, agent), index) for index, agent in enumerate(self._agents)]
-            run_jobs(jobs, self._errors.__setitem__)
-
-    def _job(self, work: Callable[[], Any], *indices: int) -> Job:
-        """Code of which nothing is known stays on the caller's thread."""
-        players = [self._agents[index].player for index in indices]
-        is_safe = all(is_hosted(p) or isinstance(p, Absent) or guarantees_of(p).no_memory for p in players)
-        return Job(work, frozenset(indices), is_safe and any(map(is_hosted, players)))
-
-    def _play(self, a: int, b: int) -> _Played:
-        raised: dict[int, PlayerError] = {}
-        first, second = self._agents[a].player, self._agents[b].player
-        return self._terms.play(first, second, True, raised if self._may_forfeit else None), raised
-
-    def _examine(self, exam: Exam, agent: Agent) -> Errors | None:
-        """A fault counts as an error. There is no figure for a player that is absent, or keeps running out of time."""
-        player = agent.player
-        if isinstance(player, Watched) and not player.is_withdrawn():
-            player.games = player.timeouts = 0
-        errors = exam.answers(agent, np.random.default_rng(self._terms.seed), FaultLog()).errors()
-        return None if isinstance(player, Absent) or (isinstance(player, Watched) and player.is_withdrawn()) else errors
-
-    def _record(self, index: int, games: Games, raised: dict[int, PlayerError]) -> None:
-        a, b = self._pairs[index]
-        if self._games_file:  # pair by pair, so that they outlast a kill
-            with self._games_file.open("a" if self.results else "w", encoding="utf-8", errors="replace") as file:
-                file.write(game_lines(games, self._agents[b].name, self._agents[a].name))
-        if games.forfeits.any():
-            self._forfeited[index] = games, raised
-        self.results[a, b] = Tally.of(games), in_blocks((games.results() + 1) / 2)
-
-    def standings(self, finished: bool) -> Tournament:
-        log = FaultLog()
-        for index, result in sorted(self._forfeited.items()):
-            a, b = self._pairs[index]
-            log.add_games((self._agents[a].name, self._agents[b].name), *result)
-        return Tournament.of(self._agents, self._terms, self.results, self._errors, log.faults(), finished)
+def _at_once(memory_mb: float) -> int:
+    """A match for each core, as far as the machine has the memory for both its sides."""
+    return max(1, min(thread_count(), int(psutil.virtual_memory().total / 2**20 / (2 * memory_mb))))

@@ -1,4 +1,4 @@
-"""A submission's moves in positions that are part of no game.
+"""A program's moves in positions that are part of no game.
 
 Each is asked of a fresh copy. That is too slow only for a file that takes much longer to load than to move. One copy of
 such a file answers them all, for as long as spot checks against fresh copies show no memory.
@@ -24,8 +24,8 @@ class _Copy(Protocol):
 
 
 class LoneAnswers:
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, warns: bool) -> None:
+        self._name, self._warn = name, _log.warning if warns else _log.debug
         self._kept: _Copy | None = None
         self._is_always_fresh = False
         self._asked = 0
@@ -62,7 +62,7 @@ class LoneAnswers:
         if sorted(self._saved)[_TRIALS // 2] < _SLOW_SECONDS:
             self._give_up()
             return
-        _log.warning(
+        self._warn(
             "%s is slow to load, so one copy of it answers many positions. In %d trials and in later spot checks, "
             "fresh copies must agree with it.",
             self._name,
@@ -71,7 +71,7 @@ class LoneAnswers:
 
     def _give_up(self) -> None:
         if self._asked > _TRIALS:
-            _log.warning(
+            self._warn(
                 "%s has shown memory or chance. Up to %d of its answers so far may not be those of a fresh copy. "
                 "The rest will be.",
                 self._name,
