@@ -14,7 +14,7 @@ class InputError(ValueError):
 
 
 class PlayerError(InputError):
-    """A fault in a player's own code, of the `kind` load, error, illegal or timeout. `cause` omits who and where."""
+    """A fault of a player's own, of a `kind` such as load, error, illegal or timeout. `cause` omits who and where."""
 
     def __init__(self, kind: str, cause: str, preamble: str = "") -> None:
         super().__init__(preamble + cause)
@@ -25,7 +25,15 @@ class PlayerError(InputError):
 
 
 class RefereeError(InputError):
-    """Trouble on this machine, such as a full disk or a missing extra. It is never a player's fault."""
+    """Trouble that is no player's fault, such as a full disk or a server that is down. It always stops a command."""
+
+
+class Unanswered(PlayerError):
+    """Some of a batch's replies give no move. `faults` has those by row, and `columns` the moves of the other rows."""
+
+    def __init__(self, first: PlayerError, columns: Any, faults: dict[int, PlayerError]) -> None:
+        super().__init__(first.kind, first.cause, first.preamble)
+        self.columns, self.faults = columns, faults
 
 
 def shown(value: object, limit: int = 70) -> str:

@@ -19,6 +19,7 @@ from c4env import user_code
 from c4env.player.searches import SEARCHES
 from c4env.player.specs import PLAYERS
 from c4train.cli import main
+from chat_server import ChatServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -68,6 +69,17 @@ def _own_registrations(monkeypatch):
     monkeypatch.setattr(user_code, "_user_modules", {})
     for names in (PLAYERS, LEARNERS, NETWORKS, METHODS, SEARCHES):
         monkeypatch.setattr(names, "_own", {})
+
+
+@pytest.fixture
+def chat(tmp_path, monkeypatch):
+    """A chat server. Its replies are kept in the test's folder, and the tester's own address and key are not used."""
+    monkeypatch.setattr("c4env.player.chat.cache_root", lambda: tmp_path / "cache")
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        monkeypatch.delenv(name)
+    server = ChatServer()
+    yield server
+    server.stop()
 
 
 @pytest.fixture

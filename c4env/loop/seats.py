@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from c4env.errors import PlayerError, RefereeError
+from c4env.errors import PlayerError, RefereeError, Unanswered
 from c4env.game.moves import format_moves
 from c4env.game.positions import Positions
 from c4env.player import Player, chosen_columns, fresh_copy, has_memory
+from c4env.player.declarations import meter_of
 from c4env.player.faults import as_fault
 from c4env.runtime.kernels import Array
 from c4env.runtime.threads import OutOfTimeError
@@ -50,6 +51,8 @@ class Seat:
         if not self._has_memory:
             if self._on_fault is None:
                 return self._player.choose(positions, rng)
+            if meter_of(self._player):
+                return self._asked_once(games, positions, rng, self._on_fault)
             together = _or_fault(lambda: chosen_columns(self._player, positions, rng))
             if not isinstance(together, PlayerError):
                 return together
@@ -58,6 +61,16 @@ class Seat:
     def checked(self, games: Array, positions: Positions, rng: np.random.Generator) -> Array:
         """`choose`, for a caller that doesn't check the columns itself."""
         return self.choose(games, positions, rng) if self._has_memory else chosen_columns(self._player, positions, rng)
+
+    def _asked_once(self, games: Array, positions: Positions, rng: np.random.Generator, on_fault: OnFault) -> Array:
+        """A second try at a batch with a fault would be paid for twice, and would give the player a second chance."""
+        try:
+            return chosen_columns(self._player, positions, rng)
+        except Unanswered as some:
+            for row, fault in some.faults.items():
+                some.columns[row] = FAILED
+                on_fault(int(games[row]), fault)
+            return some.columns
 
     def _column(self, game: int, position: Positions, rng: np.random.Generator) -> int:
         def ask() -> Array:

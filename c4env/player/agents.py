@@ -9,6 +9,7 @@ from typing import Any
 from c4env.errors import InputError, PlayerError, RefereeError, number, shown
 from c4env.game.board import STANDARD, Board
 from c4env.player import BoardBound, Named, Player, as_player
+from c4env.player.chat import chat_player
 from c4env.player.declarations import Guarantees, guarantees_of
 from c4env.player.faults import Absent, Guarded
 from c4env.player.onnx_model import OnnxPlayer
@@ -171,4 +172,5 @@ _KINDS: dict[str, Callable[[Spec, Board | None], tuple[Any, ...]]] = {
     "path": lambda spec, board: (_loader(spec.path()), spec.path(), board),
     "py": lambda spec, board: (_imported, spec.target),
     **dict.fromkeys(PROGRAMS, lambda spec, board: (Program, spec.kind, spec.target, board or STANDARD)),
+    "chat": lambda spec, board: (chat_player, spec.target),
 }

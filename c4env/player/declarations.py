@@ -1,5 +1,6 @@
 """What a player may say about itself. Features read these, and never ask which class a player is."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from math import inf
@@ -34,6 +35,23 @@ class Scale:
     ends: tuple[float, float] | None = None  # without them, the page's bars fit the scores at hand
     certain: float = inf  # a score further from 0 is a win or a loss that the player has seen
     words: Mapping[float, str] = field(default_factory=dict)  # for such scores that mean something else
+
+
+@dataclass(eq=False)
+class Meter:
+    """The member `meter` of a player whose every move is a request: what it has used since a command began."""
+
+    file: str | None  # where it keeps its replies
+    counts: Counter[str] = field(default_factory=Counter)  # of replies, tokens and each kind of fault
+    samples: Counter[tuple[str, int]] = field(default_factory=Counter)  # of each prompt with each seed
+
+    def start(self) -> None:
+        self.counts, self.samples = Counter(), Counter()
+
+
+def meter_of(player: object) -> Meter | None:
+    found = getattr(player, "meter", None)
+    return found if isinstance(found, Meter) else None
 
 
 def guarantees_of(player: object) -> Guarantees:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from c4env.errors import InputError, PlayerError, described
+from c4env.errors import InputError, PlayerError, RefereeError, Unanswered, described
 from c4env.game.grids import find_games
 from c4env.game.moves import format_moves
 from c4env.game.positions import Positions
@@ -50,7 +50,7 @@ class _Asking:
         try:
             with interrupted_at_limit():
                 return self._ask(positions, *others, **options)
-        except (OutOfTimeError, MemoryError):
+        except (OutOfTimeError, MemoryError, RefereeError, Unanswered):
             raise
         except (Exception, SystemExit) as error:
             culprits, last = _narrowed(lambda some: self._ask(some, *others, **options), positions, error)

@@ -25,7 +25,7 @@ def play(observations, masks):
     return model.predict(observations, action_masks=masks, deterministic=True)[0]"""
 
 PROGRAMS = ("kaggle", "exec")  # the kinds of spec that run in a process of their own
-_PREFIXES = ("py", *PROGRAMS)  # the kinds of spec that run code or call a server
+_PREFIXES = ("py", "chat", *PROGRAMS)  # the kinds of spec that run code or call a server
 PLAYERS = Registry("player", "c4env.players", reserved=(*_PREFIXES, "self", "pool"))
 
 Factory = TypeVar("Factory", bound=Callable[..., Player])
@@ -41,7 +41,7 @@ def register_player(name: str) -> Callable[[Factory], Factory]:
 
 @dataclass(frozen=True)
 class Spec:
-    """A parsed spec. `target` is a registered name, a path, `module.attribute`, or a command."""
+    """A parsed spec. `target` is a registered name, a path, `module.attribute`, a command or a model."""
 
     kind: str  # "name", "path" or a prefix
     target: str

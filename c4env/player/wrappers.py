@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from c4env.errors import Unanswered
 from c4env.game.positions import Positions
 from c4env.player import Player, RandomPlayer, chosen_columns, fresh_copy, has_memory, is_hosted
 from c4env.player.declarations import Guarantees, declared, guarantees_of
@@ -23,6 +24,7 @@ DESCRIBING = (
     "values",
     "is_hosted",
     "workplace",
+    "meter",
 )
 PLAYING = ("name", "sampled_scores", "choices", "choose_with_notes")
 VOUCHING = ("guarantees", "claims", "portable")
@@ -98,8 +100,12 @@ class Noisy(Wrapper):
     def choose(self, positions: Positions, rng: np.random.Generator) -> Array:
         columns = RandomPlayer(positions.board).choose(positions, rng)
         careful = np.flatnonzero(rng.random(len(positions)) >= self.noise)
-        if len(careful):
-            columns[careful] = chosen_columns(self._player, positions[careful], rng)
+        try:
+            if len(careful):
+                columns[careful] = chosen_columns(self._player, positions[careful], rng)
+        except Unanswered as some:
+            columns[careful] = some.columns
+            raise Unanswered(some, columns, {int(careful[row]): each for row, each in some.faults.items()}) from None
         return columns
 
 

@@ -20,7 +20,7 @@ def kernel_files():
 def test_importing_and_help_load_nothing_heavy_and_compile_nothing(tmp_path):
     code = (
         "import sys, c4env\nfrom c4train.cli import run\nrun(['--help'])\n"
-        "print('heavy:', [name for name in ('torch', 'dask', 'matplotlib', 'pandas') if name in sys.modules])"
+        "print('heavy:', [name for name in ('torch', 'dask', 'matplotlib', 'pandas', 'openai') if name in sys.modules])"
     )
     assert "heavy: []" in python(code, env=os.environ | {"C4_CACHE": str(tmp_path)})
     assert not kernel_files()

@@ -156,7 +156,8 @@ class Report(ABC):
     def _all_blocks(self) -> list[Block]:
         items = [self, *(item for value in vars(self).values() if isinstance(value, list) for item in value)]
         origins = {str(next(iter(vars(item).values()))): item.origin for item in items if hasattr(item, "origin")}
-        return [*self.blocks(), *origin_notes(origins, self.has_error_rates)]
+        usage = [paragraph(str(each)) for each in getattr(self, "usage", ())]
+        return [*self.blocks(), *usage, *origin_notes(origins, self.has_error_rates)]
 
     def __repr__(self) -> str:
         return as_text(self._all_blocks())

@@ -102,7 +102,7 @@ PLAYER = Option(
     "player",
     "PLAYER",
     "A bot such as `alphabeta:depth=4`, `perfect`, `master`, a run folder, a checkpoint, `py:module.attribute`, "
-    "`kaggle:FILE`, `exec:COMMAND` or `FILE.onnx`.",
+    "`kaggle:FILE`, `exec:COMMAND`, `FILE.onnx` or `chat:MODEL:url=ADDRESS`.",
 )
 MOVES = Option("moves", "MOVES", "A digit or a letter a move, such as 4453 or ddec.", count="?")
 SET = Option("--set", "KEY=VALUE", "Change a config value, such as learner.decay=0.9.", to="overrides", count="*")

@@ -16,6 +16,7 @@ from c4env.player.source import Source
 from c4env.runtime.kernels import Array
 from c4train.comparing.contenders import contenders
 from c4train.datasets.sampling import shipped_path
+from c4train.judging.costs import Costs, Usage
 from c4train.judging.evaluation import play_matches
 from c4train.judging.exam import Exam, Files, OnProgress
 from c4train.judging.faults import Fault, fault_blocks, fault_log, watched
@@ -59,6 +60,7 @@ class Verdicts(Report):
     pairs: list[Pair]
     skipped: list[str]  # a message for each line or position that could not be graded
     faults: list[Fault]
+    usage: list[Usage]
 
     has_error_rates = True
 
@@ -138,7 +140,7 @@ def compare(
     zero_based: bool = False,
     format: str | None = None,
     guide: GuideChoice = "auto",
-    on_fault: str = "stop",
+    on_fault: str | None = None,
     progress: OnProgress | None = None,
 ) -> Verdicts:
     """Error rates and scores of players, runs and sweeps, and for each pair whether the difference is real.
@@ -153,9 +155,11 @@ def compare(
     >>> compare(["alphabeta", "random"], sample=200).pairs[0].verdict  # doctest: +ELLIPSIS
     'alphabeta errs less than random, by ...'
     """
-    rows, log = contenders(as_list(players), search, as_list(labels), board), fault_log(on_fault)
-    board = resolve_all([each[0] for each in rows.values()], board)[0]
+    rows, costs = contenders(as_list(players), search, as_list(labels), board), Costs()
+    board, firsts = resolve_all([each[0] for each in rows.values()], board)
     rivals = list({agent.name: agent for agent in resolve_all(as_list(opponents), board)[1]}.values())
+    log = fault_log(on_fault, [*firsts, *rivals])
+    del firsts  # a sweep's agents may be large
     plies = whole_number("opening_plies", opening_plies, 1, MAX_CELLS - 1) if rivals else 0
     terms, exam = Terms(board, (whole_number("games", games, 2, 1_000_000) + 1) // 2 * 2, plies, seed), None
     if positions or shipped_path(board) or not rivals:
@@ -167,9 +171,12 @@ def compare(
         np.zeros(len(exam.graded) if exam else 0, np.bool_),
     )
     found = [_Results(name) for name in rows]
+    for rival in rivals:
+        costs.expect(rival, games=terms.games * sum(map(len, rows.values())))
     for results, specs in zip(found, rows.values(), strict=True):
         for number, spec in enumerate(specs):  # one at a time, since a sweep's agents may not fit in memory together
             agent = watched(resolve(spec, board)) if log else resolve(spec, board)
+            costs.expect(agent, len(known), terms.games * len(rivals))
             if exam:
                 answers = exam.answers(agent, np.random.default_rng([seed, number] if number else seed), log)
                 results.errors.append(answers.wrong())
@@ -199,6 +206,7 @@ def compare(
         pairs=[_pair(*pair, kept, among=len(pairs) * (bool(exam) + len(rivals))) for pair in pairs],
         skipped=exam.skipped(known) if exam else [],
         faults=log.faults() if log else [],
+        usage=costs.usage(),
     )
 
 

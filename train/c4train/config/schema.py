@@ -27,8 +27,8 @@ def _spec(text: str) -> str:
     spec = Spec.parse(text)
     if spec.runs_code:
         raise InputError(
-            f"{shown(text)} would import code, which a config never does. Register the player in a module for "
-            "--import, or from Python pass train(players=...)."
+            f"{shown(text)} would import code or call a server, which a config never does. Register the player in "
+            "a module for --import, or from Python pass train(players=...)."
         )
     return str(spec)
 

@@ -127,6 +127,15 @@ def make_positions(
     return PositionSet(games, blank, blank, Positions.from_moves(games, board), best, table, np.sign(best))
 
 
+def left_out(board: Board, phases: list[str], min_plies: int | None, graded: bool) -> Callable[[Positions], Array]:
+    """A test for the positions that `make_positions` would not draw with these options."""
+    wanted = [PHASES.index(one_of("phase", phase, PHASES)) for phase in phases]
+    plies = _plies_to_draw(board, min_plies, wanted)
+    plies = plies[np.isin(phases_of(plies, board.cells), wanted)]
+    keys = shipped_set(board).positions.keys() if graded and shipped_path(board) else np.empty(0, board.dtype)
+    return lambda positions: np.isin(positions.keys(), keys) | ~np.isin(positions.plies(), plies)
+
+
 def _warn_of_few(source: Play, found: str) -> None:
     """A small board may have no more."""
     if source.player is not None:

@@ -16,6 +16,7 @@ from c4env.game.board import STANDARD, Board
 from c4env.game.moves import column_marks
 from c4env.game.positions import Positions
 from c4env.player.agents import Agent, AnyPlayer, player_name, resolve
+from c4env.player.declarations import meter_of
 from c4env.player.searches import SEARCHES, Values
 from c4env.runtime.kernels import Array
 from c4train.diagnosis import findings
@@ -23,6 +24,7 @@ from c4train.diagnosis.findings import Suspicion, Tried
 from c4train.diagnosis.history import History, checkpoints_of
 from c4train.diagnosis.recorded import diagnosis_of_games
 from c4train.diagnosis.report import Diagnosis, SkillMarks, findings_of
+from c4train.judging.costs import Costs
 from c4train.judging.exam import Files
 from c4train.judging.faults import FaultLog, fault_log, lone_columns, watched
 from c4train.judging.matches import Tally, Terms
@@ -42,7 +44,7 @@ def diagnose(
     board: Board | str | None = None,
     seed: int = 0,
     sample: int = SAMPLE,
-    on_fault: str = "stop",
+    on_fault: str | None = None,
     zero_based: bool = False,
     format: str | None = None,
 ) -> Diagnosis:
@@ -53,7 +55,8 @@ def diagnose(
         games: Files or folders of recorded games, in which its moves are judged.
         out: An HTML file for the report.
         sample: The most puzzles, in all skills together. Each is asked 2.5 times on average, in different views.
-        on_fault: With "forfeit", a fault of the player's counts as a miss and doesn't raise.
+        on_fault: With "forfeit", a fault of the player's counts as a miss and doesn't raise. For a language
+            model that is the default.
 
     >>> diagnose("tactical", sample=400).skills[0].right
     1.0
@@ -65,10 +68,11 @@ def diagnose(
         recorded = read_all(as_list(games), Board.parse(board or STANDARD), zero_based, format)
         diagnosis = diagnosis_of_games(player_name(player), recorded)
     else:
-        agent, log = resolve(player, board), fault_log(on_fault)
+        agent, costs = resolve(player, board), Costs()
         check_output(out, agent.files())
         clinic, checkpoints = Clinic(agent.board, seed, sample), checkpoints_of(agent)
-        diagnosis = clinic.diagnosis(agent, log)
+        costs.expect(agent, positions=clinic.requests())
+        diagnosis = replace(clinic.diagnosis(agent, fault_log(on_fault, [agent])), usage=costs.usage())
         diagnosis = replace(diagnosis, history=clinic.history(checkpoints) if checkpoints else None)
     if out is not None:
         shared = diagnosis if games else diagnosis.shared(agent)
@@ -83,6 +87,10 @@ class Clinic:
         self.board, self.seed = board, check_seed(seed)
         self.count = whole_number("sample", sample, _FEWEST * len(SKILLS), 100_000) // len(SKILLS)
         self.puzzles = draw_puzzles(board, SKILLS, self.count, np.random.default_rng(seed))
+
+    def requests(self) -> int:
+        """The most that a language model gets: each puzzle, and half of them again in the mirror."""
+        return sum(len(each.moves) + (len(each.moves) + 1) // 2 for each in self.puzzles)
 
     def diagnosis(self, agent: Agent, log: FaultLog | None = None) -> Diagnosis:
         """With a `log`, a fault counts as a miss."""
@@ -118,6 +126,8 @@ class Clinic:
             return [_ask(agent, change(each.puzzles), rng, FaultLog()) for each in some]
 
         yield from findings.lopsidedness(some, in_view(_mirrored))
+        if meter_of(agent.player):  # a language model is given no arrays, and has had no openings in training
+            return
         for kind, how, view in (
             ("upside-down", "upside down", _UpsideDown),
             ("swapped", "with the sides swapped", _Swapped),

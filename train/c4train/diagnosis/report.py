@@ -13,6 +13,7 @@ from c4env.player.agents import Agent
 from c4env.player.source import Source
 from c4train.diagnosis.findings import ADVICE, Suspicion, Tried, confirmed
 from c4train.diagnosis.history import History
+from c4train.judging.costs import Usage
 from c4train.judging.faults import Fault, fault_blocks
 from c4train.judging.intervals import Interval, share_interval
 from c4train.judging.skills import SKILLS, Skill
@@ -83,6 +84,7 @@ class Diagnosis(Report):
     games: int | None = None  # for recorded games: how many it played
     losses: dict[str, int] | None = None  # ... and those that it lost, by the last skill that it missed, or "none"
     faults: list[Fault] = field(default_factory=list)
+    usage: list[Usage] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)  # a message for each line that is not a game
 
     has_error_rates = True
@@ -100,6 +102,7 @@ class Diagnosis(Report):
             findings=[replace(each, text=each.text.replace(folder, bare)) for each in self.findings],
             origin=self.origin.shared(),
             faults=[replace(each, player=agent.shared_name) for each in self.faults],
+            usage=[replace(each, player=agent.shared_name, file=None) for each in self.usage],
         )
 
     def rows(self) -> list[dict[str, Any]]:

@@ -15,6 +15,7 @@ from c4env.game.board import Board
 from c4env.game.games import FIRST, SEATS, SECOND, Games
 from c4env.player.agents import Agent, AnyPlayer, resolve_all
 from c4env.player.source import Source
+from c4train.judging.costs import Costs, Usage
 from c4train.judging.faults import Fault, FaultLog, fault_blocks, fault_log, watched
 from c4train.judging.matches import Tally, Terms, game_lines, match_blocks
 from c4train.outputs import check_output
@@ -45,6 +46,7 @@ class Evaluation(Report):
     origin: Source  # a warm start is what `untrained` is of
     faults: list[Fault] = field(default_factory=list)  # in `matches`, if they were to be forfeited
     files: list[Path] = field(default_factory=list, repr=False)  # of its players
+    usage: list[Usage] = field(default_factory=list)
 
     def rows(self) -> list[dict[str, Any]]:
         """One for each match, with both seats together and then the results in each."""
@@ -80,7 +82,7 @@ def evaluate(
     empty_board: bool = True,
     board: Board | str | None = None,
     seed: int = 0,
-    on_fault: str = "stop",
+    on_fault: str | None = None,
     save_games: str | os.PathLike[str] | None = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> Evaluation:
@@ -90,20 +92,23 @@ def evaluate(
         games: For each opponent and kind of start.
         opening_plies: Random plies in each opening, which is played from both sides.
         on_fault: With "forfeit", a player that raises, gives no column or is out of time loses that game. By default
-            that raises `InputError`.
+            that raises `InputError`, unless a language model takes part.
         save_games: A file to write every game to.
 
     >>> evaluate("alphabeta", "random", games=20).matches[0].both.wins
     20
     """
-    log = fault_log(on_fault)
-    board, (agent, *rivals) = resolve_all([player, *as_list(opponents)], board, may_be_absent=bool(log))
+    board, (agent, *rivals) = resolve_all([player, *as_list(opponents)], board, bool(fault_log(on_fault)))
+    log, costs = fault_log(on_fault, [agent, *rivals]), Costs()
     files = [file for each in (agent, *rivals) for file in each.files()]
     check_output(save_games, files)
     starts, contestants = (
         match_starts(Terms(board, games, opening_plies, seed), empty_board),
         [agent, *_untrained(agent)],
     )
+    costs.expect(agent, games=games * len(starts) * len(rivals))
+    for rival in rivals:
+        costs.expect(rival, games=games * len(starts) * len(contestants))
     if log:
         rivals, contestants = list(map(watched, rivals)), list(map(watched, contestants))
     matches: list[Match] = []
@@ -114,7 +119,9 @@ def evaluate(
             if progress:
                 progress(len(matches), len(contestants) * each)
     faults = log.faults() if log else []
-    result = Evaluation(agent.name, str(board), seed, matches[:each], matches[each:], agent.source, faults, files)
+    result = Evaluation(
+        agent.name, str(board), seed, matches[:each], matches[each:], agent.source, faults, files, costs.usage()
+    )
     if save_games:
         result.save_games(save_games)
     return result

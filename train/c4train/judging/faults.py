@@ -1,7 +1,7 @@
 """The faults of players in games and in test positions, and what they cost."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,12 +13,13 @@ from c4env.game.positions import Positions
 from c4env.loop.seats import Seat
 from c4env.player import Player, chosen_columns, fresh_copy, has_memory, is_hosted
 from c4env.player.agents import Agent
+from c4env.player.declarations import meter_of
 from c4env.player.faults import Absent, Guarded
 from c4env.player.wrappers import for_lone_positions
 from c4env.runtime.kernels import Array
 from c4train.tables import Block, bullets
 
-KINDS = ("load", "error", "illegal", "timeout")
+KINDS = ("load", "error", "illegal", "timeout", "unreadable", "cut_off")
 TIMEOUTS = 3  # with so many, in more than a third of its games, a player is withdrawn
 WITHDRAWN = "It was withdrawn. "  # before the cause of its last loss on time
 _FULL_COLUMN = PlayerError("illegal", "It chose a full column.")
@@ -120,8 +121,9 @@ class FaultLog:
         return sorted(self._found.values(), key=lambda fault: (fault.player, fault.unit, KINDS.index(fault.kind)))
 
 
-def fault_log(on_fault: str) -> FaultLog | None:
-    """None if a fault is to stop the command."""
+def fault_log(on_fault: str | None, agents: Iterable[Agent] = ()) -> FaultLog | None:
+    """None if a fault is to stop the command. By default it is, unless one of the agents is a language model."""
+    on_fault = on_fault or ("forfeit" if any(meter_of(agent.player) for agent in agents) else "stop")
     return FaultLog() if one_of("on_fault", on_fault, ("stop", "forfeit")) == "forfeit" else None
 
 

@@ -19,6 +19,7 @@ from c4env.player.source import Source
 from c4env.player.specs import Spec
 from c4env.runtime.kernels import Array
 from c4train.datasets.position_set import KINDS, kinds_of
+from c4train.judging.costs import Costs, Usage
 from c4train.judging.exam import Answers, Errors, Exam, Files, OnProgress
 from c4train.judging.faults import Fault, fault_blocks, fault_log, lone_columns, watched
 from c4train.judging.skills import TAKE_WIN, draw_puzzles
@@ -33,6 +34,7 @@ class Marks(Errors):
     best_move_rate: float | None  # the share of moves with the best score: the quickest win, or the slowest loss
     critical_positions: int  # those in which some move is an error
     critical_error_rate: float | None
+    wrong_moves: int  # the errors that are moves into an open column, and no fault
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ class Grade(Report):
     scores_given: int  # the positions to which the user's files give a score
     scores_checked: int  # ... and those of them that the solver has confirmed
     faults: list[Fault]
+    usage: list[Usage]
     unseen: Marks | None  # `overall`, for a player that has had data
 
     has_error_rates = True
@@ -79,6 +82,7 @@ class Grade(Report):
             | with_bounds("error_rate", marks.error_rate, marks.interval)
             | {name: getattr(marks, name) for name in ("best_move_rate", "critical_positions", "critical_error_rate")}
             | {"missed_wins": self.missed_wins if kind == "all" else None, "origin": self.origin}
+            | {"wrong_moves": marks.wrong_moves}
             for kind, marks in (self.kinds | {"all": self.overall}).items()
         ]
 
@@ -107,11 +111,17 @@ class Grade(Report):
         ]
 
     def _legend(self) -> list[str]:
+        seconds = self.seconds_a_move
+        duration = f"{seconds:.1f} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
         said = [
             f"An error throws away a win or a draw, which is possible in {self.overall.critical_positions:,} of the "
             "positions. A best move also wins as quickly, or loses as slowly, as is possible. "
-            f"{1000 * self.seconds_a_move:.3g} ms a move, in batches on all threads."
+            f"{duration} a move, in batches on all threads."
         ]
+        if others := self.overall.errors - self.overall.wrong_moves:
+            said.append(
+                f"Of the errors, {self.overall.wrong_moves:,} are wrong moves, and {others:,} are no legal move."
+            )
         if self.in_data:
             said.append(
                 f"{self.in_data:,} positions were in its training data, as they are or mirrored, and are left out."
@@ -151,7 +161,7 @@ def grade(
     format: str | None = None,
     mistakes: bool = False,
     guide: GuideChoice = "auto",
-    on_fault: str = "stop",
+    on_fault: str | None = None,
     progress: OnProgress | None = None,
 ) -> Grade:
     """Measure a player's error rate against perfect play, on positions that it has not seen.
@@ -164,24 +174,25 @@ def grade(
         format: The files' form, in place of the guess.
         mistakes: List every mistake, and not only the worst.
         guide: An n-tuple agent whose values order the solver's moves.
-        on_fault: With "forfeit", a fault of the player's counts as an error and doesn't raise.
+        on_fault: With "forfeit", a fault of the player's counts as an error and doesn't raise. For a language
+            model that is the default.
 
     >>> grade("perfect", sample=20).overall.error_rate
     0.0
     """
-    agent, rng, log = resolve(player, board), np.random.default_rng(check_seed(seed)), fault_log(on_fault)
+    agent, rng, costs = resolve(player, board), np.random.default_rng(check_seed(seed)), Costs()
+    log, wanted_wins = fault_log(on_fault, [agent]), min(sample or _WINS_IN_ONE, _WINS_IN_ONE)
     _check_one_player(agent, files)
     exam = Exam.read(
         agent.board, files, sample, time_limit=time_limit, guide=guide, zero_based=zero_based, format=format
     )
+    costs.expect(agent, positions=len(exam.graded) + wanted_wins)
     agent = watched(agent) if log else agent
     answers = exam.answers(agent, rng, log, progress)
     kinds, critical = kinds_of(answers.positions, answers.best), exam.critical(answers)
     worst_first = _worst_first(answers)[: None if mistakes else _WORST]
     listed = [_mistake(index, KINDS[kinds[index]], exam, answers) for index in worst_first]
-    (wins,) = draw_puzzles(
-        agent.board, [TAKE_WIN], min(sample or _WINS_IN_ONE, _WINS_IN_ONE), rng, agent.source.has_seen
-    )
+    (wins,) = draw_puzzles(agent.board, [TAKE_WIN], wanted_wins, rng, agent.source.has_seen)
     taken = wins.are_right(lone_columns(agent, wins.positions, rng, log, wins.moves)) if wins.moves else None
     overall = _marks(answers, critical, answers.counted())
     return Grade(
@@ -200,6 +211,7 @@ def grade(
         scores_given=0 if exam.checked is None else int(exam.graded.has_scores().sum()),
         scores_checked=0 if exam.checked is None else int(exam.checked.sum()),
         faults=log.faults() if log else [],
+        usage=costs.usage(),
         unseen=overall if agent.source.seen is not None and overall.positions else None,
     )
 
@@ -225,6 +237,7 @@ def _marks(answers: Answers, critical: Array, which: Array) -> Marks:
         best_move_rate=float(best_moves.mean()) if len(best_moves) else None,
         critical_positions=where_one_can_err.positions,
         critical_error_rate=where_one_can_err.error_rate,
+        wrong_moves=answers.errors(which & (answers.played != FULL)).errors,
     )
 
 

@@ -4,6 +4,7 @@ a player with memory remembers.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from multiprocessing.pool import AsyncResult, ThreadPool
 from typing import Annotated, Any, cast
 
 import numpy as np
@@ -20,7 +21,7 @@ from c4env.game.positions import Positions
 from c4env.game.render import outcome, winning_cells
 from c4env.loop.seats import OpenGames
 from c4env.player import Player
-from c4env.player.declarations import scale_of
+from c4env.player.declarations import meter_of, scale_of
 from c4env.runtime.threads import OutOfTimeError, time_limit
 from c4train.judging.review import move_outcomes
 from c4train.judging.solutions import column_scores, live_position, quick_verdicts
@@ -55,6 +56,7 @@ class Question(Settings):
 class Referee:
     def __init__(self, menu: dict[str, Offer]) -> None:
         self._menu, self._memory = menu, OpenGames()
+        self._awaited: dict[tuple[int, str], AsyncResult[int]] = {}  # language models' moves, by player and game
         self._pupils = cast(list[Pupil], list(menu[LEARNER].players.values())) if LEARNER in menu else []
         self._solvers = {
             str(board): Solver(board, memory_mb=128) for board in {b for e in menu.values() for b in e.players}
@@ -113,6 +115,8 @@ class Referee:
         """The state after the player's move. The learner's scores change, so those that it played by come along."""
         moves, position = self._moves(question), live_position(question.moves, self._board(question))
         player, rng = self._player(question), np.random.default_rng(question.seed)
+        if meter_of(player):
+            return self._slow_move(question, player, position)
         opinion = _opinion(player, column_scores(player, position)) if question.player == LEARNER else None
         try:
             with time_limit(_SOLVING_SECONDS if _is_the_solver(player) else None):
@@ -122,6 +126,22 @@ class Referee:
                 return {"unfinished": True}
             raise
         return self.state(question.model_copy(update={"moves": moves})) | {"opinion": opinion}
+
+    def _slow_move(self, question: Question, player: Player, position: Positions) -> Answer:
+        """A language model may take minutes, so the page asks again until its one reply has come."""
+        moves = self._moves(question)
+        if (job := self._awaited.get((id(player), moves))) is None:
+            pool, rng = ThreadPool(1), np.random.default_rng()  # with the page's seed, Retry would get the same reply
+            job = self._awaited[id(player), moves] = pool.apply_async(
+                self._memory.column, (player, moves, position, rng)
+            )
+            pool.close()
+        job.wait(_SOLVING_SECONDS)
+        if not job.ready():
+            return {"unfinished": True}
+        self._awaited.pop((id(player), moves), None)
+        moves += format_moves([job.get()], position.board)
+        return self.state(question.model_copy(update={"moves": moves})) | {"opinion": None}
 
     def record(self, question: Question) -> Answer:
         """The learner learns from a finished game of its own. Asking again changes nothing."""

@@ -19,6 +19,7 @@ from c4env.game.positions import Positions
 from c4env.player import Player, is_hosted, is_plain_random
 from c4env.player.agents import Agent, AnyPlayer, player_name, resolve, resolve_all
 from c4env.player.clock import Clock, Clocked
+from c4env.player.declarations import meter_of
 from c4env.player.faults import Absent
 from c4env.player.programs.hand_ins import Files, copy_files, every_file, find_program, is_model
 from c4env.player.programs.sandbox import protections
@@ -144,7 +145,8 @@ def named_entrant(given: Spec | Agent, board: Board, options: Mapping[str, Any],
     is_known = given.spec and not given.spec.runs_code and (given.source.weights or not given.source)
     files = {index: file for index, file in enumerate(given.files()) if file.is_file()}
     fingerprint = _fingerprint((given.spec, given.source, clock), files) if is_known else None
-    return Entrant(given.name, given, board, fingerprint, None if is_hosted(given.player) else clock)
+    is_timed = not is_hosted(given.player) and not meter_of(given.player)  # a server's delays are not its model's
+    return Entrant(given.name, given, board, fingerprint, clock if is_timed else None)
 
 
 def handed_in(name: str, files: Files, folder: Path, board: Board, options: Mapping[str, Any], clock: Clock) -> Entrant:

@@ -11,10 +11,12 @@ import numpy as np
 from c4env.errors import PlayerError
 from c4env.game.games import Games
 from c4env.player.agents import Agent, resolve
+from c4env.player.declarations import meter_of
 from c4env.player.faults import Absent
 from c4env.player.source import Source
 from c4env.player.specs import Spec
 from c4train.datasets.sampling import shipped_path
+from c4train.judging.costs import Costs
 from c4train.judging.exam import Errors, Exam
 from c4train.judging.faults import FaultLog, Watched, watched
 from c4train.judging.matches import Terms, game_lines
@@ -34,6 +36,7 @@ class Rules:
     may_forfeit: bool = False
     at_once: int = 1  # jobs
     diagnose: Callable[[Agent, FaultLog], str] | None = None  # gives HTML
+    diagnosis_requests: int = 0  # that this takes of a language model
 
 
 class Event:
@@ -48,6 +51,7 @@ class Event:
         self._auditions = [Audition()] * len(self._players)
         self._forfeited: dict[tuple[int, int], Any] = {}  # by pair, so that examples don't depend on which ended first
         self._digests: dict[int, dict[object, str]] = {index: {} for index in own}  # of moves, by what was asked
+        self._costs = Costs()
         self.results: dict[tuple[int, int], Pairing] = {}
         self.diagnoses: dict[str, str] = {}  # by name, as HTML
 
@@ -60,6 +64,12 @@ class Event:
         tried = [(index,) for index, each in enumerate(self._players[: self._count]) if each.is_program or each.clock]
         has_exam, diagnose = bool(sample and shipped_path(board)), self._rules.diagnose
         done, total = 0, len(self._pairs) + self._count * (has_exam + bool(diagnose))
+
+        for index, each in enumerate(self._players):
+            if isinstance(each.given, Agent) and meter_of(each.given.player):
+                positions = (sample * has_exam + self._rules.diagnosis_requests) * (index < self._count)
+                matches = sum(index in pair for pair in self._pairs)
+                self._costs.expect(each.given, positions, self._rules.terms.games * matches)
 
         def stage(name: str, work: Callable[..., Record], note: Callable[..., None], groups: Sequence[Any]) -> None:
             def finish(index: int, record: Record) -> None:
@@ -170,6 +180,7 @@ class Event:
             programs=len(self._protections),
             sandbox=min(self._protections, key=len, default=[]),
             finished=finished,
+            usage=self._costs.usage(),
         )
 
 

@@ -97,6 +97,7 @@ def tournament(
     given += ["random"] * (not rivals and "random" not in given)
     named = named_players(given, checkpoints or (len(as_list(players)) == 1 and submissions is None), board)
     board, found = settled([*named, *rivals], board, may_forfeit)
+    may_forfeit = may_forfeit or bool(fault_log(on_fault, [each for each in found if isinstance(each, Agent)]))
     for_all = clock if times or submissions is not None else None
     entrants = [named_entrant(each, board, options, for_all) for each in found[: len(named)]]
     ladder = [named_entrant(each, board, limits, None) for each in found[len(named) :]]
@@ -126,8 +127,8 @@ def tournament(
         if out is not None:
             stack.enter_context(own_folder(Path(out)))
         records = Records(*(None if path is None else Path(path) for path in (out, save_games)))
-        diagnose = _diagnoser(terms, sample) if sample and out is not None else None
-        event = Event(entrants, ladder, Rules(terms, sample, may_forfeit, _at_once(memory_mb), diagnose), records)
+        rules = Rules(terms, sample, may_forfeit, _at_once(memory_mb))
+        event = Event(entrants, ladder, _with_diagnoses(rules) if sample and out is not None else rules, records)
         try:
             event.run(progress or (lambda done, count: None))
         except KeyboardInterrupt:
@@ -141,14 +142,14 @@ def tournament(
     return result
 
 
-def _diagnoser(terms: Terms, sample: int) -> Callable[[Agent, FaultLog], str]:
+def _with_diagnoses(rules: Rules) -> Rules:
     """For pages that students will get, so they name none of the marker's folders."""
-    clinic = Clinic(terms.board, terms.seed, min(_PUZZLES * max(40, sample), SAMPLE))
+    clinic = Clinic(rules.terms.board, rules.terms.seed, min(_PUZZLES * max(40, rules.sample), SAMPLE))
 
     def diagnose(agent: Agent, log: FaultLog) -> str:
         return clinic.diagnosis(replace(agent, spec=None, source=agent.source.shared()), log)._repr_html_()
 
-    return diagnose
+    return replace(rules, diagnose=diagnose, diagnosis_requests=clinic.requests())
 
 
 def _at_once(memory_mb: float) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 from c4env.game.games import Games
 from c4env.player.source import Source
 from c4env.runtime.kernels import Array
+from c4train.judging.costs import Usage
 from c4train.judging.exam import Errors
 from c4train.judging.faults import Fault, fault_blocks, fault_cells
 from c4train.judging.intervals import Interval, share_interval
@@ -103,6 +104,7 @@ class Tournament(Report):
     identical: list[list[str]]  # groups of entrants that chose the same moves wherever they were asked the same
     programs: int  # the players that ran in a process of their own
     sandbox: list[str]  # the protections that were in force round them all
+    usage: Sequence[Usage] = ()
 
     has_error_rates = True
 
