@@ -39,6 +39,13 @@ def needs(found, what):
     return found
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "web":  # most start a browser
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report(collector):
     return _skipped_for_want_of_a_package((yield))

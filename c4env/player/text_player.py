@@ -114,7 +114,8 @@ def as_text_player(
         style: As for `c4env.text.prompts`.
         replies: A file to add each prompt and reply to. A reply that it already holds isn't asked for again.
 
-    >>> as_text_player(lambda prompts: ["Column 4"] * len(prompts)).choose(Positions.from_moves([""]), rng)
+    >>> player = as_text_player(lambda prompts: ["Column 4"] * len(prompts))
+    >>> player.choose(Positions.from_moves([""]), np.random.default_rng(0))
     array([3])
     """
     name = getattr(complete, "__name__", type(complete).__name__)

@@ -75,6 +75,7 @@ def test_a_snapshot_never_changes(kind, rng):
     assert not np.array_equal(learner.player().scores(positions), before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "opponent", "games"),
     [

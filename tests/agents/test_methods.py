@@ -25,6 +25,7 @@ def a2c():
     return runpy.run_path(str(EXAMPLES / "my_method.py"), run_name="my_method")["A2C"]
 
 
+@pytest.mark.slow
 def test_the_example_learns_from_nothing_and_every_search_and_export_takes_it(a2c):
     changes = {"board": "5x4", "games": 12_000, "curriculum": "random", "round_games": 128}
     unaided = {"learner": A2C | {"inputs": "discs", "mask": "legal", "weight_decay": 0.01}}
@@ -60,6 +61,7 @@ def test_a_method_with_a_state_resumes_exactly_and_starts_from_another_methods_r
     assert np.array_equal(began, other)
 
 
+@pytest.mark.slow
 def test_a_sweep_brings_a_method_to_its_workers_and_varies_its_options(c4):
     shutil.copy(EXAMPLES / "my_method.py", "swept_method.py")
     Path("a2c.yaml").write_text(str(small(games=64, learner=A2C)))
@@ -87,6 +89,7 @@ def test_a_config_is_read_without_pytorch():
     assert python("import sys, c4train; c4train.load_config('dqn'); print('torch' in sys.modules)") == "False\n"
 
 
+@pytest.mark.slow
 def test_a_setting_with_no_effect_gets_a_warning_but_a_released_config_gets_none(caplog):
     train(Path(__file__).parents[1] / "fixtures" / "v2" / "ppo" / "config.yaml")
     assert "no effect" not in caplog.text

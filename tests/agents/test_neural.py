@@ -68,6 +68,7 @@ def neural(kind="neural", **settings):
     return small(kind, games=400, learner=LEARNERS[kind] | settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["neural", "ppo"])
 @pytest.mark.parametrize("network", ["conv", "shaky"])
 def test_batch_norm_and_dropout_resume_exactly_and_are_off_in_play(kind, network):
@@ -102,6 +103,7 @@ def test_a_network_that_does_not_fit_is_refused_before_there_is_a_folder(setting
     assert not list(Path().iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "games"), [("neural", 8000), ("ppo", 12_000), ("dqn", 8000), ("alphazero", 3000)])
 def test_told_only_the_discs_and_the_legal_moves_it_starts_near_chance_and_learns(kind, games):
     learner = LEARNERS[kind] | {"inputs": "discs", "mask": "legal", "anneal_games": "auto"}

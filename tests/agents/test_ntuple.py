@@ -391,6 +391,7 @@ def test_vectors_learn_to_beat_the_tactical_bot():
     assert untrained.matches[0].both.score < 0.75 < 0.9 < learned.matches[0].both.score
 
 
+@pytest.mark.slow
 def test_the_champion_beats_perfect_play_as_first_player():
     report = evaluate("champion", "perfect", games=10, opening_plies=0)
     assert report.matches[0].first.wins == 5

@@ -29,6 +29,7 @@ def bookless(board):
     return Solver(board, book=None, memory_mb=128 if board.cells > 30 else 16)
 
 
+@pytest.mark.slow
 def test_a_sample_of_ponss_scores_is_reproduced_without_a_book(solved_files):
     for path in solved_files:
         given = read_positions(path, Board())
@@ -38,6 +39,7 @@ def test_a_sample_of_ponss_scores_is_reproduced_without_a_book(solved_files):
         assert np.array_equal(Solver().column_scores(given.positions[:50]), given.column_scores[:50])
 
 
+@pytest.mark.slow
 def test_with_learned_values_the_empty_board_needs_no_book_and_few_positions():
     solver = Solver(book=None, guide="master")
     assert solver.solve(Positions.from_moves([""]))[0] == 1  # a win with the first player's last disc
@@ -54,6 +56,7 @@ def test_a_guide_on_any_board_changes_no_score_and_a_bot_cannot_be_one(monkeypat
         Solver(guide="lines")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("board", "outcome", "last_move"),
     [(board, "draw", None) for board in ("4x4", "5x4", "7x4", "4x5", "5x5", "6x5", "7x5", "4x6", "5x6")]
@@ -151,6 +154,7 @@ def bounds(code, bits, claimed, out):
         out[i] = follower_bound(own, occupied, threats(own ^ occupied, occupied, shape), claimed, shape)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("text", ["5x4", "4x5", "4x6", "6x3", "4x5c3", "5x3c3"])
 def test_odd_and_even_threats_never_promise_too_much_in_any_position_of_a_board(text):
     """The true scores come from backing up the whole game tree, with no search and no shortcut."""

@@ -169,6 +169,7 @@ def test_the_batch_refuses_what_it_cannot_do_for_single_games(call):
         call(ConnectFourVecEnv(2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [

@@ -31,6 +31,7 @@ def printed_by(*commands, **options):
     return python(code + f"for line in {commands}: run(line.split())", **options).splitlines()
 
 
+@pytest.mark.slow
 def test_the_first_compile_is_announced_and_no_later_start(tmp_path):
     command, env = "eval random --vs random --games 2", os.environ | {"C4_CACHE": str(tmp_path)}
     announcement, *first = printed_by(command, env=env)
@@ -49,6 +50,7 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     assert python(code, env=os.environ | {"C4_CACHE": str(tmp_path / "file")}) == "[4]\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("statement", "call"),
     [
@@ -73,6 +75,7 @@ def test_a_cached_kernel_follows_a_change_in_another_file_however_that_is_import
         assert len(kernel_files()) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["empty", "cut short", "one bit"])
 def test_a_damaged_file_is_compiled_anew(damage):
     python(PLIES, env=HERE)
@@ -97,6 +100,7 @@ def test_a_file_that_holds_the_code_of_another_signature_is_not_used():
     assert first.read_bytes() != contents[1]
 
 
+@pytest.mark.slow
 def test_processes_that_save_different_signatures_at_once_keep_them_all():
     Path("c4sums.py").write_text(
         "from c4env.runtime.kernels import kernel\n@kernel\ndef second(numbers): return numbers[1]\n"

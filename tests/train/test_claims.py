@@ -36,6 +36,7 @@ def repair(spec, start="", file="r.npz", **options):
     return prove(spec, start, repair=file, memory_mb=32, **options)
 
 
+@pytest.mark.slow
 def test_a_repair_stores_its_start_goal_and_search_and_a_plain_proof_changes_no_file():
     repair("nt.npz:depth=2", "33")
     repair("r.npz", "1")
@@ -100,6 +101,7 @@ def test_an_export_refuses_a_proof_that_was_never_made_and_names_what_was(c4, fi
     assert (report.claims, "keeps to its proof" in str(report)) == ([], False)
 
 
+@pytest.mark.slow
 def test_an_export_has_the_claim_from_its_start_alone_and_keeps_it(c4):
     repair("nt.npz", "33")
     report = json.loads(c4("export", "r.npz", "--out", "r.py", "--json").stdout)

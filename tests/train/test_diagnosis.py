@@ -143,6 +143,7 @@ def test_perfect_gets_no_finding(board):
     assert (report.findings, {marks.right for marks in report.skills}) == ([], {1})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sample", "noise", "by_chance"), [(160, 0.5, True), (400, 0.1, False), (1600, 1, True), (1600, 0.3, False)]
 )

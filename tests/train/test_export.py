@@ -47,6 +47,7 @@ def loaded(file):
     return names
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("board", ["7x6", "7x7", *ODD_BOARDS])
 @pytest.mark.parametrize("learner", [NUMBERS, VECTORS], ids=["numbers", "vectors"])
 def test_an_ntuple_submission_without_search_makes_the_same_moves(learner, board):
@@ -96,6 +97,7 @@ def test_the_search_uses_most_of_the_clock_and_no_more(seconds):
     assert 0.8 * seconds <= len(ticks) / 100 <= 0.9 * seconds + 0.02
 
 
+@pytest.mark.slow
 def test_a_searching_submission_plays_its_exceptions_and_keeps_to_its_proof():
     board = "5x4c3"
     assert c4train.prove(saved(NUMBERS, board), repair="mended.npz").new_exceptions
@@ -119,6 +121,7 @@ def test_a_searching_submission_plays_its_exceptions_and_keeps_to_its_proof():
     assert (submitted_moves("out.py", elsewhere) != submitted_moves("bare.py", elsewhere)).any()
 
 
+@pytest.mark.slow
 def test_the_exported_master_plays_its_proven_moves_from_both_seats(rng):
     starts = c4train.export("master", "out.py").proven_from
     exported, proven = make_player("kaggle:out.py:seconds=0.02"), Subject(make_player("master:depth=1"), Board())
@@ -134,6 +137,7 @@ def test_the_exported_master_plays_its_proven_moves_from_both_seats(rng):
         live = live[~live.finished()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("board", ["7x6", "7x7", *ODD_BOARDS])
 @pytest.mark.parametrize(("inputs", "mask"), [("threats", "sensible"), ("discs", "legal"), ("threats", "legal")])
 def test_the_graph_gives_a_neural_agent_s_own_scores(inputs, mask, board):
@@ -168,6 +172,7 @@ class Branching(Mine):
         return super().forward(x if x[0, 1].sum() > 3 else -x)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("board", "network", "depth"), [("7x6", "mlp", 1), ("7x7", "mine", 0), ("9x7", "mlp", 1)])
 def test_a_neural_agent_makes_the_same_moves_in_both_forms_at_any_batch_size(board, network, depth):
     c4agents.register_network("mine")(Mine)

@@ -11,8 +11,8 @@ from c4agents import Solver
 from c4agents.learner import for_play
 from c4agents.stored.checkpoint import open_checkpoint
 from c4agents.stored.claims import claims_of
-from c4env import Board, InputError, Positions, make_player
-from c4train import compare, figure, grade, list_runs, plot, prove, read_metrics, resume, sweep, train
+from c4env import Board, InputError, Positions, as_text_player, make_player
+from c4train import compare, figure, grade, list_runs, plot, prove, read_metrics, resume, sweep, tournament, train
 from c4train.play.pupil import Pupil
 from c4train.run_folders.inputs import file_copy
 from c4train.run_folders.run import Run
@@ -147,3 +147,17 @@ def test_stored_runs_on_a_wide_board_open_whole_and_go_on():
         assert resume(copy, games=64).is_finished()
     run = Run.open("wide-copy")
     assert grade(run, file_copy(run.path, "solved.txt")).unseen is None
+
+
+def test_a_stored_tournament_goes_on_and_stored_replies_are_not_asked_for_again():
+    """Before version 4 there were none."""
+
+    def model(prompts):
+        raise AssertionError
+
+    stored = shutil.copytree(Path(__file__).parents[1] / "fixtures" / "v4", Path("copy"))
+    player = as_text_player(model, replies=stored / "replies.jsonl")
+    assert player.choose(Positions.from_moves(["44"]), np.random.default_rng(0)).tolist() == [1]
+    games = (stored / "tournament" / "games.txt").read_text()
+    tournament("lines", opponents="tactical", games=4, sample=0, board="5x4", out=stored / "tournament")
+    assert (stored / "tournament" / "games.txt").read_text() == games

@@ -87,6 +87,7 @@ def test_books_and_proofs_say_that_they_end_at_64_bits(c4, command):
     assert "columns * (rows + 1) <= 64" in refused.stderr
 
 
+@pytest.mark.slow
 def test_a_proof_on_ten_columns_stores_its_start_in_letters_and_its_submission_keeps_to_it():
     assert c4train.prove(saved(NUMBERS, "10x2c3"), "510", goal="win", repair="mended.npz").proven
     start_and_its_mirror_image = ["ej", "fa"]
@@ -95,6 +96,7 @@ def test_a_proof_on_ten_columns_stores_its_start_in_letters_and_its_submission_k
         assert c4train.prove("kaggle:out.py:seconds=0", start, goal="win", board="10x2c3").proven
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_a_resumed_run_on_a_wide_board_equals_one_that_never_stopped(learner):
     config = small(learner, board="10x7", games=256, curriculum=[{"opponent": {"tactical": 1, "self": 2}}])

@@ -43,6 +43,7 @@ def test_its_exceptions_mend_real_mistakes():
     assert (repaired > own).all()
 
 
+@pytest.mark.slow
 def test_without_search_it_is_proven_to_win_as_first_player():
     proof = prove("master:depth=1")
     assert (proof.goal, proof.proven, proof.assumptions) == ("win", True, [])

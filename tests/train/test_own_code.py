@@ -24,6 +24,7 @@ def command(line, status=0, typed=""):
     return done.stderr if status else done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "learner"),
     [

@@ -22,6 +22,7 @@ WEAK = small(
 )
 
 
+@pytest.mark.slow
 def test_a_search_goes_on_after_ctrl_c_is_extended_and_ends_with_a_winner_from_fresh_seeds(c4):
     options = {"vary": {"learner.step": "1e-4..1:log"}, "by": "error_rate", "seeds": 2, "workers": 1}
 
@@ -59,6 +60,7 @@ def test_a_search_goes_on_after_ctrl_c_is_extended_and_ends_with_a_winner_from_f
         sweep(WEAK, "tune", trials=9, **options | {"by": "score"})
 
 
+@pytest.mark.slow
 def test_a_trial_that_diverges_or_cannot_be_built_is_bad_and_the_search_goes_on(c4):
     Path("net.yaml").write_text(json.dumps(small("neural", games=128)))
     done = c4("sweep", "net.yaml", "--vary", "learner.learning_rate=1e-3,1e30", "--trials", 5, "--seeds", 1, "--json")

@@ -52,6 +52,7 @@ def false_verdicts(spec, start, board, repaired=None):
     return untrue
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(len(BOARDS)))
 def test_every_verdict_is_that_of_a_plain_walk(seed):
     rng, board = np.random.default_rng(seed), BOARDS[seed]

@@ -172,6 +172,7 @@ def test_progress_counts_a_run_that_is_still_going_and_stopping_ends_it(budget, 
     wait_for(lambda: not runs_below(psutil.Process()))
 
 
+@pytest.mark.slow
 def test_a_local_sweep_trains_with_the_users_parts_and_finds_their_data(parts):
     Path("nets/size.txt").write_text("8")
     Path("my_parts.py").write_text(MY_PARTS + 'assert Path(__file__).with_name("nets").joinpath("size.txt").exists()\n')
@@ -216,6 +217,7 @@ def test_on_a_cluster_the_workers_devices_count(cluster):
     assert "no cuda device" in result.failures["seed0"]
 
 
+@pytest.mark.slow
 def test_a_run_arrives_over_a_slow_link(cluster):
     cluster.add_worker("a")
     with slow_link(cluster.address, seconds=6) as address:
@@ -224,6 +226,7 @@ def test_a_run_arrives_over_a_slow_link(cluster):
     assert (result.failures, result.ranking[0].seeds) == ({}, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("victim", ["client", "worker", "scheduler"])
 def test_a_run_does_not_outlive_its_client_its_worker_or_the_scheduler(cluster, victim):
     worker = cluster.add_worker("a")
@@ -234,6 +237,7 @@ def test_a_run_does_not_outlive_its_client_its_worker_or_the_scheduler(cluster, 
     assert wait_for(lambda: has_ended(run))
 
 
+@pytest.mark.slow
 def test_the_run_of_a_killed_worker_is_done_again_on_another_that_lacks_the_users_files(cluster, parts):
     train(small(games=100), "rival")
     config = WITH_PARTS | {"games": 3000, "curriculum": {"opponent": ["rival", "leftmost"]}}

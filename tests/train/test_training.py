@@ -57,6 +57,7 @@ def long_run(tmp_path_factory):
     return train(config, tmp_path_factory.mktemp("long") / "run")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_after_a_signal_to_the_command_resume_gives_the_same_run(stop, long_run):
     command = [*C4, "train", long_run.config_path, "--out", "run"]
