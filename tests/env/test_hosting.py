@@ -104,6 +104,7 @@ def agent(observation):
     assert (capfd.readouterr().err.count("\n") > 40, "slow to load" not in caplog.text) == (has_memory, has_memory)
 
 
+@pytest.mark.slow
 def test_a_diagnosis_loads_a_slow_file_less_often_and_finds_the_same(capfd):
     source = "agent = lambda o: o.board.index(0) if o.step != 9 else None"
     Path("slow.py").write_text("import time\ntime.sleep(0.02); print()\n" + source)

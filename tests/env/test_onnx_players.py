@@ -100,6 +100,7 @@ def test_a_file_that_is_no_model_is_refused():
         make_player("model.onnx")
 
 
+@pytest.mark.slow
 def test_an_exported_model_plays_as_its_agent_on_its_board_and_knows_what_it_has_seen(c4):
     c4("positions", "--board", "5x4", "--count", 5, "--out", "data.txt")
     c4train.train(small("neural", curriculum=[{"data": "data.txt"}]), "run")

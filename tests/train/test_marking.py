@@ -143,6 +143,7 @@ def test_a_download_past_a_limit_is_refused_before_anything_is_played(monkeypatc
         marked("class/download.zip")
 
 
+@pytest.mark.slow
 def test_a_mark_on_a_ladder_depends_on_no_other_entrant_and_the_marker_s_files_stay():
     shutil.copytree(INPUTS, "class")
     write({"dice.py": DICE, "plain.py": PLAIN})
@@ -260,6 +261,7 @@ def test_a_process_that_c4_can_not_start_is_no_student_s_fault(monkeypatch):
         marked()
 
 
+@pytest.mark.slow
 def test_a_tournament_goes_on_with_only_what_is_new_or_has_changed(monkeypatch):
     started, start = [], workplace.Workplace.__init__
 

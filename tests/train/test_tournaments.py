@@ -34,6 +34,7 @@ def folder():
     return Path("class")
 
 
+@pytest.mark.slow
 def test_every_entrant_has_a_row_and_every_fault_a_count_a_reason_and_a_game(c4, folder):
     for name, (source, _, _) in BROKEN.items():
         (folder / f"{name}.py").write_text(source)
