@@ -3,6 +3,7 @@
 import numpy as np
 
 from c4env import Board, make_player, set_threads
+from c4env.player.searches import searching
 from c4train.datasets.sampling import shipped_set
 from work import seconds
 
@@ -35,7 +36,8 @@ def milliseconds_a_move(players):
 
 
 def a_move(_):
-    times = milliseconds_a_move({spec: make_player(spec) for spec in SPECS})
+    general = {"the general effort=10000": searching(make_player("champion:depth=1"), "effort", effort=10_000)}
+    times = milliseconds_a_move({spec: make_player(spec) for spec in SPECS} | general)
     yield "Player", "Mean, ms", "Slowest", f"Mean, as a multiple of `{YARDSTICK}`'s"
     for spec, each in times.items():
         yield f"`{spec}`", f"{np.mean(each):.3g}", f"{max(each):.3g}", f"{sum(each) / sum(times[YARDSTICK]):.2f}"
