@@ -1,7 +1,7 @@
 """Numba's compiler, without the work that a kernel doesn't need. It uses some of Numba's private members.
 
 Left alone, Numba optimises every small function and makes its machine code, and then does both again within each of
-its callers. Here only a whole kernel is optimised, and only once.
+its callers. Here a piece is only simplified, and a whole kernel is optimised once.
 """
 
 import gc
@@ -23,8 +23,8 @@ class _KernelCode(JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
 
-class _PieceCode(_KernelCode):
-    """It is only ever linked into a kernel."""
+class _PieceCode(JITCodeLibrary):
+    """It is only ever linked into a kernel. Unless it is simplified first, some kernels are a fifth slower."""
 
     def _optimize_final_module(self) -> None:
         pass
