@@ -101,7 +101,7 @@ def test_a_run_alone_enters_all_of_its_checkpoints():
     run = train(small(checkpoints={"keep": 2, "spread": 0}))
     assert len(tournament([run], games=4).ratings) == 5
     assert len(tournament([run, "lines"], games=4).ratings) == 3
-    with pytest.raises(InputError, match="2 to 64"):
+    with pytest.raises(InputError, match="2 or more players"):
         tournament(["random"])
 
 
