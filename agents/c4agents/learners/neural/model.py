@@ -78,7 +78,7 @@ class Model:
     def action_values(self, packed: Tensor) -> Tensor:
         """Each move's value before its tanh: the position's, less how far its logit trails the best allowed one."""
         log_policy, values = self.judge(packed)
-        return values[:, None] + (log_policy - log_policy.amax(dim=1, keepdim=True).detach()).clamp(min=-30)
+        return values[:, None] + (log_policy - log_policy.amax(dim=1, keepdim=True)).clamp(min=-30)
 
     @torch.inference_mode()
     def infer(self, positions: Positions, ask: Callable[[Tensor], Sequence[Tensor]]) -> list[Array]:
