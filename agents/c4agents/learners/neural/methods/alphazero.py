@@ -50,8 +50,8 @@ class _Searcher:
 
 class AlphaZero(Method):
     class Options(ReplayOptions):
-        trace: Share = 0.65
-        simulations: Annotated[Whole, Field(ge=2, le=10_000)] = 16
+        trace: Share = 0.8
+        simulations: Annotated[Whole, Field(ge=2, le=10_000)] = 12
         policy_weight: Weight = 0.1  # small, since a long search gains more from good values than from a good policy
         puct: Annotated[Real, Field(ge=0, le=1000)] = Puct.weight
         prior_temperature: Annotated[Real, Field(ge=0.5, le=1000)] = Puct.temperature

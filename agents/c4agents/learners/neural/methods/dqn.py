@@ -59,7 +59,7 @@ def _steps(games: Games, span: int, discount: float) -> dict[str, Array]:
 
 class Dqn(Method):
     class Options(ReplayOptions):
-        exploration: Share = 0.05
+        exploration: Share = 0.1
         exploration_games: GameCount = 20_000
         discount: Share = 0.98
         n_step: Annotated[Whole, Field(ge=1, le=64)] = 1

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 class Ppo(Method):
     class Options(Method.Options):
-        trace: Share = 0.65
+        trace: Share = 0.72
         clip: Share = 0.2
-        entropy: Share = 0.01
+        entropy: Share = 0.2
         value_weight: Weight = 1.0
 
     def samples(self, games: Games) -> Rows:
