@@ -39,7 +39,12 @@ def test_settings_cure_one_column_and_then_the_blind_spots(findings):
     assert {finding.kind for finding in findings(train(PPO, overrides=dict(changes)))} <= {"skill", "mirror", "seat"}
 
 
-def test_each_search_that_is_advised_mends_its_skill(findings):
+def test_each_search_that_is_advised_mends_its_skill():
+    clinic = Clinic(Board(), sample=480)  # a search on a network is slow
+
+    def findings(player):
+        return clinic.diagnosis(resolve(player)).findings
+
     player = str(train(PPO | {"games": 2000}).path)
     for _ in range(2):
         for finding in [one for one in findings(player) if one.kind == "skill"]:
