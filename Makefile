@@ -12,6 +12,7 @@ test: .venv-dev/ready
 
 slow-test: .venv-dev/ready
 	.venv-dev/bin/pytest -n auto --maxprocesses 4 --dist worksteal -m slow $(ARGS)
+
 lint: .venv-dev/ready
 	.venv-dev/bin/ruff check .
 	.venv-dev/bin/ruff format --check .

@@ -10,6 +10,7 @@ import environments
 import exported_page
 import gpu
 import in_and_out
+import learning
 import marking
 import playouts
 import proving
@@ -35,6 +36,7 @@ BENCHMARKS = {
     "search": searching.errors_against_time,
     "proofs": proving.on_7x6,
     "proofs-7x7": proving.on_7x7,
+    "neural": learning.in_half_the_time,
     "gpu": gpu.recipe,
     "uci": in_and_out.uci_file,
     "million": in_and_out.a_million,

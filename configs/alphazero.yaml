@@ -10,6 +10,7 @@ round_games: 1024
 learner:
   kind: neural
   method: alphazero
+  network: mlp
   width: 128
   blocks: 2
   learning_rate: 6e-3

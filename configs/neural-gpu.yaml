@@ -12,6 +12,7 @@ stop:
 learner:
   kind: neural
   method: value
+  network: mlp
   width: 1024
   blocks: 4
   device: cuda             # on a CPU this recipe would learn next to nothing in its time

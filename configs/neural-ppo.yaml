@@ -12,6 +12,7 @@ learner:
   learning_rate: 6e-3
   anneal_games: auto
   weight_decay: 0.01
+  batch: 2048
   epochs: 2                # passes over each round's moves
   trace: 0.72              # lambda, for the advantages
   clip: 0.2

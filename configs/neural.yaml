@@ -3,21 +3,21 @@
 
 seed: 0
 board: 7x6
-games: 2_000_000
-round_games: 1024
+games: 1_300_000
+round_games: 2048
 
 learner:
   kind: neural
   method: value            # it plays the move that leads to the best value; or ppo, dqn or alphazero
-  network: mlp             # or conv, or one of your own
+  network: gated           # or mlp, conv, or one of your own
   width: 128
-  blocks: 2                # residual blocks of two layers each
+  blocks: 1                # residual blocks of two layers each
   device: auto             # a CUDA GPU if there is one, else the CPU
   threads: 2               # PyTorch's; the exact result depends on it
   learning_rate: 6e-3
   anneal_games: auto       # the rate falls in a line to 1% by the end of the budget
   weight_decay: 0.05
-  batch: 1024
+  batch: 2048
 
 curriculum:
   - opponent: self

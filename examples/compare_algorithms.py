@@ -20,7 +20,14 @@ BASELINE, SEARCH = "mcts:simulations=1000", "simulations=200"
 TERMS = {
     "games": None,
     "stop": {"minutes": float(sys.argv[1]) if sys.argv[1:] else 2},
-    "learner": {"width": 128, "blocks": 2, "inputs": "threats", "mask": "sensible", "device": "cpu", "threads": 1},
+    "learner": {
+        "network": "gated",
+        "blocks": 1,
+        "inputs": "threats",
+        "mask": "sensible",
+        "device": "cpu",
+        "threads": 1,
+    },
     "curriculum": "self",
     "openings": {"share": 0.9, "min_plies": 1, "max_plies": 16},
     "evaluation": {"every": 10_000, "opponents": "tactical", "games": 20},  # brief, since it counts as training time

@@ -19,7 +19,8 @@ TERMS = {
     "base": "neural",
     "games": None,
     "stop": {"minutes": MINUTES},
-    "learner": {"device": "cpu", "threads": 1},
+    "round_games": 1024,
+    "learner": {"network": "mlp", "blocks": 2, "batch": 1024, "device": "cpu", "threads": 1},
     "evaluation": {"every": 20_000, "opponents": "tactical", "games": 20},  # brief, since it counts as training time
 }
 

@@ -4,7 +4,7 @@ import pytest
 import reference
 from c4agents import feature_planes, lambda_returns, mirror, sensible_columns
 from c4env import Board, Games, InputError, Positions
-from learning import flat_features
+from learning import build, flat_features
 
 
 def planes_by_definition(game):
@@ -70,3 +70,16 @@ def test_with_only_the_legal_moves_the_winning_move_and_the_end_are_samples_too(
     assert samples.positions.plies().tolist() == list(range(8))
     assert samples.targets.tolist() == [1, -1] * 4
     assert samples.columns.tolist() == [0, 1, 0, 1, 0, 1, 0, -1]
+
+
+@pytest.mark.parametrize("inputs", ["threats", "discs"])
+def test_a_gated_network_plays_by_the_places_of_its_ones_as_it_learns_from_the_whole_rows(sample, inputs):
+    board = sample[1].board
+    positions = Positions.from_moves([game.moves for game in reference.random_games(board, 100)], board)
+    model = build(board, kind="neural", inputs=inputs, threads=1).model
+    packed = model.tensor(positions)
+    places, starts = model.encoder.ones(packed)
+    rows = [np.flatnonzero(row).tolist() for row in model.encoder.features(packed)]
+    assert [sorted(row) for row in np.split(places.numpy(), starts[1:].numpy())] == rows
+    for played, learned in zip(model.infer(positions, model.outputs), model.outputs(packed), strict=True):
+        np.testing.assert_allclose(played, learned.detach(), atol=1e-5)

@@ -126,7 +126,7 @@ def test_each_constant_changes_what_is_learned(kind, changes):
     def learned(**change):
         learner = build("5x4", **LEARNERS[kind] | ({"simulations": 24} if kind == "alphazero" else {}) | change)
         learner.learn(self_play(learner, Board(5, 4), np.random.default_rng(0), count=60))
-        return learner.state()["entry.weight"].tobytes()
+        return learner.state()["entry.left.weight"].tobytes()
 
     usual = learned()
     assert usual == learned()

@@ -152,7 +152,7 @@ def test_ppos_diagnostics_follow_their_definitions(rng):
     board, settings = Board(5, 4), LEARNERS["ppo"] | {"batch": 65_536, "clip": 0.05, "learning_rate": 0.02}
     learner = build(board, **settings)
     games = self_play(learner, board, rng)
-    samples = lambda_returns(games, 0.65)
+    samples = lambda_returns(games, learner.method.options.trace)
     first = learner.learn(games)  # one step, from the very policy that played
     assert (first["approx_kl"], first["clip_fraction"]) == pytest.approx((0, 0), abs=1e-6)
     misses = samples.outcomes - samples.notes["estimate"]

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.slow
 PPO = {
     "games": 20_000,
     "round_games": 256,
-    "learner": {"kind": "neural", "method": "ppo", "width": 64, "blocks": 1, "threads": 1}
+    "learner": {"kind": "neural", "method": "ppo", "network": "mlp", "width": 64, "blocks": 1, "threads": 1}
     | {"inputs": "discs", "mask": "legal", "entropy": 0.01},
     "curriculum": "random",
     "evaluation": {"games": 2, "grade": False},

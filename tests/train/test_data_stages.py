@@ -200,12 +200,12 @@ def test_weights_that_do_not_fit_are_all_named_and_a_pickle_is_not_opened():
     weights = {name: each.bfloat16() for name, each in load_file("net.safetensors").items()}
     save_file(weights, "halved.safetensors")
     assert train(small("neural", games=0, start_from="halved.safetensors"), "halved").is_finished()
-    weights |= {"last.bias": weights.pop("head.bias"), "entry.bias": torch.zeros(3)}
+    weights |= {"last.bias": weights.pop("head.bias"), "entry.left.bias": torch.zeros(3)}
     save_file(weights, "wrong.safetensors")
     Path("net.pt").write_bytes(b"")
     Path("empty.safetensors").write_bytes(b"")
     for file, learner, message in [
-        ("wrong.safetensors", "neural", r"'entry.bias' is \(3,\).*'head.bias' is missing.*'last.bias'"),
+        ("wrong.safetensors", "neural", r"'entry.left.bias' is \(3,\).*'head.bias' is missing.*'last.bias'"),
         ("net.pt", "neural", "save_file"),
         ("empty.safetensors", "neural", "can't be read"),
         ("net.safetensors", "ntuple", "the learner is ntuple"),

@@ -173,10 +173,10 @@ class Branching(Mine):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("board", "network", "depth"), [("7x6", "mlp", 1), ("7x7", "mine", 0), ("9x7", "mlp", 1)])
+@pytest.mark.parametrize(("board", "network", "depth"), [("7x6", "gated", 1), ("7x7", "mine", 0), ("9x7", "mlp", 1)])
 def test_a_neural_agent_makes_the_same_moves_in_both_forms_at_any_batch_size(board, network, depth):
     c4agents.register_network("mine")(Mine)
-    learner = NEURAL if network == "mlp" else {"kind": "neural", "network": network, "threads": 1}
+    learner = ({"kind": "neural", "threads": 1} if network == "mine" else NEURAL) | {"network": network}
     spec, positions = f"{saved(learner, board)}:depth={depth}", sample(board)
     for file in ("out.py", "out.onnx"):
         c4train.export(spec, file)

@@ -87,6 +87,12 @@ def spread(planes: Array, places: Array) -> Array:
     return out
 
 
+def listed(planes: Array, places: Array) -> tuple[Array, Array]:
+    """Where `spread` has its ones, row after row, and where each row starts in that list."""
+    ones, starts = np.empty(len(planes) * (places.max() + 1), np.int32), np.empty(len(planes), np.int32)
+    return ones[: _list_ones(planes, places, ones, starts)], starts
+
+
 @inline
 def _near_threats(discs: Bits, empty: Bits, shape: Shape) -> Bits:
     """The empty cells of the open rows and diagonals that lack at most two discs."""
@@ -129,6 +135,21 @@ def _spread(planes: Array, places: Array, out: Array) -> None:
             while cells:
                 out[i, places[plane, lowest_index(cells)]] = 1.0
                 cells &= cells - 1
+
+
+@kernel
+def _list_ones(planes: Array, places: Array, ones: Array, starts: Array) -> int:
+    count = 0
+    for i in range(len(planes)):
+        starts[i] = count
+        for plane in range(len(places)):
+            cells, is_one_number = planes[i, plane], places[plane, 0] == places[plane, 1]
+            while cells:
+                ones[count], count = places[plane, lowest_index(cells)], count + 1
+                if is_one_number:
+                    break
+                cells &= cells - 1
+    return count
 
 
 @kernel

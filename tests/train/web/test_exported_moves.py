@@ -20,7 +20,7 @@ KINDS = {
     "numbers": NUMBERS,
     "vectors": VECTORS,
     "sequence": SEQUENCE,
-    "mlp": NEURAL,
+    "gated": NEURAL,
     "conv": NEURAL | {"network": "conv", "width": 4},
 }
 
@@ -120,6 +120,7 @@ def test_an_agent_that_learned_from_you_keeps_out_of_its_lost_games(tab):
     ("settings", "board"),
     [
         ({"method": "ppo"}, "6x5"),
+        ({"network": "mlp", "blocks": 2}, "6x5"),
         ({"method": "dqn", "network": "conv", "width": 4, "blocks": 2}, "9x6c5"),
         ({"method": "dqn", "mask": "legal", "inputs": "discs"}, "5x4c3"),
         ({"mask": "legal", "blocks": 0}, "5x4c3"),

@@ -29,7 +29,7 @@ _CONFIG = Option(
     "config",
     "CONFIG",
     "A YAML file, or a recipe: sequence, sequence-pure, sequence-7x7, ntuple-quick, ntuple, ntuple-7x7, ntuple-8x8, "
-    "neural, neural-ppo, neural-gpu, dqn or alphazero.",
+    "neural, neural-ppo, neural-gpu, dqn, dqn-textbook or alphazero.",
 )
 _RUNS = Option("runs", "RUN", "Run or sweep folders, finished or live.", count="+")
 _LABEL = Option("--label", "TEXT", "A name to show. Give one for each run or setting.", to="labels", count="*")

@@ -12,7 +12,8 @@ import torch
 from torch import Tensor
 
 from c4agents.bots.scoring import Mask, is_sensible
-from c4agents.learners.features import PLANES, Inputs, feature_places, flat_size, plane_bits, spread
+from c4agents.learners.features import PLANES, Inputs, feature_places, flat_size, listed, plane_bits, spread
+from c4agents.learners.neural.networks import Ones
 from c4env.game.bitboard import column_cells, shape_of
 from c4env.game.board import Board
 from c4env.game.cell_arrays import from_integers, words_of
@@ -45,6 +46,11 @@ class Encoder:
             tables = _tables(self, packed.device)
             rows = (packed.view(torch.uint8)[:, tables.bytes] & tables.bits).bool().to(dtype)
         return rows if self.flat else rows.unflatten(1, (self.size(), self.board.rows, self.board.columns))
+
+    def ones(self, packed: Tensor) -> Ones:
+        """The flat features, by the places of their ones."""
+        places, starts = listed(packed.numpy().view(self.board.dtype), feature_places(self.board, self.inputs, True))
+        return Ones(torch.from_numpy(places), torch.from_numpy(starts))
 
     def allowed(self, packed: Tensor) -> Tensor:
         """(n, columns) bool."""

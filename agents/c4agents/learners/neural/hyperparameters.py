@@ -14,7 +14,7 @@ from c4env.errors import InputError
 from c4env.registry import Part, Registry
 
 NETWORKS = Registry("network", "c4env.networks")
-BUILT_IN = ("mlp", "conv")  # their size is set by `width` and `blocks`
+BUILT_IN = ("gated", "mlp", "conv")  # their size is set by `width` and `blocks`
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
 OptimiserName = Literal["muon", "adamw", "adam", "sgd"]
@@ -35,12 +35,12 @@ class Hyperparameters(LearnerSettings):
     kind: str = "neural"
     method: Annotated[str, _AnyCase] = "value"
     method_options: Keywords = Field(default_factory=dict)
-    network: Annotated[str, _AnyCase] = "mlp"
+    network: Annotated[str, _AnyCase] = "gated"
     network_options: Keywords = Field(default_factory=dict)
     inputs: Annotated[Inputs, _AnyCase] = "threats"
     mask: Annotated[Mask, _AnyCase] = "sensible"
     width: Annotated[Whole, Field(ge=4, le=2048)] = 128
-    blocks: Annotated[Whole, Field(ge=0, le=16)] = 2
+    blocks: Annotated[Whole, Field(ge=0, le=16)] = 1
     device: Annotated[Device, _AnyCase] = "auto"
     precision: Annotated[Literal["float32", "bfloat16"], _AnyCase] = "float32"
     cuda_graph: bool = False

@@ -1,11 +1,21 @@
 """The built-in networks. Each gives a logit for every column, and the mover's value before its tanh."""
 
+from typing import NamedTuple
+
 from torch import Tensor, nn
+from torch.nn.functional import embedding_bag
 
 from c4env.game.board import Board
 from c4env.player.declarations import REPEATABLE
 
 _HEAD_CHANNELS = 8
+
+
+class Ones(NamedTuple):
+    """Rows of 0s and 1s, as the places of their ones, and where each row starts among those."""
+
+    places: Tensor
+    starts: Tensor
 
 
 class Mlp(nn.Module):
@@ -28,6 +38,44 @@ class Mlp(nn.Module):
             hidden = hidden + block(hidden)
         outputs = self.head(hidden)
         return outputs[:, :-1], outputs[:, -1]
+
+
+class Gated(nn.Module):
+    """As `Mlp`, but each unit is the product of two, so one layer can tell that two patterns are both on the board."""
+
+    guarantees = REPEATABLE
+
+    def __init__(self, board: Board, features: int, width: int, blocks: int) -> None:
+        super().__init__()
+        self.entry = _Products(features, width)
+        self.blocks = nn.ModuleList(
+            nn.Sequential(nn.LayerNorm(width), _Products(width, width), nn.Linear(width, width)) for _ in range(blocks)
+        )
+        self.head = nn.Linear(width, board.columns + 1)
+
+    def forward(self, inputs: Tensor | Ones) -> tuple[Tensor, Tensor]:
+        hidden = self.entry(inputs)
+        for block in self.blocks:
+            hidden = hidden + block(hidden)
+        outputs = self.head(hidden)
+        return outputs[:, :-1], outputs[:, -1]
+
+
+class _Products(nn.Module):
+    def __init__(self, features: int, width: int) -> None:
+        super().__init__()
+        self.left, self.right = nn.Linear(features, width), nn.Linear(features, width)
+        nn.init.constant_(self.right.bias, 0.5)  # a product of two small numbers would learn slowly
+
+    def forward(self, inputs: Tensor | Ones) -> Tensor:
+        return _through(self.left, inputs).relu_() * _through(self.right, inputs).relu_()
+
+
+def _through(layer: nn.Linear, inputs: Tensor | Ones) -> Tensor:
+    if isinstance(inputs, Ones):  # a ninth of the features are 1, so adding up their weights is four times as fast
+        return embedding_bag(inputs.places, layer.weight.T.contiguous(), inputs.starts, mode="sum").add_(layer.bias)
+    outputs: Tensor = layer(inputs)
+    return outputs
 
 
 class Conv(nn.Module):

@@ -14,7 +14,7 @@ from c4agents.learner import State
 from c4agents.learners.exploring import Explorer
 from c4agents.learners.neural.methods.losses import value_loss
 from c4agents.learners.neural.methods.method import Batch, Figures, Method, Rows, prefixed, section
-from c4agents.learners.neural.methods.replay import Layout, Replay, ReplayOptions
+from c4agents.learners.neural.methods.replay import Layout, Replay, ReplayOptions, Reuse
 from c4agents.learners.neural.player import NeuralPlayer
 from c4agents.settings import GameCount, Share, Whole
 from c4env.game.board import Board
@@ -59,11 +59,12 @@ def _steps(games: Games, span: int, discount: float) -> dict[str, Array]:
 
 class Dqn(Method):
     class Options(ReplayOptions):
-        exploration: Share = 0.1
-        exploration_games: GameCount = 20_000
-        discount: Share = 0.98
-        n_step: Annotated[Whole, Field(ge=1, le=64)] = 1
-        target_games: GameCount = 2000
+        exploration: Share = 0.25
+        exploration_games: GameCount = 2000
+        discount: Share = 1.0
+        n_step: Annotated[Whole, Field(ge=1, le=64)] = 2
+        target_games: GameCount = 1000
+        reuse: Reuse = 1.0
 
     plays_by = "action_values"
     mirrors = True

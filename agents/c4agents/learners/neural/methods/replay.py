@@ -13,11 +13,12 @@ from c4agents.settings import Real, Whole
 from c4env.runtime.kernels import Array
 
 Layout = Mapping[str, tuple[DTypeLike, tuple[int, ...]]]  # the type and the shape of each part of one sample
+Reuse = Annotated[Real, Field(gt=0, le=100)]
 
 
 class ReplayOptions(Method.Options):
     replay: Annotated[Whole, Field(ge=1, le=20_000_000)] = 200_000
-    reuse: Annotated[Real, Field(gt=0, le=100)] = 2.0
+    reuse: Reuse = 2.0
 
 
 class Replay:

@@ -2,10 +2,24 @@
 
 const EPSILON = 1e-5; // PyTorch's, in both kinds of normalisation
 
-export const NETWORKS = { mlp, conv };
+export const NETWORKS = { gated, mlp, conv };
 
 const relu = (values) => values.map((value) => Math.max(value, 0));
 const plus = (values, others) => values.map((value, i) => value + others[i]);
+
+function gated(inputs, arrays) {
+  const products = (values, name) => {
+    const [left, right] = ["left", "right"].map((part) => relu(dense(values, arrays, `${name}.${part}`)));
+    return left.map((value, i) => value * right[i]);
+  };
+  let hidden = products(inputs, "entry");
+  for (let block = 0; `blocks.${block}.0.weight` in arrays; block++) {
+    const name = `blocks.${block}`;
+    const inner = products(layerNorm(hidden, arrays, `${name}.0`), `${name}.1`);
+    hidden = plus(hidden, dense(inner, arrays, `${name}.2`));
+  }
+  return dense(hidden, arrays, "head");
+}
 
 function mlp(inputs, arrays) {
   let hidden = relu(dense(inputs, arrays, "entry"));
