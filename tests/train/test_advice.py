@@ -36,7 +36,9 @@ def test_settings_cure_one_column_and_then_the_blind_spots(findings):
         first = findings(train(PPO, overrides=dict(changes)))[0]
         assert first.kind == kind
         changes += settings_in(first.text)
-    assert {finding.kind for finding in findings(train(PPO, overrides=dict(changes)))} <= {"skill", "mirror", "seat"}
+    masked = train(PPO, overrides=dict(changes)).path
+    assert not [one for one in findings(masked) if "wins in one" in one.text or "blocks" in one.text]
+    assert {finding.kind for finding in findings(f"{masked}:depth=2")} <= {"skill", "mirror", "seat"}
 
 
 def test_each_search_that_is_advised_mends_its_skill():

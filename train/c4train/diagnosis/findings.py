@@ -33,7 +33,8 @@ ADVICE = {
     "one-column": "Check that its weights are loaded. If so, let it explore: for PPO, --set learner.entropy=0.2",
     "full-column": "Choose only among the columns that `masks` allows, as --set learner.mask=legal does.",
     "direction": "In your own code, check all four directions. Give a network --set learner.mask=sensible.",
-    "column": "In your own code, check that loops cover every column. Give a network --set learner.mask=sensible.",
+    "column": "In your own code, check that loops cover every column. Give a network --set learner.mask=sensible "
+    "or, if it has that, a search such as depth=2.",
     "seat": 'Take plane 0 as its own discs in both seats, and train in both: seat="random" in gymnasium.make.',
     "mirror": "Average its scores with those for the mirror image: scores(observations[:, :, ::-1])[:, ::-1].",
     "familiar": "Train from random openings, with a learner that generalises: c4 train ntuple-quick",
