@@ -75,6 +75,19 @@ def beside_peers(peer):
         yield name, mine, peers_name, theirs, f"{statistics.median(a / b for a, b in rates):.1f}"
 
 
+def observation_limit(_):
+    """No step can be quicker than a plain copy of its observations."""
+    observations, _ = gymnasium.make_vec(ID, BATCH).reset(seed=0)
+
+    def copy_rate(steps=2000):
+        return steps * BATCH / seconds(lambda: sum(len(observations.copy()) for _ in range(steps)))
+
+    pairs = [(vector_rate(), copy_rate()) for _ in range(REPEATS)]
+    yield "Plies a second", "Observations copied a second", "Share"
+    rates = (f"{statistics.median(side) / 1e6:.3g}M" for side in zip(*pairs, strict=True))
+    yield *rates, f"{statistics.median(a / b for a, b in pairs):.2f}"
+
+
 def on_larger_boards(peer):
     yield "Board", "Plies a second", "Share of 7x6's", "OpenSpiel on that board", "Ratio"
     for columns, rows in ((8, 8), (9, 7), (10, 7), (12, 9)):

@@ -25,6 +25,7 @@ import thinking
 BENCHMARKS = {
     "starting": starting.first_and_later,
     "environments": environments.beside_peers,
+    "observations": environments.observation_limit,
     "boards": environments.on_larger_boards,
     "bots": environments.against_bots,
     "large-batches": scaling.large_batches,

@@ -16,6 +16,7 @@ learner:
   learning_rate: 6e-3
   anneal_games: auto
   weight_decay: 0.05
+  batch: 1024
   simulations: 12          # for each training move
   replay: 300_000          # the latest positions, which the buffer keeps
   reuse: 1.5               # how often a position is trained on, on average

@@ -17,6 +17,7 @@ learner:
   learning_rate: 4e-3
   anneal_games: auto
   weight_decay: 0.05
+  batch: 1024
   exploration: 0.1         # epsilon, the share of random moves
   exploration_games: 20_000    # it falls to that from 1 over this many games
   n_step: 1                # a target looks this many of its moves ahead

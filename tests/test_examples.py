@@ -33,5 +33,5 @@ def test_the_comparison_of_algorithms_gives_each_method_the_same_network_and_tim
     script = runpy.run_path(str(EXAMPLES / "compare_algorithms.py"))
     configs = {method: load_config(script["TERMS"], {"base": recipe}) for method, recipe in script["RECIPES"].items()}
     assert all(config.learner.method == method for method, config in configs.items())
-    terms = {(c.games, c.stop.minutes, c.learner.width, c.learner.blocks) for c in configs.values()}
-    assert terms == {(None, 3, 128, 2)}
+    terms = {(c.games, c.stop.minutes, c.learner.network, c.learner.width, c.learner.blocks) for c in configs.values()}
+    assert terms == {(None, 3, "gated", 128, 1)}

@@ -14,7 +14,7 @@ PPO = {
     "games": 20_000,
     "round_games": 256,
     "learner": {"kind": "neural", "method": "ppo", "network": "mlp", "width": 64, "blocks": 1, "threads": 1}
-    | {"inputs": "discs", "mask": "legal", "entropy": 0.01},
+    | {"inputs": "discs", "mask": "legal", "entropy": 0.01, "batch": 1024},
     "curriculum": "random",
     "evaluation": {"games": 2, "grade": False},
 }

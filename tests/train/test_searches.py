@@ -110,7 +110,7 @@ def test_a_range_needs_trials_and_a_search_may_not_choose_by_the_test_positions(
 
 def test_the_setting_decides_whether_a_range_is_of_whole_numbers():
     def is_whole(key, text):
-        return Range.of(key, text, lambda value: load_config("dqn", {key: value})).is_whole
+        return Range.of(key, text, lambda value: load_config("dqn-textbook", {key: value})).is_whole
 
     assert is_whole("learner.n_step", "1..8") and is_whole("learner.replay", "1e3..1e5:log")
     assert not is_whole("learner.discount", "0..1") and not is_whole("learner.method_options.reuse", "1..4")

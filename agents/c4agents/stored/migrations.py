@@ -17,7 +17,7 @@ EARLIER_DEFAULTS: dict[str, dict[str, Any]] = {
     "openings": {"share": 0.0, "max_plies": 8},
     "sequence": {"guide": None},
     "ntuple": _NTUPLE | {"patterns": 128, "cells": 9, "anneal_games": 10_000_000},
-    "neural": {"network": "mlp", "blocks": 2, "anneal_games": 1_000_000, "weight_decay": 0.01},
+    "neural": {"network": "mlp", "blocks": 2, "batch": 1024, "anneal_games": 1_000_000, "weight_decay": 0.01},
 }
 # Up to version 3 the built-in methods shared these keys and defaults, and a config could list those of them all.
 _REPLAY = {"replay": 200_000, "reuse": 2.0}

@@ -50,7 +50,7 @@ class Hyperparameters(LearnerSettings):
     learning_rate: Annotated[Real, Field(gt=0)] = 6e-3
     anneal_games: AnnealGames = "auto"
     weight_decay: Share = 0.05
-    batch: Annotated[Whole, Field(ge=2, le=65_536)] = 1024
+    batch: Annotated[Whole, Field(ge=2, le=65_536)] = 2048
     epochs: Annotated[Whole, Field(ge=1, le=100)] = 1
 
     machine_settings: ClassVar[frozenset[str]] = frozenset({"device"})
