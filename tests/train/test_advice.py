@@ -1,6 +1,7 @@
 """What a finding says to try next helps an agent that was trained into that weakness."""
 
 import re
+from functools import cache
 
 import pytest
 
@@ -42,8 +43,9 @@ def test_settings_cure_one_column_and_then_the_blind_spots(findings):
 
 
 def test_each_search_that_is_advised_mends_its_skill():
-    clinic = Clinic(Board(), sample=480)  # a search on a network is slow
+    clinic = Clinic(Board(), sample=1200)  # a search on a network is slow
 
+    @cache
     def findings(player):
         return clinic.diagnosis(resolve(player)).findings
 
