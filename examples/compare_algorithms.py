@@ -22,6 +22,7 @@ TERMS = {
     "stop": {"minutes": float(sys.argv[1]) if sys.argv[1:] else 2},
     "learner": {
         "network": "gated",
+        "width": 128,
         "blocks": 1,
         "inputs": "threats",
         "mask": "sensible",

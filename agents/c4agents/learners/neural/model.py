@@ -14,7 +14,6 @@ from c4agents.learners.features import mirror
 from c4agents.learners.neural.devices import CPU, CUDA, naming_memory, on_threads, seeded
 from c4agents.learners.neural.encoder import Encoder
 from c4agents.learners.neural.hyperparameters import BUILT_IN, NETWORKS, Hyperparameters
-from c4agents.learners.neural.networks import Gated
 from c4env.errors import InputError, described, shown
 from c4env.game.board import MAX_COLUMNS, Board
 from c4env.game.positions import Positions
@@ -24,7 +23,7 @@ from c4env.runtime.threads import check_time
 
 _MASKED = -1e9
 _LEAST_AT_ONCE = 2048
-_LEAST_BY_ONES = 64  # positions, below which it costs more to turn the weights round than it saves
+_LEAST_BY_ONES = 64  # positions: with fewer, turning the weights round costs more than it saves (on one thread)
 _MOST_LISTED = 40
 _TRIAL_SIZE = MAX_COLUMNS + 1  # so that outputs with their axes swapped don't pass
 
@@ -43,7 +42,8 @@ class Model:
     @classmethod
     def untrained(cls, settings: Hyperparameters, board: Board, seed: int, device: torch.device) -> "Model":
         """The seed gives the same weights on every device."""
-        encoder = Encoder(board, settings.inputs, settings.mask, flat=settings.network in ("gated", "mlp"))
+        flat = getattr(NETWORKS.find(settings.network), "takes_rows", False)
+        encoder = Encoder(board, settings.inputs, settings.mask, flat)
         with seeded(seed), on_threads(settings.threads):
             network = _checked_network(settings, encoder)
         # Parts that stay in a CPU's cache; on a GPU, parts that fill it and need no more memory than an update.
@@ -70,7 +70,7 @@ class Model:
     def outputs(self, packed: Tensor) -> tuple[Tensor, Tensor]:
         """The network's logits, and its values before their tanh, as float32."""
         is_playing = torch.is_inference_mode_enabled() and packed.is_cpu and self.dtype == torch.float32
-        by_ones = is_playing and type(self.network) is Gated and len(packed) >= _LEAST_BY_ONES
+        by_ones = is_playing and getattr(self.network, "takes_ones", False) and len(packed) >= _LEAST_BY_ONES
         inputs = self.encoder.ones(packed) if by_ones else self.encoder.features(packed, self.dtype)
         logits, values = self.network(inputs)
         return logits.float(), values.float()

@@ -1,4 +1,7 @@
-"""The built-in networks. Each gives a logit for every column, and the mover's value before its tanh."""
+"""The built-in networks. Each gives a logit for every column, and the mover's value before its tanh.
+
+A network is given planes, unless it declares that it `takes_rows`. One that `takes_ones` may be given `Ones` in play.
+"""
 
 from typing import NamedTuple
 
@@ -18,40 +21,15 @@ class Ones(NamedTuple):
     starts: Tensor
 
 
-class Mlp(nn.Module):
-    """Residual blocks of two dense layers, on `features` numbers in a row."""
+class _Flat(nn.Module):
+    """A first layer, residual blocks and a head, on a row of numbers for each position."""
 
     guarantees = REPEATABLE
+    takes_rows = True
 
-    def __init__(self, board: Board, features: int, width: int, blocks: int) -> None:
+    def __init__(self, board: Board, entry: nn.Module, blocks: list[nn.Module], width: int) -> None:
         super().__init__()
-        self.entry = nn.Linear(features, width)
-        self.blocks = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width), nn.ReLU(inplace=True), nn.Linear(width, width))
-            for _ in range(blocks)
-        )
-        self.head = nn.Linear(width, board.columns + 1)
-
-    def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        hidden = self.entry(inputs).relu_()
-        for block in self.blocks:
-            hidden = hidden + block(hidden)
-        outputs = self.head(hidden)
-        return outputs[:, :-1], outputs[:, -1]
-
-
-class Gated(nn.Module):
-    """As `Mlp`, but each unit is the product of two, so one layer can tell that two patterns are both on the board."""
-
-    guarantees = REPEATABLE
-
-    def __init__(self, board: Board, features: int, width: int, blocks: int) -> None:
-        super().__init__()
-        self.entry = _Products(features, width)
-        self.blocks = nn.ModuleList(
-            nn.Sequential(nn.LayerNorm(width), _Products(width, width), nn.Linear(width, width)) for _ in range(blocks)
-        )
-        self.head = nn.Linear(width, board.columns + 1)
+        self.entry, self.blocks, self.head = entry, nn.ModuleList(blocks), nn.Linear(width, board.columns + 1)
 
     def forward(self, inputs: Tensor | Ones) -> tuple[Tensor, Tensor]:
         hidden = self.entry(inputs)
@@ -59,6 +37,34 @@ class Gated(nn.Module):
             hidden = hidden + block(hidden)
         outputs = self.head(hidden)
         return outputs[:, :-1], outputs[:, -1]
+
+
+class Mlp(_Flat):
+    """Each block is two dense layers."""
+
+    def __init__(self, board: Board, features: int, width: int, blocks: int) -> None:
+        entry = _Rectified(features, width)
+        inner = [_block(width, nn.Linear(width, width), nn.ReLU(inplace=True)) for _ in range(blocks)]
+        super().__init__(board, entry, inner, width)
+
+
+class Gated(_Flat):
+    """As `Mlp`, but each unit is the product of two, so one layer can tell that two patterns are both on the board."""
+
+    takes_ones = True
+
+    def __init__(self, board: Board, features: int, width: int, blocks: int) -> None:
+        entry = _Products(features, width)
+        super().__init__(board, entry, [_block(width, _Products(width, width)) for _ in range(blocks)], width)
+
+
+def _block(width: int, *units: nn.Module) -> nn.Module:
+    return nn.Sequential(nn.LayerNorm(width), *units, nn.Linear(width, width))
+
+
+class _Rectified(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(input).relu_()
 
 
 class _Products(nn.Module):

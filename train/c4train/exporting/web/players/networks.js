@@ -12,21 +12,20 @@ function gated(inputs, arrays) {
     const [left, right] = ["left", "right"].map((part) => relu(dense(values, arrays, `${name}.${part}`)));
     return left.map((value, i) => value * right[i]);
   };
-  let hidden = products(inputs, "entry");
-  for (let block = 0; `blocks.${block}.0.weight` in arrays; block++) {
-    const name = `blocks.${block}`;
-    const inner = products(layerNorm(hidden, arrays, `${name}.0`), `${name}.1`);
-    hidden = plus(hidden, dense(inner, arrays, `${name}.2`));
-  }
-  return dense(hidden, arrays, "head");
+  return flat(inputs, arrays, products, 2);
 }
 
 function mlp(inputs, arrays) {
-  let hidden = relu(dense(inputs, arrays, "entry"));
+  return flat(inputs, arrays, (values, name) => relu(dense(values, arrays, name)), 3);
+}
+
+// `units` is the first layer and the inner one of each block. `last` numbers a block's last layer.
+function flat(inputs, arrays, units, last) {
+  let hidden = units(inputs, "entry");
   for (let block = 0; `blocks.${block}.0.weight` in arrays; block++) {
     const name = `blocks.${block}`;
-    const inner = relu(dense(layerNorm(hidden, arrays, `${name}.0`), arrays, `${name}.1`));
-    hidden = plus(hidden, dense(inner, arrays, `${name}.3`));
+    const inner = units(layerNorm(hidden, arrays, `${name}.0`), `${name}.1`);
+    hidden = plus(hidden, dense(inner, arrays, `${name}.${last}`));
   }
   return dense(hidden, arrays, "head");
 }
