@@ -10,9 +10,9 @@ round_games: 1024
 learner:
   kind: neural
   method: alphazero
-  network: mlp
+  network: gated
   width: 128
-  blocks: 2
+  blocks: 1
   learning_rate: 6e-3
   anneal_games: auto
   weight_decay: 0.05
