@@ -20,32 +20,30 @@ WORK = {
 
 
 def first_and_later(_):
-    """Set C4_BASE to another commit's checkout, to compare with that."""
+    """To compare with another commit, set C4_BASE to its checkout, after `make .venv/ready` there."""
     base = os.environ.get("C4_BASE")
+    pythons = [sys.executable, *([Path(base, ".venv/bin/python").absolute()] if base else [])]
     yield "Work", "Empty cache", "Full cache", *(["Share of the base's", "Likewise"] if base else [])
-    rows = {name: waits(arguments, [None, base] if base else [None]) for name, arguments in WORK.items()}
+    rows = {name: waits(arguments, pythons) for name, arguments in WORK.items()}
     for name, (own, *other) in (rows | {"all five": np.sum(list(rows.values()), axis=0)}).items():
         shares = np.divide(own, other[0]) if base else ()
         yield name, *(f"{time:.1f} s" for time in own), *(f"{share:.2f}" for share in shares)
 
 
-def waits(arguments, checkouts, warm_runs=7):
-    """For each checkout: seconds with an empty cache, and the least with a full one. They take turns, against drift."""
+def waits(arguments, pythons, warm_runs=7):
+    """For each Python: seconds with an empty cache, and the least with a full one. They take turns, against drift."""
     with tempfile.TemporaryDirectory() as folder:
         first, *later = (
-            [once(arguments, checkout, Path(folder, str(number))) for number, checkout in enumerate(checkouts)]
+            [once([python, *arguments], Path(folder, str(number))) for number, python in enumerate(pythons)]
             for _ in range(1 + warm_runs)
         )
     return np.column_stack([first, np.min(later, axis=0)])
 
 
-def once(arguments, checkout, folder):
-    """With no `checkout`, it runs the installed code."""
+def once(command, folder):
     folder.mkdir(exist_ok=True)
     env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     env["C4_CACHE"] = str(folder)
-    if checkout:
-        env["PYTHONPATH"] = os.pathsep.join(str(Path(checkout, part).absolute()) for part in ("", "agents", "train"))
     began = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], cwd=folder, env=env, check=True, capture_output=True)
+    subprocess.run(command, cwd=folder, env=env, check=True, capture_output=True)
     return time.perf_counter() - began

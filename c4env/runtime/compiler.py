@@ -13,9 +13,13 @@ import numba
 from numba.core import types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
 from numba.core.types.misc import unliteral
 from numba.core.typing.templates import infer_global
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import models, register_model
+
+_NEEDLESS = InlineClosureLikes, NopythonRewrites  # they serve closures, and expressions that allocate arrays
 
 
 class _KernelCode(JITCodeLibrary):
@@ -39,6 +43,11 @@ class _PieceCode(JITCodeLibrary):
 
 class KernelCompiler(Compiler):
     code: type = _KernelCode
+
+    def define_pipelines(self) -> Any:
+        (pipeline,) = super().define_pipelines()
+        pipeline.passes = [step for step in pipeline.passes if step[0] not in _NEEDLESS]
+        return [pipeline]
 
     def compile_extra(self, function: Any) -> Any:
         self.state.library = self.code(self.state.targetctx.codegen(), function.__qualname__)

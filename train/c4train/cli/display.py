@@ -64,15 +64,11 @@ class CompileNotes:
     """Call it for each function that is compiled. It says so at first, and then every few seconds."""
 
     def __init__(self) -> None:
-        self._count, self._due = 0, 0.0
+        self._count, self._due = 1, 0.0
 
     def __call__(self) -> None:
         if time.monotonic() > self._due:
-            note(
-                f"Compiling: {self._count} functions so far"
-                if self._count
-                else "Compiling, which happens only the first time..."
-            )
+            note(f"Compiling, which happens only the first time: function {self._count}...")
             self._due = time.monotonic() + _COMPILE_SECONDS
         self._count += 1
 

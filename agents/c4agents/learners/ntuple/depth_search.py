@@ -90,7 +90,8 @@ class DepthPlayer(NTuplePlayer):
             memory=np.zeros((threads, 1 << min(self.depth + 3, 19), _KEY + self.board.width // 64), np.int64),
             history=np.zeros((threads, 2, self.board.width), np.int64),
         )
-        return score_columns(_score, self.board, positions, microseconds, self.depth, exact, self.network, scratches)
+        beyond = self.depth - 1 or None  # with None, the search is not even compiled
+        return score_columns(_score, self.board, positions, microseconds, beyond, exact, self.network, scratches)
 
 
 @inline
@@ -179,8 +180,10 @@ def _value(
 
 @inline
 def _score_position(
-    own: Bits, occupied: Bits, scores: Array, depth: int, exact: bool, shape: Shape, network: Network, scratch: _Scratch
-) -> None:
+    own: Bits, occupied: Bits, scores: Array,
+    beyond: int | None, exact: bool, shape: Shape, network: Network, scratch: _Scratch,
+) -> None:  # fmt: skip
+    """`beyond` is the depth of the search after each move."""
     plies, wins, safe = count_bits(occupied), winning_moves(own, occupied, shape), safe_moves(own, occupied, shape)
     obvious = not exact and (wins != 0 or (safe & (safe - 1)) == 0)
     places, next_places = scratch.places[plies], scratch.places[plies + 1]
@@ -198,7 +201,7 @@ def _score_position(
             value = plies + 2 - WIN
         elif obvious:
             value = 0
-        elif depth == 1:
+        elif beyond is None:
             value = move_output(network, own, occupied, cell, shape, places, next_places)
             if not exact and value < best and abs(best) < SATURATED:  # spares the tanh of a move that is out
                 value = -WIN
@@ -206,7 +209,7 @@ def _score_position(
             descend(network.patterns, places, plies & 1, cell, next_places)
             theirs, after = after_move(own, occupied, cell)
             beta = -lowest if exact else 1 - best
-            value = -_value(theirs, after, depth - 1, lowest, beta, shape, network, scratch)
+            value = -_value(theirs, after, beyond, lowest, beta, shape, network, scratch)
             if value <= -beta:  # only a bound, which a saturated tanh could round up to the best
                 value = -WIN
         scores[column], best = as_score(value), max(best, value)
@@ -215,7 +218,7 @@ def _score_position(
 @kernel
 def _score(
     start: int, stop: int, halt: Array, code: int, bits: Array, scores: Array,
-    depth: int, exact: bool, network: Network, scratches: _Scratches,
+    beyond: int | None, exact: bool, network: Network, scratches: _Scratches,
 ) -> None:  # fmt: skip
     shape, mine, plies = shape_of(code), borrow(scratches.lent), scratches.ranks.shape[1]
     places = scratches.places[mine * plies : (mine + 1) * plies]
@@ -223,5 +226,5 @@ def _score(
     for side in range(2):  # one at a time, so that without search only half of the weights compete for the cache
         for i in range(start, stop):
             if (count_bits(bits[i, 1]) & 1) == side:
-                _score_position(bits[i, 0], bits[i, 1], scores[i], depth, exact, shape, network, scratch)
+                _score_position(bits[i, 0], bits[i, 1], scores[i], beyond, exact, shape, network, scratch)
     hand_back(scratches.lent, mine)
