@@ -14,8 +14,8 @@ pytestmark = pytest.mark.slow
 PPO = {
     "games": 20_000,
     "round_games": 256,
-    "learner": {"kind": "neural", "method": "ppo", "network": "mlp", "width": 64, "blocks": 1, "threads": 1}
-    | {"inputs": "discs", "mask": "legal", "entropy": 0.01, "batch": 1024},
+    "learner": {"kind": "neural", "method": "ppo", "width": 64, "blocks": 1, "threads": 1}
+    | {"inputs": "discs", "mask": "legal", "entropy": 0.01},
     "curriculum": "random",
     "evaluation": {"games": 2, "grade": False},
 }
@@ -65,6 +65,7 @@ def test_a_learner_that_generalises_is_not_strong_only_on_familiar_lines(finding
 
 def test_openings_and_a_falling_step_cure_a_run_that_forgets():
     restless = {"inputs": "threats", "mask": "sensible", "entropy": 0.05, "learning_rate": 0.03, "anneal_games": 10**9}
+    restless |= {"network": "mlp", "batch": 1024}
     config = PPO | {"games": 40_000, "round_games": 128, "curriculum": "self", "learner": PPO["learner"] | restless}
     config |= {"openings": {"share": 0}, "checkpoints": {"every": 4000}}
     history = diagnose(train(config)).history
