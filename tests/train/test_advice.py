@@ -32,12 +32,14 @@ def settings_in(text):
 
 
 def test_settings_cure_one_column_and_then_the_blind_spots(findings):
-    changes = []
-    for kind in ("one-column", "column"):
-        first = findings(train(PPO, overrides=dict(changes)))[0]
+    """Rounding differs by processor and acts as another seed, so each budget must give its finding on any seed."""
+    changes = {"learner.entropy": 0}
+    for games, kind in ((12_000, "one-column"), (30_000, "column")):
+        changes["games"] = games
+        first = findings(train(PPO, overrides=changes))[0]
         assert first.kind == kind
-        changes += settings_in(first.text)
-    masked = train(PPO, overrides=dict(changes)).path
+        changes.update(settings_in(first.text))
+    masked = train(PPO, overrides=changes).path
     assert not [one for one in findings(masked) if "wins in one" in one.text or "blocks" in one.text]
     assert {finding.kind for finding in findings(f"{masked}:depth=2")} <= {"skill", "mirror", "seat"}
 

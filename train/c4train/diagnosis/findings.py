@@ -30,7 +30,8 @@ _STEPS = {  # in rows and columns, from the top left
 ADVICE = {
     "upside-down": "Row 0 is the top row. If your code starts at the bottom, give it observations[:, ::-1].",
     "swapped": "Check that it takes plane 0 of an observation as its own discs, and that it wins before it blocks.",
-    "one-column": "Check that its weights are loaded. If so, let it explore: for PPO, --set learner.entropy=0.2",
+    "one-column": "Check that its weights are loaded. If so, train it for longer and let it explore: for PPO, "
+    "--set learner.entropy=0.2",
     "full-column": "Choose only among the columns that `masks` allows, as --set learner.mask=legal does.",
     "direction": "In your own code, check all four directions. Give a network --set learner.mask=sensible.",
     "column": "In your own code, check that loops cover every column. Give a network --set learner.mask=sensible "
