@@ -9,6 +9,7 @@ from c4env import Board
 from c4env.player.agents import resolve
 from c4train import diagnose, train
 from c4train.diagnosis.diagnose import Clinic
+from c4train.judging.skills import SKILLS
 
 pytestmark = pytest.mark.slow
 PPO = {
@@ -44,20 +45,31 @@ def test_settings_cure_one_column_and_then_the_blind_spots(findings):
     assert {finding.kind for finding in findings(f"{masked}:depth=2")} <= {"skill", "mirror", "seat"}
 
 
+def missed(diagnosis, task):
+    (name,) = [skill.name for skill in SKILLS if skill.task in task]
+    return 1 - next(marks.right for marks in diagnosis.skills if marks.name == name)
+
+
 def test_each_search_that_is_advised_mends_its_skill():
     clinic = Clinic(Board(), sample=1200)  # a search on a network is slow
-
-    @cache
-    def findings(player):
-        return clinic.diagnosis(resolve(player)).findings
-
+    diagnosis = cache(lambda player: clinic.diagnosis(resolve(player)))
     player = str(train(PPO | {"games": 2000}).path)
     for _ in range(2):
-        for finding in [one for one in findings(player) if one.kind == "skill"]:
-            task, better = finding.text.split(" in ")[0], finding.text.split()[-1]
-            misses = [one.text.split("%")[0].split()[-1] for one in [finding, *findings(better)] if task in one.text]
-            assert len(misses) == 1 or int(misses[1]) < int(misses[0])
+        advice = [one.text for one in diagnosis(player).findings if "Add a search" in one.text]
+        assert advice
+        for text in advice:
+            better = text.split()[-1]
+            assert missed(diagnosis(better), text) < missed(diagnosis(player), text) / 2
         player = better
+
+
+def test_a_weak_opening_is_mended_by_training_more_than_by_a_search():
+    clinic = Clinic(Board())
+    brief, longer = (train("ntuple-quick", overrides={"games": games}).path for games in (1000, 200_000))
+    searching, trained = (clinic.diagnosis(resolve(player)) for player in (f"{brief}:effort=10000", longer))
+    (text,) = [one.text for one in searching.findings if "early in a game" in one.text]
+    assert "Train for longer" in text
+    assert missed(trained, text) < missed(searching, text) - 0.1
 
 
 def test_a_learner_that_generalises_is_not_strong_only_on_familiar_lines(findings):

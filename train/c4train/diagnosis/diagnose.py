@@ -103,7 +103,7 @@ class Clinic:
             if is_flawless
             else [*findings.habits(tried), *findings.blind_spots(tried), *self._probes(agent, tried, rng)]
         )
-        found = findings_of(suspicions, skills, partial(_search_advice, agent))
+        found = findings_of(suspicions, skills, partial(_skill_advice, agent))
         return Diagnosis(agent.name, str(self.board), found, skills, agent.source, faults=log.faults() if log else [])
 
     def history(self, checkpoints: dict[int, Agent]) -> History:
@@ -176,11 +176,13 @@ def _ask(agent: Agent, puzzles: Puzzles, rng: np.random.Generator, log: FaultLog
     return Tried(puzzles, lone_columns(agent, puzzles.positions, rng, log, puzzles.moves, may_reuse=True))
 
 
-def _search_advice(agent: Agent, skill: Skill) -> str:
+def _skill_advice(agent: Agent, skill: Skill) -> str:
     depth, effort = max(2, skill.plies or 0), max(10_000, 10 * agent.options.get("effort", 0))
     if not (agent.spec and isinstance(getattr(agent.player, "values", agent.player), Values)):
         search = f"Look {depth} plies ahead, as alphabeta:depth={depth} does."
         return search if skill.plies else "That takes learned values, such as those from c4 train ntuple-quick."
+    if skill.name == "opening":  # a search ends far from the game's end, on values that may be no good
+        return "That takes better values more than a search. Train for longer in self-play, or c4 train ntuple-quick."
     kept = {key: value for key, value in agent.options.items() if key not in SEARCHES and key != "noise"}
     searching = replace(agent.spec, options=kept | ({"depth": depth} if skill.plies else {"effort": effort}))
     return f"Add a search: c4 diagnose {searching}"
