@@ -110,9 +110,10 @@ def test_a_review_says_how_many_moves_are_unknown(visit, wide_address):
 def test_the_marked_last_move_of_an_unfinished_game_opens_and_the_game_goes_on_after_it(you):
     you.open("moves=43443&blue=person&at=4")
     you['#plies .mistake[data-ply="5"]'].click()
-    for _ in range(2):
-        expect(you.message).to_have_text(re.compile(r"Move 5: Red plays 3 and throws away a draw.* 4 draws\."))
-        you.page.reload()
+    verdict = re.compile(r"Move 5: Red plays 3 and throws away a draw.* 4 draws\.")
+    expect(you.message).to_have_text(verdict)
+    you.page.reload()
+    expect(you.message).to_have_text(verdict)  # only a move that is known to be a mistake is taken back
     you.button("Play from here").click()
     you.sees("4344")
     you.page.go_back()
