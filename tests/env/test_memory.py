@@ -147,6 +147,26 @@ def test_nothing_is_proven_of_one_whose_memory_changes_its_moves():
         c4train.prove(Tiring(make_player("perfect:memory_mb=16", "4x4c3")), board="4x4c3")
 
 
+def test_the_games_after_a_proof_start_at_most_one_copy_for_each_move(monkeypatch):
+    perfect, copies = make_player("perfect:memory_mb=16", "4x4c3"), []
+
+    class Steady:
+        def new_game(self):
+            copies.append(None)
+            return Steady()
+
+        def choose(self, positions, rng):
+            return np.where(positions.masks(), perfect.scores(positions), -np.inf).argmax(axis=1)
+
+    def copies_with(games):
+        monkeypatch.setattr("c4agents.defences.subject._GAMES", games)
+        copies.clear()
+        assert c4train.prove(Steady(), board="4x4c3").proven
+        return len(copies)
+
+    assert 10 * (1 + 3) <= copies_with(10) - copies_with(0) <= 10 * (1 + 8)  # a game has 3 to 8 of its moves
+
+
 def test_new_game_must_return_a_player():
     player = Counter()
     player.new_game = lambda: None

@@ -52,14 +52,17 @@ class Subject:
         return [sentence for name, sentence in assumed.items() if name not in self.guarantees.names()]
 
     def try_in_games(self, root: Positions) -> None:
-        """Fresh copies hide what a player with memory does in a game. So it must play their moves in some games too."""
+        """Fresh copies hide what a player with memory does in a game. So it must play their moves in some games too.
+
+        It follows a walk from `root`, which has looked for chance in their answers.
+        """
         if not has_memory(self._in_games):
             return
         for _ in range(_GAMES):
             copy, position = fresh_copy(self._in_games), root
             while not position.finished()[0]:
                 column = chosen_columns(copy, position, self._shuffler)
-                if not self.certain_moves(position)[0, column[0]]:
+                if not self._answers(position)[0, column[0]]:
                     self.fault = f"in a game, it chose another move on {position_name(position)} than a fresh copy does"
                     raise self._refusal()
                 position = position.play(column)
@@ -76,10 +79,7 @@ class Subject:
             chosen_columns(self.player, positions[:1], self._shuffler)
         self._has_answered = True
         before = self._generators()
-        if isinstance(self.player, TieBreaker):
-            moves = listed_choices(self.player, positions)
-        else:
-            moves = np.eye(self.board.columns, dtype=np.bool_)[chosen_columns(self.player, positions, self._rng)]
+        moves = self._answers(positions)
         used = [name for name, state in self._generators().items() if state != before.get(name, state)]
         self.fault = self.fault or (f"it drew from {used[0]}" if used else self._second_thoughts(positions, moves))
         return moves
@@ -92,6 +92,11 @@ class Subject:
         sample = self._shuffler.integers(len(positions), size=min(_SAMPLE, len(positions)))
         check_shortcuts(self.player, self.guarantees, positions[sample], moves[sample], self._shuffler)
         return moves
+
+    def _answers(self, positions: Positions) -> Array:
+        if isinstance(self.player, TieBreaker):
+            return listed_choices(self.player, positions)
+        return np.eye(self.board.columns, dtype=np.bool_)[chosen_columns(self.player, positions, self._rng)]
 
     def _refusal(self) -> InputError:
         return InputError(
