@@ -30,8 +30,8 @@ _ASSUMED = {
     "a change that comes later could go unseen.",
 }
 _ASSUMED_OF_COPIES = (
-    "It keeps no memory that changes its moves. Each answer was that of a fresh copy, and what it remembers within a "
-    "game could change one."
+    "It keeps no memory that changes its moves. Each answer was that of a fresh copy or, for a file that is slow to "
+    "load, of one that agreed with fresh ones in spot checks. What it remembers within a game could change an answer."
 )
 
 
