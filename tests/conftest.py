@@ -90,6 +90,12 @@ def chat(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def one_copy(monkeypatch):
+    """A small export counts as slow to load. On a quick processor it wouldn't, and a proof would take minutes."""
+    monkeypatch.setattr("c4env.player.programs.lone_answers._SLOW_SECONDS", 0)
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(0)
 

@@ -102,7 +102,7 @@ def test_an_export_refuses_a_proof_that_was_never_made_and_names_what_was(c4, fi
 
 
 @pytest.mark.slow
-def test_an_export_has_the_claim_from_its_start_alone_and_keeps_it(c4):
+def test_an_export_has_the_claim_from_its_start_alone_and_keeps_it(c4, one_copy):
     repair("nt.npz", "33")
     report = json.loads(c4("export", "r.npz", "--out", "r.py", "--json").stdout)
     assert [(claim["start"], claim["goal"]) for claim in report["claims"]] == [("33", "draw")]

@@ -98,7 +98,7 @@ def test_the_search_uses_most_of_the_clock_and_no_more(seconds):
 
 
 @pytest.mark.slow
-def test_a_searching_submission_plays_its_exceptions_and_keeps_to_its_proof():
+def test_a_searching_submission_plays_its_exceptions_and_keeps_to_its_proof(one_copy):
     board = "5x4c3"
     assert c4train.prove(saved(NUMBERS, board), repair="mended.npz").new_exceptions
     assert c4train.export("mended.npz:effort=50", "loose.py", proven_from=[]).proven_from == []

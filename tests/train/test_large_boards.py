@@ -88,7 +88,7 @@ def test_books_and_proofs_say_that_they_end_at_64_bits(c4, command):
 
 
 @pytest.mark.slow
-def test_a_proof_on_ten_columns_stores_its_start_in_letters_and_its_submission_keeps_to_it():
+def test_a_proof_on_ten_columns_stores_its_start_in_letters_and_its_submission_keeps_to_it(one_copy):
     assert c4train.prove(saved(NUMBERS, "10x2c3"), "510", goal="win", repair="mended.npz").proven
     start_and_its_mirror_image = ["ej", "fa"]
     assert c4train.export("mended.npz", "out.py").proven_from == start_and_its_mirror_image
