@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlparse
 
 from playwright.sync_api import expect
 
-from runs import C4
+from runs import C4, running, wait_for
 
 expect.set_options(timeout=60_000)
 
@@ -23,11 +23,8 @@ _NO_PAUSES = """{
 def server(*arguments, port=0, cwd=None, stderr=None):
     """Its address and its process."""
     command = [*C4, "web", "--port", str(port), *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True, cwd=cwd) as process:
-        try:
-            yield re.search(r"http://\S+", process.stdout.readline())[0], process
-        finally:
-            process.terminate()
+    with running(command, stdout=subprocess.PIPE, stderr=stderr, text=True, cwd=cwd) as process:
+        yield re.search(r"http://\S+", process.stdout.readline())[0], process
 
 
 class Visitor:
@@ -94,8 +91,7 @@ class Visitor:
 
         def release():
             nonlocal is_holding
-            while not held:
-                self.page.evaluate("0")  # requests are handed over only during a call
+            wait_for(lambda: held or self.page.evaluate("0"))  # requests are handed over only during a call
             is_holding = False
             for request in held:
                 request.continue_()

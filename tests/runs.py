@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -96,6 +97,19 @@ def wait_for(condition, seconds=180):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+@contextmanager
+def running(command, **options):
+    """A process that ends with the block. `Popen` alone would wait for it, after a failure too."""
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()  # so that a browser takes its children along
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(20)
+            process.kill()
 
 
 def python(code, **options):

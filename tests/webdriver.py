@@ -9,7 +9,7 @@ from functools import partial
 
 import httpx
 
-from runs import wait_for
+from runs import running, wait_for
 
 _PREFERENCES = {
     "marionette.port": 0,  # any free one, which it writes into the profile
@@ -25,6 +25,7 @@ _PATHS = {
     "FindElement": "element",
     "ElementClick": "element/{id}/click",
 }
+_running = partial(running, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 class Tab:
@@ -75,15 +76,6 @@ def in_webkit(driver, xvfb, home):
         yield Tab(
             lambda command, **given: _post(client, f"/session/{session}/{_PATHS[command].format(**given)}", given)
         )
-
-
-@contextmanager
-def _running(command, stdout=subprocess.DEVNULL, env=None):
-    with subprocess.Popen(command, stdout=stdout, stderr=subprocess.DEVNULL, env=env) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 def _ask_marionette(stream, command, **parameters):

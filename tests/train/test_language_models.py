@@ -2,7 +2,6 @@
 
 import json
 import signal
-import subprocess
 import sys
 import threading
 from collections import Counter
@@ -20,7 +19,7 @@ from c4env.text import Reply, prompts
 from c4train.datasets.sampling import shipped_set
 from c4train.judging.skills import SKILLS, draw_puzzles
 from chat_server import PROMPT_TOKENS, REPLY_TOKENS, ChatServer, completion, first_open_column
-from runs import small, wait_for
+from runs import running, small, wait_for
 
 LEFTMOST = as_player(lambda _, masks: masks.argmax(axis=1))
 KEY = "sk-made-up-for-this-test"
@@ -149,7 +148,7 @@ def test_a_grading_goes_on_after_the_server_went_away_and_pays_for_nothing_twice
 def test_ctrl_c_does_not_wait_for_a_stalled_server_and_keeps_the_replies(chat):
     chat.answer = lambda request: first_open_column(request) if request["number"] <= 5 else chat.stall(request)
     command = [sys.executable, "-m", "c4train", "grade", chat.spec(parallel=1, replies="kept.jsonl"), "--sample", "9"]
-    with subprocess.Popen(command) as process:
+    with running(command) as process:
         wait_for(lambda: len(chat.requests) == 6)
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 130

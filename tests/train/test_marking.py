@@ -28,7 +28,7 @@ from c4env.player.programs import hand_ins, workplace
 from c4env.player.programs.sandbox import protections
 from c4env.runtime.reaper import ScratchFolder
 from c4train.judging.tournaments import downloads, event, round_robin
-from runs import C4, wait_for
+from runs import C4, running, wait_for
 
 INPUTS = Path(__file__).parents[1] / "inputs" / "class"
 EXAMPLE = Path(__file__).parents[2] / "examples" / "assignment"
@@ -335,7 +335,7 @@ def test_killed_at_random_moments_it_gives_the_table_of_one_that_never_stopped(l
     rng, results = random.Random(0), Path("killed/results")
     for share in sorted(rng.random() for _ in range(6)):
         wanted = share * len(list(Path("whole/results").iterdir()))
-        with subprocess.Popen([*command, "--out", "killed"], stdout=subprocess.DEVNULL) as process:
+        with running([*command, "--out", "killed"], stdout=subprocess.DEVNULL) as process:
             wait_for(lambda wanted=wanted: len(list(results.glob("*"))) >= wanted)
             time.sleep(rng.random() / 5)
             process.kill()

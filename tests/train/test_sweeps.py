@@ -261,7 +261,7 @@ for number, learner in enumerate({BOTH_LEARNERS}["learner"]):
     wait_for(lambda: runs_below(psutil.Process(doomed.pid)))
     doomed.kill()
     cluster.add_worker("b")
-    assert client.wait() == 0
+    assert client.wait(600) == 0
     for number, run in enumerate(sorted(Path("sweep").glob("0*"))):
         assert outcome(run) == outcome(f"alone{number}")
         assert file_names(run) == file_names(Path(f"alone{number}"))

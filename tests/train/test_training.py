@@ -15,7 +15,7 @@ from c4env import Board, InputError, Positions, as_player, make_player
 from c4train import resume, train
 from c4train.run_folders.run import Run
 from c4train.textfile import format_yaml
-from runs import C4, LEARNERS, outcome, small, stop_at, wait_for
+from runs import C4, LEARNERS, outcome, running, small, stop_at, wait_for
 
 
 def events(folder):
@@ -50,29 +50,25 @@ def test_an_extended_run_equals_one_that_had_the_budget_from_the_start(kind):
     assert outcome(resume("extended").path) == outcome("straight")
 
 
-@pytest.fixture(scope="module")
-def long_run(tmp_path_factory):
-    """One that lasts long enough to be sent a signal."""
-    config = small(games=30_000, evaluation={"every": 3000, "games": 20, "opponents": ["tactical"]})
-    return train(config, tmp_path_factory.mktemp("long") / "run")
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_after_a_signal_to_the_command_resume_gives_the_same_run(stop, long_run):
-    command = [*C4, "train", long_run.config_path, "--out", "run"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+def test_after_a_signal_to_the_command_resume_gives_the_same_run(stop):
+    endless = small(games=10**9, evaluation={"every": 3000, "games": 20, "opponents": ["tactical"]})
+    Path("endless.yaml").write_text(format_yaml(endless))
+    with running([*C4, "train", "endless.yaml", "--out", "run"], stderr=subprocess.PIPE, text=True) as process:
         wait_for(lambda: len(Run(Path("run")).records()) > 8)
         process.send_signal(signal.SIGSTOP)
         with pytest.raises(InputError, match="in use"):
-            resume("run")
+            resume("run", games=1)
         process.send_signal(stop)
         process.send_signal(signal.SIGCONT)
-        assert ("--resume run" in process.communicate()[1]) == (stop != signal.SIGKILL)
+        assert ("--resume run" in process.communicate(timeout=180)[1]) == (stop != signal.SIGKILL)
     assert not Run.open("run").is_finished()
-    resume("run")
-    assert outcome("run") == outcome(long_run.path)
-    assert curves("run") == curves(long_run.path)
+    games = Run.open("run").records()[-1]["games"] + 10_000
+    resume("run", games=games)
+    train(endless | {"games": games}, "straight")
+    assert outcome("run") == outcome("straight")
+    assert curves("run") == curves("straight")
 
 
 @pytest.mark.parametrize("syncs", range(6, 30, 3))
