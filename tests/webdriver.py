@@ -68,6 +68,7 @@ def in_webkit(driver, xvfb, home):
     with ExitStack() as stack:
         display = stack.enter_context(_running([xvfb, "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE))
         variables = os.environ | {"DISPLAY": f":{int(display.stdout.readline())}", "HOME": str(home)}
+        variables["WEBKIT_DISABLE_COMPOSITING_MODE"] = "1"  # on this display, the compositor now and then crashes
         stack.enter_context(_running([driver, f"--port={port}"], env=variables))
         client = stack.enter_context(httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=180, trust_env=False))
         wait_for(lambda: _is_up(client))
