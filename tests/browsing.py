@@ -30,6 +30,9 @@ def server(*arguments, port=0, cwd=None, stderr=None):
 class Visitor:
     def __init__(self, page, address):
         self.page, self.address = page, address
+        # Chromium starts to intercept a moment after a page's first route is set, so a request can slip past it.
+        # This one matches nothing, and keeps interception on from before the page loads.
+        page.route("**/no-such-file", lambda request: request.abort())
         self.status, self.message, self.notice = map(page.locator, ("#status", "#message", "#notice"))
         self.discs = page.locator("#board .disc")
 
@@ -84,10 +87,10 @@ class Visitor:
         self.page.route("**/api/*", lambda request: request.abort())
         return lambda: self.page.unroute("**/api/*")
 
-    def hold(self, route):
+    def hold(self, name):
         """Keep requests from the server. Returns a function that waits for one, and then lets all of them go."""
         held, is_holding = [], True
-        self.page.route(f"**/api/{route}", lambda request: held.append(request) if is_holding else request.continue_())
+        self.page.route(f"**/{name}", lambda request: held.append(request) if is_holding else request.continue_())
 
         def release():
             nonlocal is_holding

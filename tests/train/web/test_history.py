@@ -84,12 +84,11 @@ def test_a_pasted_position_waits_to_be_looked_at_and_nobody_changes_sides(you):
 
 @pytest.mark.parametrize("slow", ["game.js", "api/offers"])
 def test_a_paste_in_the_first_moments_is_kept(you, slow):
-    held = []
-    you.page.route(f"**/{slow}", lambda request: held.append(request))
+    release = you.hold(slow)
     with you.page.expect_request(f"**/{slow}"):
         you.page.goto(f"{you.address}?moves=11&blue=lines", wait_until="commit")
     you["#moves"].fill("4453")
-    held[0].continue_()
+    release()
     you.sees("11")
     you["#moves"].press("Enter")
     you.sees("4453")
